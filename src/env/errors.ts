@@ -1,0 +1,8 @@
+/** A failure whose message is written for the user, so the command line prints it without a stack. */
+export class UserError extends Error {
+  override readonly name: string = "UserError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,41 @@
+/** The shape of a history, as docs/history-format.md describes it. */
+
+export const HISTORY_FORMAT = "weirtest-history";
+export const HISTORY_VERSION = 1;
+
+export type Json = null | boolean | number | string | readonly Json[] | { readonly [field: string]: Json | undefined };
+
+/** The first line of a history that weirtest recorded. */
+export interface Header {
+  readonly format: typeof HISTORY_FORMAT;
+  readonly version: number;
+  readonly workload: string;
+  /** The kinds of fault that were asked for. One that never takes effect makes the verdict unknown. */
+  readonly faults: readonly string[];
+  /** What the workload's checker needs to know, such as `model` and `transactions`. */
+  readonly options: { readonly [name: string]: Json };
+}
+
+/** `ok` happened, `fail` certainly did not, and `info` may have. */
+export type Outcome = "ok" | "fail" | "info";
+
+/** What a process is asked to do, or what came of it. Workloads add fields of their own. */
+export interface Operation {
+  readonly f: string;
+  readonly value?: Json;
+  readonly [field: string]: Json | undefined;
+}
+
+export interface Completion extends Operation {
+  readonly type: Outcome;
+}
+
+export interface HistoryEvent extends Operation {
+  readonly index?: number;
+  /** Nanoseconds on the harness's monotonic clock. */
+  readonly time?: number;
+  readonly type: "invoke" | Outcome;
+  readonly process: number | string;
+}
+
+export const NEMESIS = "nemesis";
