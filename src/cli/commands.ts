@@ -5,4 +5,4 @@ export interface CommandModule {
   register(program: Command): void;
 }
 
-export const COMMANDS = new Map<string, () => Promise<CommandModule>>([]);
+export const COMMANDS = new Map<string, () => Promise<CommandModule>>([["check", () => import("./check.js")]]);

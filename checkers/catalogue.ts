@@ -1,0 +1,58 @@
+export interface CatalogueEntry {
+  readonly title: string;
+  /** The guarantee that the anomaly breaks. */
+  readonly guarantee: string;
+  /** What its count counts, in the singular. */
+  readonly unit: string;
+}
+
+function entry(title: string, unit: string, guarantee: string): CatalogueEntry {
+  return { title, unit, guarantee };
+}
+
+/** Every anomaly, gravest first, which is the order of results and reports. */
+export const CATALOGUE = {
+  "lost-write": entry("Lost write", "value", "A committed record is delivered before any that follows it."),
+  "inconsistent-offsets": entry("Two values at one offset", "offset", "An offset holds the same record for ever."),
+  duplicate: entry("Duplicate", "value", "A record that is sent once is stored once."),
+  G1a: entry("Aborted read", "value", "A record whose send failed or was aborted is never read."),
+  "torn-transaction": entry("Torn transaction", "transaction", "A transaction's records are delivered all or none."),
+  "unwritten-read": entry("Read of an unwritten value", "value", "Every record that is read was sent to that key."),
+  "precommitted-read": entry("Read before commit", "operation", "No record is read before its transaction commits."),
+  "G1c-wr": entry("Circular reads", "cycle", "Transactions cannot each read what the other has yet to commit."),
+  unseen: entry("Unseen write", "value", "An acknowledged record is delivered in the end."),
+  "missing-from-final-read": entry(
+    "Missing from a final read",
+    "absence",
+    "Every node serves every committed record once the faults are healed.",
+  ),
+  stalled: entry("No recovery", "node", "Clients can send and poll again once the faults are healed."),
+  "lost-offset-commit": entry("Lost offset commit", "offset", "Offsets that a transaction committed stay committed."),
+  "aborted-offset-commit": entry("Aborted offset commit", "offset", "A failed transaction commits no offsets."),
+  "poll-skip": entry("Skip between polls", "pair", "A consumer goes on from where it left off, missing nothing."),
+  "int-poll-skip": entry("Skip within an operation", "pair", "One operation's polls miss no record."),
+  "nonmonotonic-poll": entry("Rewind between polls", "pair", "A consumer does not go back unless it is told to."),
+  "int-nonmonotonic-poll": entry("Rewind within an operation", "pair", "One operation's polls only move forward."),
+  "nonmonotonic-send": entry("Sends out of order", "pair", "A producer's records are stored in the order sent."),
+  "int-nonmonotonic-send": entry(
+    "Sends out of order within an operation",
+    "pair",
+    "One operation's records are stored in the order sent.",
+  ),
+  G0: entry("Write cycle", "cycle", "Transactions' writes fall in one order on every key."),
+  G1b: entry("Intermediate read", "pair", "A reader sees all of a transaction's writes to a key at once."),
+  G1c: entry("Cycle of writes and reads", "cycle", "Information flows between transactions in one direction."),
+  "int-send-skip": entry("Interleaved sends", "pair", "A transaction's records on a key lie next to each other."),
+  "G0-process": entry("Write cycle with process order", "cycle", "The order of writes agrees with each client's own."),
+  "G0-realtime": entry("Write cycle with real time", "cycle", "The order of writes agrees with real time."),
+  "G1c-process": entry(
+    "Cycle of reads with process order",
+    "cycle",
+    "The flow of information agrees with each client's own order.",
+  ),
+  "G1c-realtime": entry("Cycle of reads with real time", "cycle", "The flow of information agrees with real time."),
+} as const;
+
+export type AnomalyName = keyof typeof CATALOGUE;
+
+export const ANOMALY_NAMES = Object.keys(CATALOGUE) as AnomalyName[];

@@ -1,0 +1,35 @@
+import type { Header } from "../src/history/event.js";
+import type { Archive, Sink } from "../src/history/read.js";
+import type { Timeline } from "../src/history/timeline.js";
+import type { AnomalyName } from "./catalogue.js";
+import type { Findings } from "./findings.js";
+import type { QueueFacts } from "./queue/facts.js";
+import type { Result, Stats } from "./result.js";
+
+/** Checks one history of one workload: it takes the events as they are read, and then judges them. */
+export interface Checker extends Sink {
+  judge(archive: Archive): Judgement;
+}
+
+export type CheckerFactory = (header: Header | undefined) => Checker;
+
+/** What a workload's checker found, before any model is applied. */
+export interface Judgement {
+  readonly timeline: Timeline;
+  readonly findings: readonly Findings[];
+  readonly doubts: readonly Doubt[];
+  /** The file lacks part of what the run saw, so another copy of the history may be better. */
+  readonly isDamaged: boolean;
+  readonly stats: Stats;
+  /** Further fields for the result. */
+  readonly extras?: Pick<Result, "aborts">;
+  /** For the queue and abort workloads: the columns that the findings point into. */
+  readonly queue?: QueueFacts;
+}
+
+/** Why a pass would mean nothing, and what to do next. */
+export interface Doubt {
+  readonly reason: string;
+  /** The doubt is only whether this anomaly occurred, so it falls away where that is allowed. */
+  readonly about?: AnomalyName;
+}

@@ -1,0 +1,70 @@
+import { show } from "../../src/history/datum.js";
+import { QueueBuilder } from "../../src/history/queue/builder.js";
+import { hasSteps } from "../../src/history/queue/draft.js";
+import { type Archive, HistoryError } from "../../src/history/read.js";
+import type { Checker, Judgement } from "../checker.js";
+import { abortTable } from "./abort-table.js";
+import { Clients } from "./clients.js";
+import { cycles } from "./cycles/cycles.js";
+import { abortedReads, intermediateReads, precommittedReads, unwrittenReads } from "./dirty-reads.js";
+import { deriveFacts, type QueueFacts } from "./facts.js";
+import { Gaps } from "./gaps.js";
+import { lostWrites, tornTransactions, unseenWrites } from "./loss.js";
+import { offsetCommits } from "./offset-commits.js";
+import { duplicates, inconsistentOffsets } from "./offsets.js";
+import { pollOrderBetweenOps, pollOrderWithinOps } from "./poll-order.js";
+import { missingFromFinalReads, stalls } from "./recovery.js";
+import { sendOrder } from "./send-order.js";
+import { queueStats } from "./stats.js";
+
+export const queueChecker = (): Checker => new QueueChecker("queue");
+export const abortChecker = (): Checker => new QueueChecker("abort");
+
+class QueueChecker extends QueueBuilder implements Checker {
+  constructor(private readonly workload: "queue" | "abort") {
+    super();
+  }
+
+  judge(archive: Archive): Judgement {
+    const facts = deriveFacts(this.finish(), archive);
+    refuseOtherWorkloads(facts, archive);
+    const clients = new Clients(facts);
+    const gaps = new Gaps(facts, clients, archive.cutOffLine !== undefined);
+    const findings = [
+      inconsistentOffsets(facts),
+      duplicates(facts),
+      unseenWrites(facts, gaps),
+      lostWrites(facts, gaps),
+      tornTransactions(facts, gaps),
+      abortedReads(facts),
+      unwrittenReads(facts),
+      precommittedReads(facts),
+      intermediateReads(facts),
+      ...pollOrderWithinOps(facts, clients),
+      // The abort workload does not rewind after an abort: where its consumers go next is what it measures.
+      ...(this.workload === "abort" ? [] : pollOrderBetweenOps(facts, clients, gaps.seeks)),
+      ...sendOrder(facts, clients),
+      missingFromFinalReads(facts, gaps.markedReads),
+      stalls(facts),
+      ...offsetCommits(facts),
+      ...cycles(facts),
+    ];
+    return {
+      timeline: facts,
+      queue: facts,
+      findings,
+      doubts: gaps.doubts(),
+      isDamaged: gaps.blindPolls.length > 0,
+      stats: queueStats(facts, clients, gaps.seeks),
+      ...(this.workload === "abort" && { extras: { aborts: abortTable(facts, clients) } }),
+    };
+  }
+}
+
+/** Operations with an unknown `f` are passed over, but a history with nothing else is not a queue's. */
+function refuseOtherWorkloads({ header, fs, ops, events }: QueueFacts, { name }: Archive): void {
+  const isOurs = (f: string | number) => hasSteps(f) || f === "assign" || f === "subscribe" || f === "crash";
+  if (header !== undefined || ops.count === 0 || fs.some(isOurs)) return;
+  const cause = `this is a history of another workload: it has operations such as ${show(fs[0])}, and no send, poll or txn`;
+  throw new HistoryError(name, events.line[ops.invocation[0]], cause);
+}

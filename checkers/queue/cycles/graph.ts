@@ -1,0 +1,96 @@
+import { NONE, noRows } from "../../../src/history/store/columns.js";
+
+/** An edge's kind. A set of kinds is a mask of `1 << kind`. */
+export const WW = 0;
+export const WR = 1;
+export const PROCESS = 2;
+export const REALTIME = 3;
+
+export const maskOf = (...kinds: number[]) => kinds.reduce((mask, kind) => mask | (1 << kind), 0);
+
+/** An edge is its target and its kind in one integer. */
+export const targetOf = (edge: number) => edge >>> 2;
+export const kindOf = (edge: number) => edge & 3;
+export const isIn = (mask: number, edge: number) => (mask & (1 << (edge & 3))) !== 0;
+
+export type AddEdge = (from: number, to: number, kind: number) => void;
+
+/** Node `n` has the edges from `edges[start[n]]` to `edges[start[n + 1]]`. */
+export class Graph {
+  readonly start: Int32Array;
+  readonly edges: Int32Array;
+
+  /** Calls `listEdges` twice, to count and then to fill, so that no list of pairs is ever held. */
+  constructor(
+    readonly size: number,
+    listEdges: (add: AddEdge) => void,
+  ) {
+    const start = new Int32Array(size + 2);
+    let edges: Int32Array | undefined;
+    const add: AddEdge = (from, to, kind) => {
+      if (edges === undefined) start[from + 2]++;
+      else edges[start[from + 1]++] = (to << 2) | kind;
+    };
+    listEdges(add);
+    for (let node = 2; node < start.length; node++) start[node] += start[node - 1];
+    edges = new Int32Array(start[size + 1]);
+    listEdges(add);
+    this.start = start;
+    this.edges = edges;
+  }
+
+  /**
+   * Labels each node with its strongly connected component over some kinds of edge, or NONE if it is alone in it.
+   * This is Tarjan's algorithm with its own stack, since a chain may be millions long.
+   */
+  components(mask: number): Int32Array {
+    const { size, start, edges } = this;
+    const label = noRows(size);
+    const UNSEEN = 0;
+    const DONE = 2 ** 31 - 1;
+    const low = new Int32Array(size);
+    // These are stacks, so the memory that they never reach is never touched.
+    const pending = new Int32Array(size);
+    const path = new Int32Array(size);
+    const pathOrder = new Int32Array(size);
+    const nextEdge = new Int32Array(size);
+    let [pendingCount, seen] = [0, 0];
+
+    // Most edges point to later nodes, so starting from the last keeps the search shallow.
+    for (let root = size - 1; root >= 0; root--) {
+      let depth = -1;
+      for (let found = low[root] === UNSEEN ? root : NONE; found !== NONE || depth >= 0; ) {
+        if (found !== NONE) {
+          path[++depth] = pending[pendingCount++] = found;
+          pathOrder[depth] = low[found] = ++seen;
+          nextEdge[depth] = start[found];
+          found = NONE;
+        }
+        const node = path[depth];
+        let edge = nextEdge[depth];
+        for (const end = start[node + 1]; edge < end && found === NONE; ) {
+          const target = targetOf(edges[edge]);
+          if (!isIn(mask, edges[edge])) edge++;
+          else if (low[target] === UNSEEN) found = target;
+          else {
+            if (low[target] < low[node]) low[node] = low[target];
+            edge++;
+          }
+        }
+        nextEdge[depth] = edge;
+        if (found !== NONE || low[node] !== pathOrder[depth--]) continue;
+        const isAlone = pending[pendingCount - 1] === node;
+        for (let member = NONE; member !== node; ) {
+          member = pending[--pendingCount];
+          low[member] = DONE;
+          if (!isAlone) label[member] = node;
+        }
+      }
+    }
+    return label;
+  }
+}
+
+export function together(labels: Int32Array, a: number, b: number): boolean {
+  return labels[a] !== NONE && labels[a] === labels[b];
+}

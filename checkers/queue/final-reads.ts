@@ -1,0 +1,76 @@
+import { POLLS } from "../../src/history/queue/history.js";
+import { NONE } from "../../src/history/store/columns.js";
+import { FAIL, NEVER, OK } from "../../src/history/timeline.js";
+import type { Clients } from "./clients.js";
+import type { QueueFacts } from "./facts.js";
+
+/** A final read whose start and end the history marks. */
+export interface MarkedRead {
+  readonly assign: number;
+  readonly keys: readonly number[];
+  readonly via: string | undefined;
+  readonly polls: number[];
+  /** Its end-final-read, or NONE. */
+  end: number;
+  /** "replaced" has no end, but a later read went through the same node. */
+  state: "finished" | "gave-up" | "replaced" | "cut-off";
+}
+
+export function markedReads({ ops, fs, annotations, steps }: QueueFacts): MarkedRead[] {
+  const reads: MarkedRead[] = [];
+  const first = [...annotations.assignments].find(([, { isFinal }]) => isFinal)?.[0] ?? ops.count;
+  const openByProcess = new Map<number, MarkedRead>();
+  const latestByNode = new Map<string | undefined, MarkedRead>();
+  for (let op = first; op < ops.count; op++) {
+    const assignment = annotations.assignments.get(op);
+    const open = openByProcess.get(ops.process[op]);
+    if (assignment?.isFinal) {
+      const via = annotations.via.get(op);
+      const read: MarkedRead = { assign: op, keys: assignment.keys, via, polls: [], end: NONE, state: "cut-off" };
+      const earlier = via === undefined ? open : latestByNode.get(via);
+      if (earlier?.state === "cut-off") earlier.state = "replaced";
+      latestByNode.set(via, read);
+      openByProcess.set(ops.process[op], read);
+      reads.push(read);
+    } else if (open && fs[ops.f[op]] === "end-final-read") {
+      open.end = op;
+      if (ops.outcome[op] === OK) open.state = "finished";
+      if (ops.outcome[op] === FAIL) open.state = "gave-up";
+      openByProcess.delete(ops.process[op]);
+    } else if (open && steps.flags[op] & POLLS) open.polls.push(op);
+  }
+  return reads;
+}
+
+/**
+ * The assigns that start again from the beginning. history.txt does not record that, so there it is any assign that
+ * comes after the last send and covers every key with an acknowledged record.
+ */
+export function seekingAssigns(facts: QueueFacts): Set<number> {
+  const { annotations, messages, ops } = facts;
+  const assignments = [...annotations.assignments];
+  if (facts.hasAllFields) return new Set(assignments.filter(([, { seeks }]) => seeks).map(([op]) => op));
+
+  const written = new Set<number>();
+  let lastSender = NONE;
+  for (let message = 0; message < messages.count; message++) {
+    const sender = messages.sender[message];
+    lastSender = Math.max(lastSender, sender);
+    if (sender !== NONE && ops.outcome[sender] === OK) written.add(messages.key[message]);
+  }
+  const coversAll = (keys: readonly number[]) => new Set(keys.filter((key) => written.has(key))).size === written.size;
+  const found = assignments.filter(([op, { subscribes, keys }]) => op > lastSender && !subscribes && coversAll(keys));
+  return new Set(found.map(([op]) => op));
+}
+
+/** For each seeking assign that was followed by polls, the last of them. Empty if a reader was still at work. */
+export function lastPollsAfter({ ops, steps }: QueueFacts, clients: Clients, seeks: ReadonlySet<number>) {
+  const lastPolls = new Map<number, number>();
+  const [first = ops.count] = seeks;
+  for (let op = first; op < ops.count; op++) {
+    if (!seeks.has(op) && !seeks.has(clients.assigner[op])) continue;
+    if (ops.completion[op] === NEVER) return new Map<number, number>();
+    if (steps.flags[op] & POLLS) lastPolls.set(clients.assigner[op], op);
+  }
+  return lastPolls;
+}

@@ -1,0 +1,78 @@
+/** Whether a group's committed offsets are ones that should have stuck. `op` read the offset, `otherOp` offered one. */
+
+import { show } from "../../src/history/datum.js";
+import type { CommittedOffset } from "../../src/history/queue/history.js";
+import { NONE } from "../../src/history/store/columns.js";
+import { Groups } from "../../src/history/store/groups.js";
+import { PairIndex } from "../../src/history/store/pair-index.js";
+import { FAIL, INFO, OK } from "../../src/history/timeline.js";
+import type { AnomalyName } from "../catalogue.js";
+import { Findings } from "../findings.js";
+import type { QueueFacts } from "./facts.js";
+import { sentence, Words } from "./words.js";
+
+export function offsetCommits(facts: QueueFacts): Findings[] {
+  const { ops, annotations } = facts;
+  const { commits, committedOffsets } = annotations;
+  const lost = commitFindings(facts, "lost-offset-commit", (by, offered) => `though ${by} committed ${offered}`);
+  const aborted = commitFindings(
+    facts,
+    "aborted-offset-commit",
+    (by) => `which only failed commits offered, as did ${by}`,
+  );
+  if (committedOffsets.length === 0) return [];
+
+  const targets = new PairIndex();
+  const targetOfCommit = commits.key.map((key, commit) => targets.id(key, commits.group[commit]));
+  const targetOfRead = committedOffsets.map(({ key, group }) => targets.id(key, group));
+  const byTarget = new Groups(targetOfCommit, targets.first.length);
+  const isInTransaction = (commit: number) => commits.plainOutcome[commit] === NONE;
+  const outcome = (commit: number) =>
+    isInTransaction(commit) ? ops.outcome[commits.op[commit]] : commits.plainOutcome[commit];
+  const began = (commit: number) => ops.invocation[commits.op[commit]];
+  const ended = (commit: number) => ops.completion[commits.op[commit]];
+
+  for (const [index, read] of committedOffsets.entries()) {
+    const offers = byTarget.of(targetOfRead[index]).filter((commit) => began(commit) < ops.completion[read.op]);
+    const matching = offers.filter((commit) => commits.offset[commit] === read.offset);
+    const possible = matching.filter((commit) => outcome(commit) !== FAIL);
+    if (matching.length > 0 && possible.length === 0 && matching.some(isInTransaction)) aborted.add(read, matching[0]);
+
+    // Whatever explains away the last of the higher commits to begin also explains away the others.
+    const higher = offers
+      .filter((commit) => isInTransaction(commit) && outcome(commit) === OK && ended(commit) < ops.invocation[read.op])
+      .filter((commit) => read.offset === null || commits.offset[commit] > read.offset)
+      .reduce((latest, commit) => (latest === NONE || began(commit) > began(latest) ? commit : latest), NONE);
+    if (higher === NONE) continue;
+    if (!possible.some((commit) => outcome(commit) === INFO || ended(commit) > began(higher))) lost.add(read, higher);
+  }
+  return [lost.findings, aborted.findings];
+}
+
+function commitFindings(facts: QueueFacts, name: AnomalyName, fault: (by: string, offered: number) => string) {
+  const { commits, groups } = facts.annotations;
+  const say = new Words(facts);
+  const details: { read: CommittedOffset; offered: number }[] = [];
+  const findings = new Findings(name, ({ op, otherOp, key }, index) => {
+    const { read, offered } = details[index];
+    const found = read.offset === null ? "no committed offset" : `the committed offset ${read.offset}`;
+    return {
+      sentence: sentence(
+        `group ${show(groups[read.group])} has ${found} for ${say.key(key)} (${say.line(op)}), ` +
+          fault(`the transaction of ${say.op(otherOp)}`, offered),
+      ),
+      key: facts.keys[key],
+      group: groups[read.group],
+      committedOffset: { found: read.offset, offered },
+      operations: [
+        ["transaction", otherOp],
+        ["read of the offsets", op],
+      ],
+    };
+  });
+  function add(read: CommittedOffset, commit: number): void {
+    details.push({ read, offered: commits.offset[commit] });
+    findings.add({ op: read.op, otherOp: commits.op[commit], key: read.key });
+  }
+  return { findings, add };
+}

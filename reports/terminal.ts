@@ -1,0 +1,88 @@
+import { type AnomalyName, CATALOGUE } from "../checkers/catalogue.js";
+import type { AbortTable, Anomaly, Result, Stats } from "../checkers/result.js";
+
+/** A short account of a result in plain sentences. */
+export function summarise(result: Result): string {
+  const anomalies = Object.entries(result.anomalies) as [AnomalyName, Anomaly][];
+  const forbidden = anomalies.filter(([, { allowed }]) => !allowed);
+  const allowed = anomalies
+    .filter(([, { allowed }]) => allowed)
+    .map(([name, { count }]) => `${name} (${number(count)})`);
+  const paragraphs = [
+    [verdict(result, forbidden.length), ...result.reasons.map((reason) => `  ${reason}`)],
+    ...forbidden.map(([name, anomaly]) => finding(name, anomaly)),
+    result.aborts ? abortTable(result.aborts) : [],
+    [
+      ...(allowed.length > 0 ? [`Seen, and allowed: ${allowed.join(", ")}.`] : []),
+      ...statistics(result.stats),
+      ...result.notes.map((note) => `Note: ${note}`),
+    ],
+  ];
+  const text = paragraphs.filter((lines) => lines.length > 0).map((lines) => lines.map(plainText).join("\n"));
+  return `${text.join("\n\n")}\n`;
+}
+
+/** Spells out the characters with which a history's text could move the cursor, recolour or reorder a terminal. */
+export function plainText(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+}
+
+function verdict({ valid, model, file }: Result, forbiddenCount: number): string {
+  const subject = file ?? "the history";
+  if (valid === true) return `VALID: ${subject} shows nothing that the ${model} model forbids.`;
+  if (valid === false)
+    return `INVALID: ${subject} shows ${counted(forbiddenCount, "kind")} of forbidden anomaly (model ${model}).`;
+  return `UNKNOWN: ${subject} proves no forbidden anomaly (model ${model}), but a pass would mean nothing.`;
+}
+
+function finding(name: AnomalyName, { count, examples }: Anomaly): string[] {
+  const { title, unit } = CATALOGUE[name];
+  return [
+    `${title} (${name}): ${counted(count, unit)}`,
+    ...examples.slice(0, 1).map(({ sentence }) => `  ${sentence}`),
+  ];
+}
+
+function abortTable(table: AbortTable): string[] {
+  const row = (name: string, without: string, withOne: string) =>
+    `  ${name.padEnd(16)}${without.padStart(14)}${withOne.padStart(18)}`;
+  return [
+    "Where the next poll began after an abort:",
+    row("", "no rebalance", "after a rebalance"),
+    ...Object.entries(table).map(([name, counts]) =>
+      row(name, number(counts.withoutRebalance), number(counts.withRebalance)),
+    ),
+  ];
+}
+
+function statistics({ ops, records, timing, faults, nodeExits }: Stats): string[] {
+  const pace = timing ? ` in ${(timing.durationMs / 1000).toFixed(1)} s` : "";
+  const lines = [
+    `Operations: ${number(ops.ok)} ok, ${number(ops.fail)} failed and ${number(ops.info)} indefinite${pace}.`,
+  ];
+  if (records) {
+    const { acknowledged, delivered, keys } = records;
+    lines.push(
+      `Records: ${number(acknowledged)} acknowledged and ${number(delivered)} delivered, on ${counted(keys, "key")}.`,
+    );
+  }
+  const kinds = Object.entries(faults).map(([kind, count]) => `${kind} (${number(count)})`);
+  if (kinds.length > 0) lines.push(`Faults that took effect: ${kinds.join(", ")}.`);
+  if (nodeExits.length > 0) {
+    const [{ node, status, line }] = nodeExits;
+    const more = nodeExits.length > 1 ? `, the first of ${number(nodeExits.length)} such exits` : "";
+    lines.push(`Node ${node} exited by itself (${status}, line ${line})${more}.`);
+  }
+  return lines;
+}
+
+/** Not toLocaleString, which takes longer to start than a small history takes to check. */
+function number(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+function counted(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,54 @@
+import { basename, join, resolve } from "node:path";
+import type { Command } from "commander";
+import { type CheckOptions, MODEL_NAMES, policyOf } from "../../checkers/models.js";
+import { plainText } from "../../reports/terminal.js";
+import { UserError } from "../env/errors.js";
+import { STANDARD_INPUT } from "../history/input.js";
+import { conclude } from "./conclude.js";
+
+interface Flags extends CheckOptions {
+  readonly out?: string;
+  readonly json?: boolean;
+}
+
+const EXIT_ERROR = 3;
+/** A proven anomaly is worse than an unknown verdict, though its code is lower. */
+const EXIT_CODES_WORST_FIRST = [EXIT_ERROR, 1, 2, 0];
+
+export function register(program: Command): void {
+  program
+    .command("check")
+    .description("check recorded histories: weirtest's, Jepsen's or Maelstrom's")
+    .argument("[path...]", 'history files or run directories; "-" or none for standard input')
+    .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the history's own, or kafka)`)
+    .option("--allow <names>", "anomalies to allow, separated by commas", addNames)
+    .option("--forbid <names>", "anomalies to forbid, separated by commas", addNames)
+    .option("--out <dir>", "write the results into this directory")
+    .option("--json", "print each result as one line of JSON, and nothing else")
+    .action(async (paths: string[], flags: Flags) => {
+      if (paths.length === 0 && process.stdin.isTTY) throw new UserError("name a history file or a run directory");
+      process.exitCode = await checkAll(paths.length > 0 ? paths : [STANDARD_INPUT], flags);
+    });
+}
+
+function addNames(list: string, earlier: string[] = []): string[] {
+  return [...earlier, ...list.split(/[\s,]+/).filter((name) => name !== "")];
+}
+
+async function checkAll(paths: readonly string[], { out, ...options }: Flags): Promise<number> {
+  policyOf(options);
+  const codes = new Set<number>();
+  for (const [index, historyPath] of paths.entries()) {
+    if (index > 0 && !options.json) process.stdout.write("\n");
+    const outDir =
+      out !== undefined && paths.length > 1 ? join(out, `${index + 1}-${basename(resolve(historyPath))}`) : out;
+    try {
+      codes.add(await conclude({ ...options, historyPath, outDir }));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      process.stderr.write(`weirtest: ${plainText(error.message)}\n`);
+      codes.add(EXIT_ERROR);
+    }
+  }
+  return EXIT_CODES_WORST_FIRST.find((code) => codes.has(code)) ?? EXIT_ERROR;
+}

@@ -1,0 +1,21 @@
+import { Damage, type Fields, isFields, isList, show, toJson } from "./datum.js";
+import { type Header, HISTORY_FORMAT, HISTORY_VERSION } from "./event.js";
+
+/** Returns undefined when the first entry of a history is an event rather than a header. */
+export function parseHeader(first: Fields): Header | undefined {
+  const { format, version, workload, faults = [], options = {} } = first;
+  if (format === undefined || first.type !== undefined) return undefined;
+  if (format !== HISTORY_FORMAT) throw new Damage(`the format is ${show(format)}, not "${HISTORY_FORMAT}"`);
+  if (typeof version === "number" && version > HISTORY_VERSION) {
+    throw new Damage(
+      `this history has version ${version}, but this weirtest reads up to ${HISTORY_VERSION}; upgrade it`,
+    );
+  }
+  if (version !== HISTORY_VERSION) throw new Damage(`the header's version is ${show(version)}`);
+  if (typeof workload !== "string") throw new Damage(`the header's workload must be a name, but is ${show(workload)}`);
+  if (!isList(faults) || !faults.every((fault) => typeof fault === "string")) {
+    throw new Damage(`the header's faults must be a list of names, but are ${show(faults)}`);
+  }
+  if (!isFields(options)) throw new Damage(`the header's options must be a map, but are ${show(options)}`);
+  return { format, version, workload, faults, options: toJson(options) as Header["options"] };
+}

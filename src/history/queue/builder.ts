@@ -1,0 +1,171 @@
+import { Damage, type Fields, isAbsent, show } from "../datum.js";
+import { NEMESIS } from "../event.js";
+import type { Sink } from "../read.js";
+import { IntColumn, NONE } from "../store/columns.js";
+import { Names } from "../store/names.js";
+import type { Parser } from "../syntax/parser.js";
+import { TimelineBuilder } from "../timeline.js";
+import { AnnotationsBuilder } from "./annotations.js";
+import { Draft, hasSteps, NO_FIELDS } from "./draft.js";
+import { ABORTS, POLLS, type QueueHistory, UNANSWERED } from "./history.js";
+import { offsetOf, RecordTable } from "./records.js";
+import { Scanner } from "./scanner.js";
+
+/** Until an operation completes, its flags hold the number of its polls above this many bits. */
+const FLAG_BITS = 3;
+
+/** Turns events into the columns of a QueueHistory, and refuses those that contradict its assumptions. */
+export class QueueBuilder implements Sink {
+  private readonly timeline = new TimelineBuilder();
+  private readonly keys = new Names("a key");
+  private readonly table = new RecordTable();
+  private readonly annotations = new AnnotationsBuilder(this.keys);
+  private readonly draft = new Draft();
+  private scanner: Scanner | undefined;
+
+  private readonly sendStart = new IntColumn();
+  private readonly batchStart = new IntColumn();
+  private readonly batchEnd = new IntColumn();
+  private readonly flags = new IntColumn();
+  private readonly sendMessage = new IntColumn();
+  private readonly batchOp = new IntColumn();
+  private readonly batchKey = new IntColumn();
+  private readonly readStart = new IntColumn();
+  private readonly readRecord = new IntColumn();
+
+  scan(parser: Parser, line: number): boolean {
+    if (parser.syntax === "txt") return false;
+    this.scanner ??= new Scanner(parser, this.draft);
+    if (!this.scanner.event()) return false;
+    this.addDraft(line);
+    return true;
+  }
+
+  add(event: Fields, line: number): void {
+    if (hasSteps(event.f) && event.process !== NEMESIS) {
+      this.draft.fillFrom(event);
+      this.addDraft(line);
+      return;
+    }
+    const op = this.timeline.add(event, line);
+    if (op === NONE) return;
+    if (event.type === "invoke") this.addOperation(0);
+    else this.annotations.addCompletion(op, event);
+    this.annotations.addControl(op, event);
+  }
+
+  finish(): QueueHistory {
+    this.sendStart.push(this.sendMessage.length);
+    this.readStart.push(this.readRecord.length);
+    return {
+      ...this.timeline.finish(),
+      ...this.table.finish(),
+      keys: this.keys.list,
+      steps: {
+        sendStart: this.sendStart.toArray(),
+        batchStart: this.batchStart.toArray(),
+        batchEnd: this.batchEnd.toArray(),
+        flags: this.flags.toArray(),
+      },
+      sends: { count: this.sendMessage.length, message: this.sendMessage.toArray() },
+      batches: {
+        count: this.batchKey.length,
+        op: this.batchOp.toArray(),
+        key: this.batchKey.toArray(),
+        readStart: this.readStart.toArray(),
+      },
+      reads: { count: this.readRecord.length, record: this.readRecord.toArray() },
+      annotations: this.annotations.finish(),
+    };
+  }
+
+  private addOperation(flags: number): void {
+    this.sendStart.push(this.sendMessage.length);
+    this.batchStart.push(0);
+    this.batchEnd.push(0);
+    this.flags.push(flags);
+  }
+
+  private addDraft(line: number): void {
+    const { draft } = this;
+    const op = this.timeline.addClientEvent(draft, line);
+    if (draft.type === "invoke") this.invoke(op);
+    else this.complete(op);
+    if (draft.fields === NO_FIELDS) return;
+    if (draft.fields["abort?"] === true) this.flags.cells[op] |= ABORTS;
+    if (draft.type !== "invoke") this.annotations.addCompletion(op, draft.fields);
+  }
+
+  private invoke(op: number): void {
+    const { draft, table } = this;
+    this.addOperation(draft.pollCount === 0 ? 0 : (draft.pollCount << FLAG_BITS) | POLLS | UNANSWERED);
+    for (let i = 0; i < draft.sendCount; i++) {
+      const message = this.draftMessage(i);
+      const earlier = table.sender.cells[message];
+      if (earlier !== NONE) {
+        const first = `line ${this.timeline.invocationLine(earlier)}`;
+        throw new Damage(`${this.describeSend(i)} was already sent on ${first}; each value may be sent to a key once`);
+      }
+      table.sender.cells[message] = op;
+      this.sendMessage.push(message);
+    }
+  }
+
+  private complete(op: number): void {
+    const { draft } = this;
+    this.completeSends(op);
+    this.batchStart.cells[op] = this.batchKey.length;
+    this.addBatches(op);
+    this.batchEnd.cells[op] = this.batchKey.length;
+
+    const flags = this.flags.cells[op];
+    const polls = Math.max(flags >> FLAG_BITS, draft.pollCount);
+    this.flags.cells[op] =
+      (flags & ABORTS) | (polls > 0 ? POLLS : 0) | (draft.answeredPollCount < polls ? UNANSWERED : 0);
+  }
+
+  /** A completion lists its invocation's sends in order. One that is not `ok` may leave some out. */
+  private completeSends(op: number): void {
+    const { draft, table } = this;
+    const start = this.sendStart.cells[op];
+    const end = op + 1 < this.sendStart.length ? this.sendStart.cells[op + 1] : this.sendMessage.length;
+    let send = start;
+    for (let i = 0; i < draft.sendCount; i++) {
+      const message = this.draftMessage(i);
+      while (send < end && this.sendMessage.cells[send] !== message) send++;
+      if (send++ >= end) {
+        const invocation = `the invocation on line ${this.timeline.invocationLine(op)}`;
+        throw new Damage(`${this.describeSend(i)} does not match the sends of ${invocation}`);
+      }
+      const offset = draft.sendOffsets[i];
+      if (!isAbsent(offset)) table.reported.cells[message] = table.record(message, offsetOf(offset));
+    }
+    if (draft.type === "ok" && draft.sendCount < end - start) {
+      throw new Damage(`this is ok, but lacks a send of the invocation on line ${this.timeline.invocationLine(op)}`);
+    }
+  }
+
+  private addBatches(op: number): void {
+    const { draft, table } = this;
+    for (let batch = 0, read = 0; batch < draft.batchCount; batch++) {
+      const end = draft.batchEnds[batch];
+      if (read === end) continue;
+      const key = this.keys.id(draft.batchKeys[batch]);
+      this.batchOp.push(op);
+      this.batchKey.push(key);
+      this.readStart.push(this.readRecord.length);
+      for (; read < end; read++) {
+        const message = table.message(key, draft.readValues[read]);
+        this.readRecord.push(table.record(message, offsetOf(draft.readOffsets[read])));
+      }
+    }
+  }
+
+  private draftMessage(send: number): number {
+    return this.table.message(this.keys.id(this.draft.sendKeys[send]), this.draft.sendValues[send]);
+  }
+
+  private describeSend(send: number): string {
+    return `value ${show(this.draft.sendValues[send])} for key ${show(this.draft.sendKeys[send])}`;
+  }
+}

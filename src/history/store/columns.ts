@@ -1,0 +1,54 @@
+/** Growable typed arrays. Two classes rather than one generic, so that each `push` sees one kind of array. */
+
+const FIRST_CAPACITY = 16;
+
+/** Stands for "no such row" in a column of row numbers. */
+export const NONE = -1;
+
+export class IntColumn {
+  cells = new Int32Array(FIRST_CAPACITY);
+  length = 0;
+
+  /** Returns the new row's number. */
+  push(value: number): number {
+    if (this.length === this.cells.length) this.grow();
+    this.cells[this.length] = value;
+    return this.length++;
+  }
+
+  toArray(): Int32Array {
+    return this.cells.subarray(0, this.length);
+  }
+
+  private grow(): void {
+    const larger = new Int32Array(this.length * 2);
+    larger.set(this.cells);
+    this.cells = larger;
+  }
+}
+
+/** Holds every integer up to 2^53 exactly, and NaN for "not known". */
+export class FloatColumn {
+  cells = new Float64Array(FIRST_CAPACITY);
+  length = 0;
+
+  push(value: number): number {
+    if (this.length === this.cells.length) this.grow();
+    this.cells[this.length] = value;
+    return this.length++;
+  }
+
+  toArray(): Float64Array {
+    return this.cells.subarray(0, this.length);
+  }
+
+  private grow(): void {
+    const larger = new Float64Array(this.length * 2);
+    larger.set(this.cells);
+    this.cells = larger;
+  }
+}
+
+export function noRows(length: number): Int32Array {
+  return new Int32Array(length).fill(NONE);
+}

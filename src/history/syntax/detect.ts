@@ -1,0 +1,17 @@
+import { Damage, show } from "../datum.js";
+import { EdnParser } from "./edn.js";
+import { JsonParser } from "./json.js";
+import type { Parser } from "./parser.js";
+import { TXT_EVENT, TxtParser } from "./txt.js";
+
+export const PARSERS = { json: JsonParser, edn: EdnParser, txt: TxtParser };
+
+/** Chooses the syntax from the text at the start of a history, where white space has been skipped. */
+export function detectSyntax(start: string): Parser["syntax"] {
+  if (/^(\[\s*)?(\{\s*("|$)|$)/.test(start)) return "json";
+  if (/^([[(]\s*)?[{#;]|^[[(]\s*[\])]/.test(start)) return "edn";
+  if (TXT_EVENT.test(start)) return "txt";
+  if (start.startsWith("JEPSEN")) throw new Damage("this is Jepsen's binary file; check the history.edn beside it");
+  const found = show(start.split(/[\r\n]/)[0]);
+  throw new Damage(`expected a history in JSON Lines, JSON, EDN or Jepsen's history.txt, but found ${found}`);
+}
