@@ -1,0 +1,49 @@
+import type { Reply, Request } from "../wire/apis.js";
+
+interface ByTopic {
+  readonly topics: readonly { name: string; partitions: readonly (number | { index: number })[] }[] | null;
+}
+
+/** The topics of a reply that gives every partition of the request a code. */
+export function eachPartition(request: ByTopic, codeOf: (topic: string, index: number) => number) {
+  return (request.topics ?? []).map(({ name, partitions }) => ({
+    name,
+    partitions: partitions
+      .map((partition) => (typeof partition === "number" ? partition : partition.index))
+      .map((index) => ({ index, errorCode: codeOf(name, index) })),
+  }));
+}
+
+export function allPartitions(request: ByTopic, errorCode: number) {
+  return { topics: eachPartition(request, () => errorCode) };
+}
+
+function whole(_: unknown, errorCode: number) {
+  return { errorCode };
+}
+
+/** The requests that an agent passes to the coordinator, and how each says that it failed. */
+export const REFUSALS = {
+  ListOffsets: allPartitions,
+  OffsetCommit: allPartitions,
+  OffsetFetch: (request: ByTopic, errorCode: number) => ({ errorCode, ...allPartitions(request, errorCode) }),
+  JoinGroup: whole,
+  Heartbeat: whole,
+  LeaveGroup: whole,
+  SyncGroup: whole,
+  CreateTopics: ({ topics }: Request<"CreateTopics">, errorCode: number) => ({
+    topics: topics.map(({ name }) => ({ name, errorCode })),
+  }),
+  InitProducerId: whole,
+  AddPartitionsToTxn: allPartitions,
+  AddOffsetsToTxn: whole,
+  EndTxn: whole,
+  TxnOffsetCommit: allPartitions,
+};
+
+export type ForwardedApi = keyof typeof REFUSALS;
+
+export type Handler<Name extends ForwardedApi> = (
+  request: Request<Name>,
+  version: number,
+) => Reply<Name> | Promise<Reply<Name>>;
