@@ -1,0 +1,104 @@
+import type { Address, Env } from "../env/env.js";
+
+export interface Partition {
+  readonly topic: string;
+  readonly partition: number;
+}
+
+export interface PartitionOffset extends Partition {
+  readonly offset: number;
+}
+
+export interface Fetched extends Partition {
+  /** Never empty. */
+  readonly records: readonly { offset: number; value: string }[];
+}
+
+export interface Rebalance {
+  readonly type: "assigned" | "revoked" | "lost";
+  readonly partitions: readonly Partition[];
+}
+
+/**
+ * A producer, a consumer and an admin client, used by one caller at a time. Every call has a deadline.
+ * A failed send, commit or abort may still take effect, so the client then starts a new producer by itself.
+ */
+export interface Client {
+  /** Succeeds if the topic exists. The topic keeps its records for ever. */
+  createTopic(topic: string, partitionCount: number): Promise<void>;
+
+  /** Sends one batch, in the open transaction if there is one. Gives its first offset, or null without acks. */
+  send(partition: Partition, values: readonly string[]): Promise<number | null>;
+  begin(): Promise<void>;
+  sendOffsets(offsets: readonly PartitionOffset[]): Promise<void>;
+  commit(): Promise<void>;
+  abort(): Promise<void>;
+
+  /** Partitions that stay assigned keep their position, unless `fromStart` is set. */
+  assign(partitions: readonly Partition[], fromStart: boolean): Promise<void>;
+  subscribe(topics: readonly string[]): Promise<void>;
+  /** Partitions that are not assigned are skipped. */
+  seek(offsets: readonly PartitionOffset[]): Promise<void>;
+  /** A poll that fails moves no position. */
+  poll(waitMs: number): Promise<Fetched[]>;
+  /** What has happened to the assignment since the last call. */
+  takeRebalances(): Rebalance[];
+  /** The assigned partitions whose position is short of the high watermark, as an open transaction keeps it. */
+  unread(): Promise<Partition[]>;
+  commitOffsets(offsets: readonly PartitionOffset[]): Promise<void>;
+  /** Leaves out the partitions that have none. */
+  committedOffsets(partitions: readonly Partition[]): Promise<PartitionOffset[]>;
+
+  /** Never fails. */
+  close(): Promise<void>;
+}
+
+export type ClientBug = "resend-end-txn" | "kafkajs-abort-filter" | "kafkajs-sequence-reuse";
+
+export interface ClientSettings {
+  /** -1 waits for all replicas. */
+  readonly acks: -1 | 0 | 1;
+  readonly idempotence: boolean;
+  readonly isolation: "read_committed" | "read_uncommitted";
+  readonly offsetReset: "earliest" | "latest";
+  readonly autoCommit: boolean;
+  readonly transactionTimeoutMs: number;
+  readonly requestTimeoutMs: number;
+  /** For a whole call, with its retries. */
+  readonly callTimeoutMs: number;
+  readonly sessionTimeoutMs: number;
+  readonly maxPollRecords: number;
+  readonly partitionFetchBytes: number;
+  readonly replicationFactor: number;
+  readonly bug?: ClientBug;
+}
+
+export const SAFE_SETTINGS: ClientSettings = {
+  acks: -1,
+  idempotence: true,
+  isolation: "read_committed",
+  offsetReset: "earliest",
+  autoCommit: false,
+  transactionTimeoutMs: 2000,
+  requestTimeoutMs: 1500,
+  callTimeoutMs: 4000,
+  sessionTimeoutMs: 3000,
+  maxPollRecords: 500,
+  // Small enough that a lagging consumer meets the broker's cap, where bugs have hidden.
+  partitionFetchBytes: 8192,
+  replicationFactor: 1,
+};
+
+export interface ClientOptions extends ClientSettings {
+  readonly clientId: string;
+  readonly bootstrap: readonly Address[];
+  readonly groupId: string;
+  readonly transactionalId?: string;
+}
+
+/** Connects on first use, so that a failure to connect belongs to an operation. */
+export type OpenClient = (env: Env, options: ClientOptions) => Client;
+
+export function nameOf({ topic, partition }: Partition): string {
+  return `${topic}:${partition}`;
+}

@@ -1,0 +1,145 @@
+import type { Producer as KafkaProducer, Transaction } from "kafkajs";
+import type { Env } from "../../env/env.js";
+import { DeadlineError, sleep, withDeadline } from "../../env/wait.js";
+import { CODE } from "../../wire/error-codes.js";
+import type { ClientOptions, Partition, PartitionOffset } from "../client.js";
+import { errorCodeOf, type KafkaBroker, type KafkaCluster } from "./internals.js";
+import { Links, offsetsByTopic, RETRY, SILENT } from "./link.js";
+
+const RETRY_DELAY_MS = 20;
+const END_TXN_RESENDS = 3;
+
+/** kafkajs's producer, replaced after any failure. docs/clients.md says why it cannot be used again. */
+export class Producer {
+  private readonly links: Links;
+  private producer: KafkaProducer | undefined;
+  private transaction: Transaction | undefined;
+  /** A call failed inside the open transaction, so the producer is good for one abort and no more. */
+  private spoiled = false;
+
+  constructor(
+    private readonly env: Env,
+    private readonly options: ClientOptions,
+  ) {
+    this.links = new Links(env, "producer", options);
+  }
+
+  async begin(): Promise<void> {
+    if (this.transaction) throw new Error("a transaction is already open");
+    const isNew = !this.producer;
+    this.transaction = await this.call("begin", async () => (await this.connected()).transaction());
+    if (isNew) this.rememberCoordinators(this.links.get().cluster);
+  }
+
+  send({ topic, partition }: Partition, values: readonly string[]): Promise<number | null> {
+    const timestamp = String(this.env.clock.wallMs());
+    const { acks, requestTimeoutMs: timeout } = this.options;
+    return this.call("send", async () => {
+      const sender = this.transaction ?? (await this.connected());
+      this.links.get().target([topic]);
+      const messages = values.map((value) => ({ partition, value, timestamp }));
+      const [result] = await sender.send({ topic, acks, timeout, messages });
+      const offset = Number(result?.baseOffset ?? -1);
+      return offset < 0 ? null : offset;
+    });
+  }
+
+  sendOffsets(offsets: readonly PartitionOffset[]): Promise<void> {
+    const transaction = this.open();
+    const request = { consumerGroupId: this.options.groupId, topics: offsetsByTopic(offsets) };
+    return this.call("send offsets", async () => {
+      // kafkajs does not wait for the last transaction's markers here, as it does in a send.
+      for (;;) {
+        try {
+          return await transaction.sendOffsets(request);
+        } catch (error) {
+          if (errorCodeOf(error) !== CODE.CONCURRENT_TRANSACTIONS || transaction !== this.transaction) throw error;
+          await sleep(this.env.clock, RETRY_DELAY_MS);
+        }
+      }
+    });
+  }
+
+  async end(outcome: "commit" | "abort"): Promise<void> {
+    const transaction = this.open();
+    this.transaction = undefined;
+    await this.call(outcome, () => transaction[outcome]());
+    if (this.spoiled) this.discard();
+  }
+
+  private open(): Transaction {
+    if (!this.transaction) throw new Error("no transaction is open");
+    return this.transaction;
+  }
+
+  private async call<T>(what: string, work: () => Promise<T>): Promise<T> {
+    try {
+      return await withDeadline(this.env.clock, this.options.callTimeoutMs, what, work());
+    } catch (error) {
+      // Past our deadline kafkajs is still retrying, and only closing its sockets stops it.
+      if (!this.transaction || error instanceof DeadlineError) this.discard();
+      else this.spoiled = this.options.bug !== "kafkajs-sequence-reuse";
+      throw error;
+    }
+  }
+
+  private async connected(): Promise<KafkaProducer> {
+    if (this.producer) return this.producer;
+    const { transactionalId, idempotence, transactionTimeoutMs } = this.options;
+    const { kafkajs, cluster } = this.links.get();
+    const producer = kafkajs("producer/index.js")({
+      cluster,
+      logger: SILENT,
+      retry: RETRY,
+      createPartitioner: () => chosenPartition,
+      // A transaction is idempotent by itself; this would only ask for a second, unused producer id.
+      idempotent: idempotence && transactionalId === undefined,
+      transactionalId,
+      transactionTimeout: transactionTimeoutMs,
+    });
+    this.producer = producer;
+    await producer.connect();
+    return producer;
+  }
+
+  /** kafkajs looks the coordinator up before every request. Like Java, we keep it until an error refreshes metadata. */
+  private rememberCoordinators(cluster: KafkaCluster): void {
+    const known = new Map<string, KafkaBroker>();
+    const find = cluster.findGroupCoordinator.bind(cluster);
+    const refresh = cluster.refreshMetadata.bind(cluster);
+    cluster.refreshMetadata = () => {
+      known.clear();
+      return refresh();
+    };
+    cluster.findGroupCoordinator = async (request) => {
+      const key = `${request.coordinatorType}:${request.groupId}`;
+      const broker = known.get(key) ?? (await find(request));
+      known.set(key, broker);
+      return this.options.bug === "resend-end-txn" ? resendingEndTxn(broker, () => find(request)) : broker;
+    };
+  }
+
+  private discard(): void {
+    this.links.discard();
+    this.producer = undefined;
+    this.transaction = undefined;
+    this.spoiled = false;
+  }
+}
+
+function chosenPartition({ message }: { message: { partition: number } }): number {
+  return message.partition;
+}
+
+/** What the Java client does after a disconnection: the same EndTxn again, under the same epoch. */
+function resendingEndTxn(broker: KafkaBroker, findAgain: () => Promise<KafkaBroker>): KafkaBroker {
+  const endTxn = async (request: object, resends = END_TXN_RESENDS, coordinator = broker): Promise<unknown> => {
+    try {
+      return await coordinator.endTxn(request);
+    } catch (error) {
+      if (resends === 0 || !(error as { retriable?: boolean }).retriable) throw error;
+      return endTxn(request, resends - 1, await findAgain());
+    }
+  };
+  return Object.create(broker, { endTxn: { value: endTxn } });
+}
