@@ -1,0 +1,70 @@
+import type { Address } from "../env/env.js";
+import { UserError } from "../env/errors.js";
+import type { Cut, Program } from "./hosts.js";
+import { LOOPBACK, type PortBlock, reservePorts } from "./ports.js";
+import { SupervisedHosts } from "./supervised.js";
+import { faketimeEnv, findFaketime } from "./tools.js";
+
+/** Nodes on loopback ports. It needs no root and no Linux tool: a proxy partitions, and a node skews its own clock. */
+export class LocalHosts extends SupervisedHosts {
+  private block: PortBlock | undefined;
+  private readonly ports = new Map<string, number>();
+  private readonly routes = new Map<string, Address>();
+
+  constructor(
+    logFolder: string,
+    private readonly basePort?: number,
+  ) {
+    super(logFolder);
+  }
+
+  listenAddress(node: string, port: string): Address {
+    return { host: LOOPBACK, port: this.ports.get(`${node}:${port}`) as number };
+  }
+
+  address(from: string, node: string, port: string): Address {
+    return this.routes.get(`${from}>${node}:${port}`) ?? this.listenAddress(node, port);
+  }
+
+  setCuts(cuts: readonly Cut[]): Promise<void> {
+    return this.supervisor.call("setCuts", cuts);
+  }
+
+  probe(from: string, to: string): Promise<boolean> {
+    return this.supervisor.call("probe", [from, to]);
+  }
+
+  override async tearDown(): Promise<void> {
+    await super.tearDown();
+    this.block?.release();
+  }
+
+  protected async launcher(): Promise<readonly string[]> {
+    if (process.platform === "win32")
+      throw new UserError("local hosts need POSIX signals; on Windows, run weirtest in WSL");
+    return [];
+  }
+
+  protected async setUpNetwork(): Promise<void> {
+    const { nodes, partitions } = this.request;
+    const wanted = nodes.flatMap(({ name, ports }) => ports.map((port) => ({ to: name, port })));
+    this.block = await reservePorts(wanted.length, this.basePort);
+    for (const [i, { to, port }] of wanted.entries()) this.ports.set(`${to}:${port}`, this.block.first + i);
+
+    for (const { name: from } of partitions ? nodes : []) {
+      for (const { to, port } of wanted.filter(({ to }) => to !== from)) {
+        const route = await this.supervisor.call("route", { from, to, target: this.listenAddress(to, port) });
+        this.routes.set(`${from}>${to}:${port}`, route);
+      }
+    }
+  }
+
+  protected surroundings(node: string, program: Program): { prefix: string[]; env: Record<string, string> } {
+    if (!this.request.clockSkew) return { prefix: [], env: {} };
+    if (program.kind === "builtin") return { prefix: [], env: { WEIRTEST_CLOCK_FILE: this.clockFile(node) } };
+    const library = findFaketime();
+    if (!library)
+      throw new UserError("the clock fault needs libfaketime for this system; install the faketime package");
+    return { prefix: [], env: faketimeEnv(library, this.clockFile(node)) };
+  }
+}

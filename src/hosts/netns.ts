@@ -1,0 +1,152 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import type { Address } from "../env/env.js";
+import { UserError } from "../env/errors.js";
+import { CLIENTS, type Cut } from "./hosts.js";
+import { LOOPBACK } from "./ports.js";
+import { SupervisedHosts } from "./supervised.js";
+import { faketimeEnv, findFaketime, findTool, runTool } from "./tools.js";
+
+const SUBNET = "10.77.0";
+const FIRST_PORT = 9092;
+const CHAIN = "WEIRTEST";
+/** Nothing listens there, so a refusal proves that packets go both ways. */
+const PROBE_PORT = 9;
+const PROBE_TIMEOUT_S = "0.3";
+const TIMED_OUT = 124;
+
+/** A private hub that holds the nodes' namespaces. When the supervisor ends, the kernel removes all of it. */
+function hubCommand(): string[] {
+  const asRoot = process.getuid?.() === 0 ? [] : ["--user", "--map-root-user"];
+  // libfaketime leaks files in /dev/shm when it is killed. The shell stays as process 1, to reap orphans.
+  const init = 'mount -t tmpfs tmpfs /run && mount -t tmpfs tmpfs /dev/shm && "$@"; exit $?';
+  return [
+    "unshare",
+    ...asRoot,
+    "--net",
+    "--mount",
+    "--pid",
+    "--fork",
+    "--kill-child",
+    "--mount-proc",
+    "sh",
+    "-c",
+    init,
+    "hub",
+  ];
+}
+
+/** What keeps `netns` from working here, if anything, and what to do about it. */
+export async function netnsObstacle(needs: { partitions?: boolean; clockSkew?: boolean }): Promise<string | undefined> {
+  if (process.platform !== "linux") return "network namespaces need Linux";
+  const packages: Record<string, string> = { unshare: "util-linux", ip: "iproute2" };
+  if (needs.partitions) Object.assign(packages, { "iptables-restore": "iptables", bash: "bash", timeout: "coreutils" });
+  const missing = Object.keys(packages).find((tool) => !findTool(tool));
+  if (missing) return `${missing} is missing; install the ${packages[missing]} package`;
+  if (needs.clockSkew && !findFaketime()) return "libfaketime is missing; install the faketime package";
+
+  const { code, output } = await runTool([
+    ...hubCommand(),
+    ...(needs.partitions ? ["iptables", "-N", CHAIN] : ["true"]),
+  ]);
+  return code === 0
+    ? undefined
+    : `a private namespace does not work (${output}); turn on user namespaces, or run as root`;
+}
+
+/** A network namespace for each node, joined by a bridge. iptables partitions them and libfaketime skews them. */
+export class NetnsHosts extends SupervisedHosts {
+  private readonly published = new Map<string, Address>();
+  private cuts: readonly Cut[] = [];
+
+  listenAddress(node: string, port: string): Address {
+    const { ports } = this.request.nodes[this.numberOf(node)];
+    return { host: this.ipOf(node), port: FIRST_PORT + ports.indexOf(port) };
+  }
+
+  address(from: string, node: string, port: string): Address {
+    return from === CLIENTS ? (this.published.get(`${node}:${port}`) as Address) : this.listenAddress(node, port);
+  }
+
+  async setCuts(cuts: readonly Cut[]): Promise<void> {
+    const affected = new Set([...this.cuts, ...cuts].map(([, to]) => to));
+    this.cuts = cuts;
+    await Promise.all(
+      [...affected].map((node) => {
+        const drops = cuts.filter(([, to]) => to === node).map(([from]) => `-A ${CHAIN} -s ${this.ipOf(from)} -j DROP`);
+        const rules = ["*filter", `:${CHAIN} - [0:0]`, `-A INPUT -j ${CHAIN}`, ...drops, "COMMIT"];
+        return this.must([...this.inside(node), "iptables-restore"], rules);
+      }),
+    );
+  }
+
+  async probe(from: string, to: string): Promise<boolean> {
+    const knock = ["timeout", PROBE_TIMEOUT_S, "bash", "-c", `exec 3<>/dev/tcp/${this.ipOf(to)}/${PROBE_PORT}`];
+    return (await this.supervisor.call("run", { argv: [...this.inside(from), ...knock] })).code !== TIMED_OUT;
+  }
+
+  protected async launcher(): Promise<readonly string[]> {
+    const obstacle = await netnsObstacle(this.request);
+    if (obstacle) throw new UserError(`--hosts netns cannot run here: ${obstacle}`);
+    return hubCommand();
+  }
+
+  protected async setUpNetwork(): Promise<void> {
+    const { nodes } = this.request;
+    await this.must(
+      ["ip", "-batch", "-"],
+      [
+        "link set lo up",
+        "link add hub type bridge",
+        `address add ${SUBNET}.1/24 dev hub`,
+        "link set hub up",
+        ...nodes.flatMap((_, i) => [
+          `netns add n${i}`,
+          `link add v${i} type veth peer name eth0 netns n${i}`,
+          `link set v${i} master hub up`,
+        ]),
+      ],
+    );
+    await Promise.all(
+      nodes.map(async ({ name, ports }, i) => {
+        const setUp = ["link set lo up", `address add ${this.ipOf(name)}/24 dev eth0`, "link set eth0 up"];
+        await this.must(["ip", "-netns", `n${i}`, "-batch", "-"], setUp);
+        for (const port of ports) await this.publish(name, port);
+      }),
+    );
+  }
+
+  protected surroundings(node: string): { prefix: string[]; env: Record<string, string> } {
+    const library = this.request.clockSkew && findFaketime();
+    return { prefix: this.inside(node), env: library ? faketimeEnv(library, this.clockFile(node)) : {} };
+  }
+
+  /** Gives the clients, which stay outside the hub, a loopback port that leads to a node's. */
+  private async publish(node: string, port: string): Promise<void> {
+    const server = createServer().listen(0, LOOPBACK);
+    try {
+      await once(server, "listening");
+      this.published.set(`${node}:${port}`, { host: LOOPBACK, port: (server.address() as AddressInfo).port });
+      await this.supervisor.call("publish", this.listenAddress(node, port), server);
+    } finally {
+      server.close();
+    }
+  }
+
+  private async must(argv: readonly string[], lines: readonly string[]): Promise<void> {
+    const { code, output } = await this.supervisor.call("run", { argv, input: `${lines.join("\n")}\n` });
+    if (code !== 0) throw new UserError(`${argv.join(" ")} failed in the run's namespace: ${output}`);
+  }
+
+  private inside(node: string): string[] {
+    return ["ip", "netns", "exec", `n${this.numberOf(node)}`];
+  }
+
+  private ipOf(node: string): string {
+    return `${SUBNET}.${this.numberOf(node) + 2}`;
+  }
+
+  private numberOf(node: string): number {
+    return this.request.nodes.findIndex(({ name }) => name === node);
+  }
+}

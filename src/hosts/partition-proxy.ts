@@ -1,0 +1,74 @@
+import type { Address, Connection, Env } from "../env/env.js";
+import { deferred, ignore, withDeadline } from "../env/wait.js";
+import type { Cut } from "./hosts.js";
+import { Relay } from "./relay.js";
+
+const LOOPBACK: Address = { host: "127.0.0.1", port: 0 };
+const CONNECT_TIMEOUT_MS = 1000;
+const PROBE_TIMEOUT_MS = 250;
+
+/** Partitions without a firewall: each node reaches each other node's ports through listeners of its own. */
+export class PartitionProxy {
+  private cuts: readonly Cut[] = [];
+  private readonly relays = new Map<Relay, Cut>();
+  /** Connections that were made during a cut, with the way to go on when it ends. */
+  private readonly waiting = new Map<() => void, Cut>();
+  private readonly probeRoutes = new Map<string, Address>();
+  private echo: Address | undefined;
+
+  constructor(private readonly env: Env) {}
+
+  async route(from: string, to: string, target: Address): Promise<Address> {
+    const listener = await this.env.net.listen(LOOPBACK, (near) => {
+      const go = (): void => void this.join(near, [from, to], target);
+      if (this.isSevered([from, to])) this.waiting.set(go, [from, to]);
+      else go();
+    });
+    return listener.address;
+  }
+
+  setCuts(cuts: readonly Cut[]): void {
+    this.cuts = cuts;
+    for (const [relay, link] of this.relays) this.apply(relay, link);
+    for (const [go, link] of this.waiting) if (!this.isSevered(link) && this.waiting.delete(go)) go();
+  }
+
+  /** Sends a byte to an echo server by the same means as the nodes' own traffic. */
+  async probe(from: string, to: string): Promise<boolean> {
+    const { env } = this;
+    this.echo ??= (
+      await env.net.listen(LOOPBACK, (peer) => peer.handle({ data: (bytes) => peer.write(bytes), close: ignore }))
+    ).address;
+    const route = this.probeRoutes.get(`${from}>${to}`) ?? (await this.route(from, to, this.echo));
+    this.probeRoutes.set(`${from}>${to}`, route);
+
+    const connection = await env.net.connect(route, CONNECT_TIMEOUT_MS);
+    const answered = deferred<boolean>();
+    connection.handle({ data: () => answered.resolve(true), close: () => answered.resolve(false) });
+    connection.write(Buffer.from("?"));
+    const worked = await withDeadline(env.clock, PROBE_TIMEOUT_MS, "probe", answered.promise).catch(() => false);
+    connection.destroy();
+    return worked;
+  }
+
+  private async join(near: Connection, link: Cut, target: Address): Promise<void> {
+    const far = await this.env.net.connect(target, CONNECT_TIMEOUT_MS).catch(ignore);
+    if (!far) return near.destroy();
+    const relay = new Relay(near, far, () => this.relays.delete(relay));
+    this.relays.set(relay, link);
+    this.apply(relay, link);
+  }
+
+  private apply(relay: Relay, [from, to]: Cut): void {
+    relay.block(this.isCut(from, to), this.isCut(to, from));
+  }
+
+  private isCut(from: string, to: string): boolean {
+    return this.cuts.some((cut) => cut[0] === from && cut[1] === to);
+  }
+
+  /** A handshake needs both directions. */
+  private isSevered([from, to]: Cut): boolean {
+    return this.isCut(from, to) || this.isCut(to, from);
+  }
+}

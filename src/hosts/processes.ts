@@ -1,0 +1,41 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import type { ProcessState } from "./hosts.js";
+
+export interface ProcessInfo {
+  readonly state: ProcessState;
+  /** Tells the process from a later one with the same id. */
+  readonly started: string;
+}
+
+export function inspectProcess(pid: number): ProcessInfo {
+  try {
+    const [letter, started] = process.platform === "linux" ? fromProc(pid) : fromPs(pid);
+    return { state: /^[ZX]/.test(letter) ? "down" : /^[Tt]/.test(letter) ? "paused" : "running", started };
+  } catch {
+    return { state: "down", started: "" };
+  }
+}
+
+function fromProc(pid: number): [string, string] {
+  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+  // The name before them may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return [fields[0], fields[19]];
+}
+
+function fromPs(pid: number): [string, string] {
+  const line = execFileSync("ps", ["-o", "stat=,lstart=", "-p", String(pid)], { encoding: "utf8", timeout: 5000 });
+  const [letter, ...started] = line.trim().split(/\s+/);
+  return [letter, started.join(" ")];
+}
+
+/** Each node leads a process group, so the signal also reaches what a start script has started. */
+export function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-pid, signal);
+  } catch (error) {
+    // macOS says EPERM of a group that holds only zombies.
+    if (!["ESRCH", "EPERM"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+  }
+}

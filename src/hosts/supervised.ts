@@ -1,0 +1,109 @@
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Address } from "../env/env.js";
+import { messageOf, UserError } from "../env/errors.js";
+import type { Cut, Hosts, HostsRequest, ProcessState, Program } from "./hosts.js";
+import { isAlive, Workspace } from "./ledger.js";
+import { lastLines } from "./logs.js";
+import { signalGroup } from "./processes.js";
+import { DIST, leanEnv, Supervisor } from "./supervisor/client.js";
+import { formatClockOffset } from "./tools.js";
+
+/** What the `local` and `netns` hosts share: nodes are processes on this machine, under a supervisor. */
+export abstract class SupervisedHosts implements Hosts {
+  protected request!: HostsRequest;
+  protected supervisor!: Supervisor;
+  private workspace: Workspace | undefined;
+
+  constructor(private readonly logFolder: string) {}
+
+  abstract listenAddress(node: string, port: string): Address;
+  abstract address(from: string, node: string, port: string): Address;
+  abstract setCuts(cuts: readonly Cut[]): Promise<void>;
+  abstract probe(from: string, to: string): Promise<boolean>;
+  /** The command that the supervisor runs under. It throws if this machine lacks what the request needs. */
+  protected abstract launcher(): Promise<readonly string[]>;
+  protected abstract setUpNetwork(): Promise<void>;
+  /** What to put before a node's command and into its environment. */
+  protected abstract surroundings(node: string, program: Program): { prefix: string[]; env: Record<string, string> };
+
+  async setUp(request: HostsRequest): Promise<void> {
+    this.request = request;
+    const launcher = await this.launcher();
+    this.workspace = Workspace.create();
+    this.supervisor = new Supervisor(this.workspace, launcher, request);
+    mkdirSync(this.logFolder, { recursive: true });
+    for (const { name } of request.nodes) {
+      mkdirSync(this.dataFolder(name), { recursive: true });
+      await this.setClockOffset(name, 0);
+    }
+    await this.setUpNetwork();
+  }
+
+  dataFolder(node: string): string {
+    return join(this.workspace?.folder ?? "", "nodes", node);
+  }
+
+  async start(node: string, program: Program): Promise<void> {
+    const { prefix, env } = this.surroundings(node, program);
+    const own =
+      program.kind === "builtin"
+        ? {
+            argv: [process.execPath, `${DIST}src/cli/node.js`, program.name, JSON.stringify(program.config)],
+            env: leanEnv(),
+          }
+        : { argv: program.argv, env: { ...process.env, ...program.env } };
+    const launch = { node, argv: [...prefix, ...own.argv], env: { ...own.env, ...env }, cwd: this.dataFolder(node) };
+    await this.supervisor.call("start", { ...launch, logFile: this.logFile(node) }).catch((error) => {
+      throw new UserError(`node ${node} did not start: ${messageOf(error)}`);
+    });
+  }
+
+  kill(node: string): Promise<void> {
+    return this.supervisor.call("kill", node);
+  }
+
+  pause(node: string): Promise<void> {
+    return this.supervisor.call("signal", { node, signal: "SIGSTOP" });
+  }
+
+  resume(node: string): Promise<void> {
+    return this.supervisor.call("signal", { node, signal: "SIGCONT" });
+  }
+
+  state(node: string): Promise<ProcessState> {
+    return this.supervisor.call("state", node);
+  }
+
+  /** By rename, since a node may read the file at any moment. */
+  async setClockOffset(node: string, offsetMs: number): Promise<void> {
+    const file = this.clockFile(node);
+    try {
+      writeFileSync(`${file}.new`, formatClockOffset(offsetMs));
+      renameSync(`${file}.new`, file);
+    } catch (error) {
+      throw new UserError(`cannot set the clock of ${node}: ${messageOf(error)}`);
+    }
+  }
+
+  async logTail(node: string, lineCount: number): Promise<string[]> {
+    return lastLines(this.logFile(node), lineCount);
+  }
+
+  async tearDown(): Promise<void> {
+    await this.supervisor?.end();
+    // These are left only if the supervisor was itself killed.
+    for (const leftover of this.workspace?.leftovers() ?? []) {
+      if (leftover.kind === "process" && isAlive(leftover)) signalGroup(Number(leftover.pid), "SIGKILL");
+    }
+    this.workspace?.remove();
+  }
+
+  protected clockFile(node: string): string {
+    return `${this.dataFolder(node)}.clock`;
+  }
+
+  private logFile(node: string): string {
+    return resolve(this.logFolder, `${node}.log`);
+  }
+}

@@ -1,0 +1,79 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Server } from "node:net";
+import { fileURLToPath } from "node:url";
+import { UserError } from "../../env/errors.js";
+import { realClock } from "../../env/real/clock.js";
+import { type Deferred, deferred, ignore, withDeadline } from "../../env/wait.js";
+import type { HostsRequest } from "../hosts.js";
+import type { Workspace } from "../ledger.js";
+import { PATH_WITH_SBIN } from "../tools.js";
+import type { Commands, Notice } from "./main.js";
+
+const CALL_TIMEOUT_MS = 30_000;
+const END_TIMEOUT_MS = 10_000;
+
+/** The compiled package, also when this file is run from source by the tests. */
+export const DIST = fileURLToPath(
+  new URL(import.meta.url.endsWith(".ts") ? "../../../dist/" : "../../../", import.meta.url),
+);
+
+/** The environment for a Node process of ours. Loading extra certificates would slow each start for nothing. */
+export function leanEnv(): NodeJS.ProcessEnv {
+  return { ...process.env, NODE_EXTRA_CA_CERTS: undefined, NODE_OPTIONS: undefined, PATH: PATH_WITH_SBIN };
+}
+
+/** The harness's end of the channel to a supervisor. `launcher` is a command that puts it in new namespaces. */
+export class Supervisor {
+  private readonly child: ChildProcess;
+  private readonly calls = new Map<number, Deferred<unknown>>();
+  private readonly ended = deferred();
+  private readonly clock = realClock();
+  private nextId = 0;
+  private ending = false;
+
+  constructor(workspace: Workspace, launcher: readonly string[], { onExit, onFailure }: HostsRequest) {
+    const own = [process.execPath, `${DIST}src/hosts/supervisor/main.js`, workspace.folder];
+    const [command, ...args] = launcher.length > 0 ? [...launcher, ...own, "--in-namespace"] : own;
+    // Detached, so that a Ctrl-C reaches only the harness, which then ends things in order.
+    this.child = spawn(command, args, { env: leanEnv(), detached: true, stdio: ["ignore", "ignore", "pipe", "ipc"] });
+
+    let complaints = "";
+    this.child.stderr?.on("data", (bytes) => {
+      complaints += bytes;
+    });
+    this.child.on("message", (notice: Notice) => {
+      if ("exited" in notice) return onExit(notice.exited, notice.status);
+      const call = this.calls.get(notice.id);
+      this.calls.delete(notice.id);
+      if (notice.error === undefined) call?.resolve(notice.result);
+      else call?.reject(new UserError(notice.error));
+    });
+    const gone = (cause: string): void => {
+      this.ended.resolve();
+      if (!this.ending)
+        onFailure(new UserError(`the process that runs the nodes ended: ${complaints.trim() || cause}`));
+    };
+    this.child.on("error", (error) => gone(error.message));
+    // Its last words may still be in the pipe when it exits.
+    this.child.on("exit", (code, signal) => setImmediate(gone, signal ?? `status ${code}`));
+  }
+
+  call<Name extends keyof Commands>(name: Name, argument: Parameters<Commands[Name]>[0], handle?: Server) {
+    const id = this.nextId++;
+    const result = deferred<unknown>();
+    this.calls.set(id, result);
+    if (this.child.connected) this.child.send({ id, name, argument }, handle, ignore);
+    return withDeadline(this.clock, CALL_TIMEOUT_MS, `the hosts' ${name}`, result.promise) as ReturnType<
+      Commands[Name]
+    >;
+  }
+
+  async end(): Promise<void> {
+    this.ending = true;
+    if (this.child.connected) this.child.disconnect();
+    await withDeadline(this.clock, END_TIMEOUT_MS, "teardown", this.ended.promise).catch(() =>
+      this.child.kill("SIGKILL"),
+    );
+    for (const call of this.calls.values()) call.reject(new Error("the hosts were torn down"));
+  }
+}

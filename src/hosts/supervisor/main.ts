@@ -1,0 +1,122 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import type { Server } from "node:net";
+import type { Address } from "../../env/env.js";
+import { messageOf } from "../../env/errors.js";
+import { realEnv } from "../../env/real/index.js";
+import { socketConnection } from "../../env/real/network.js";
+import { ignore } from "../../env/wait.js";
+import type { Cut, ProcessState } from "../hosts.js";
+import { Workspace } from "../ledger.js";
+import { PartitionProxy } from "../partition-proxy.js";
+import { inspectProcess, signalGroup } from "../processes.js";
+import { Relay } from "../relay.js";
+import { runTool } from "../tools.js";
+
+/**
+ * The parent of a run's local nodes, in a process of its own. However the harness ends, even by SIGKILL, its
+ * channel to here closes, and this process then kills the nodes, paused ones included.
+ */
+
+export interface Launch {
+  readonly node: string;
+  readonly argv: readonly string[];
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly cwd: string;
+  readonly logFile: string;
+}
+
+export type Commands = typeof commands;
+export type Notice =
+  | { readonly id: number; readonly result?: unknown; readonly error?: string }
+  | { readonly exited: string; readonly status: string };
+
+const CONNECT_TIMEOUT_MS = 1000;
+
+const workspace = new Workspace(process.argv[2]);
+// Inside a pid namespace the ids mean nothing to `weirtest clean`, and the namespace ends with this process anyway.
+const notesProcesses = process.argv[3] !== "--in-namespace";
+const env = realEnv({ folder: workspace.folder });
+const proxy = new PartitionProxy(env);
+const children = new Map<string, ChildProcess & { pid: number }>();
+
+function tell(notice: Notice): void {
+  if (process.connected) process.send?.(notice, ignore);
+}
+
+const commands = {
+  async start({ node, argv: [command, ...args], env: variables, cwd, logFile }: Launch): Promise<void> {
+    if (children.has(node)) return;
+    const log = openSync(logFile, "a");
+    const child = spawn(command, args, { env: variables, cwd, detached: true, stdio: ["pipe", log, log] });
+    closeSync(log);
+    await once(child, "spawn");
+    const pid = child.pid as number;
+    children.set(node, Object.assign(child, { pid }));
+    if (notesProcesses) workspace.note({ kind: "process", node, pid, started: inspectProcess(pid).started });
+    child.once("exit", (code, signal) => {
+      signalGroup(pid, "SIGKILL");
+      if (children.get(node) !== child) return;
+      children.delete(node);
+      tell({ exited: node, status: signal ? `signal ${signal}` : `status ${code}` });
+    });
+  },
+
+  async kill(node: string): Promise<void> {
+    const child = children.get(node);
+    if (!child) return;
+    children.delete(node);
+    signalGroup(child.pid, "SIGKILL");
+    await once(child, "exit");
+  },
+
+  async signal({ node, signal }: { node: string; signal: "SIGSTOP" | "SIGCONT" }): Promise<void> {
+    const child = children.get(node);
+    if (child) signalGroup(child.pid, signal);
+  },
+
+  async state(node: string): Promise<ProcessState> {
+    const child = children.get(node);
+    return child ? inspectProcess(child.pid).state : "down";
+  },
+
+  run: ({ argv, input }: { argv: readonly string[]; input?: string }) => runTool(argv, input),
+  route: ({ from, to, target }: { from: string; to: string; target: Address }) => proxy.route(from, to, target),
+  setCuts: async (cuts: readonly Cut[]) => proxy.setCuts(cuts),
+  probe: ([from, to]: Cut) => proxy.probe(from, to),
+
+  /** The listening socket comes from the harness and stays in its network, so this leads into the namespace. */
+  async publish(target: Address, server?: Server): Promise<void> {
+    server?.on("connection", async (socket) => {
+      const near = socketConnection(socket.setNoDelay(true));
+      const far = await env.net.connect(target, CONNECT_TIMEOUT_MS).catch(ignore);
+      if (far) new Relay(near, far);
+      else near.destroy();
+    });
+  },
+};
+
+let ending = false;
+
+async function end(): Promise<void> {
+  if (ending) return;
+  ending = true;
+  await Promise.allSettled([...children.keys()].map(commands.kill));
+  workspace.remove();
+  process.exit(0);
+}
+
+process.on("message", ({ id, name, argument }: { id: number; name: keyof Commands; argument: never }, handle) => {
+  if (ending) return;
+  commands[name](argument, handle as Server).then(
+    (result) => tell({ id, result }),
+    (error) => tell({ id, error: messageOf(error) }),
+  );
+});
+process.on("uncaughtException", (error) => {
+  console.error(error);
+  void end();
+});
+for (const event of ["disconnect", "SIGTERM", "SIGINT", "SIGHUP"]) process.on(event, end);
+if (!process.connected) void end();

@@ -1,0 +1,54 @@
+import type { BrokerBug, BrokerConfig } from "../broker/config.js";
+import { readStatus } from "../env/status.js";
+import { CLIENTS, type NodeSpec, type Site } from "../hosts/hosts.js";
+import { KAFKA_PORT, type System } from "./system.js";
+
+export interface BuiltinOptions {
+  readonly agents: number;
+  readonly transactionVersion: number;
+  readonly bug?: BrokerBug;
+}
+
+const RPC_PORT = "rpc";
+export const STATUS_PORT = "status";
+
+/** Readiness and the clock of any node that serves a status port. */
+export const BY_STATUS: Pick<System, "isReady" | "wallMs"> = {
+  isReady: async (env, { name }, site) =>
+    (await readStatus(env, site.address(CLIENTS, name, STATUS_PORT)))?.ready === true,
+  wallMs: async (env, { name }, site) => (await readStatus(env, site.address(CLIENTS, name, STATUS_PORT)))?.wallMs,
+};
+
+export function builtinSystem({ agents, transactionVersion, bug }: BuiltinOptions): System {
+  const nodes: NodeSpec[] = [
+    ...Array.from({ length: agents }, (_, i) => ({
+      name: `agent${i + 1}`,
+      role: "agent",
+      ports: [KAFKA_PORT, STATUS_PORT],
+    })),
+    ...["store", "coordinator"].map((role) => ({ name: role, role, ports: [RPC_PORT, STATUS_PORT] })),
+  ];
+
+  function configure({ name, role, ports }: NodeSpec, site: Site): BrokerConfig {
+    const common = { listen: site.listenAddress(name, ports[0]), status: site.listenAddress(name, STATUS_PORT), bug };
+    if (role === "store" || role === "coordinator") return { role, ...common };
+    return {
+      role: "agent",
+      ...common,
+      nodeId: nodes.findIndex((node) => node.name === name) + 1,
+      advertised: site.address(CLIENTS, name, KAFKA_PORT),
+      coordinator: site.address(name, "coordinator", RPC_PORT),
+      store: site.address(name, "store", RPC_PORT),
+      transactionVersion,
+    };
+  }
+
+  return {
+    nodes,
+    replicationFactor: 1,
+    startTimeoutMs: 30_000,
+    recoveryMs: 10_000,
+    program: (node, site) => ({ kind: "builtin", name: "broker", config: configure(node, site) }),
+    ...BY_STATUS,
+  };
+}
