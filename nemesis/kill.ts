@@ -1,0 +1,22 @@
+import type { Fault } from "../src/harness/fault.js";
+import { changeState } from "./process-state.js";
+import { nodesOf, victims } from "./targets.js";
+
+export const kill: Fault = {
+  lane: "process",
+  stopsNodes: true,
+  draw({ random, nodes, target }) {
+    const chosen = victims(random, nodesOf(nodes, target));
+    return { nodes: chosen, description: `kill ${chosen.join(", ")}` };
+  },
+  prepare: (context, { nodes }) => ({
+    async apply() {
+      const gone = await changeState(context, nodes, "down", (node) => context.cluster.kill(node));
+      return `the process of ${gone.join(", ")} is gone`;
+    },
+    // It does not wait for readiness, so the next fault can land in the middle of a recovery.
+    async heal() {
+      await Promise.all(nodes.map((node) => context.cluster.restart(node)));
+    },
+  }),
+};

@@ -1,0 +1,105 @@
+import { UserError } from "../src/env/errors.js";
+import { type Aim, type Fault, NoEffectError } from "../src/harness/fault.js";
+import type { FaultAction } from "../src/harness/plan.js";
+import type { Cut } from "../src/hosts/hosts.js";
+import { majorityOf, nodesOf } from "./targets.js";
+
+interface Partition extends FaultAction {
+  readonly cuts: readonly Cut[];
+}
+
+interface Shape {
+  readonly fewestNodes: number;
+  /** The nodes come shuffled, with the one that the fault aims at first. */
+  make(nodes: readonly string[], aim: Aim): Partition | undefined;
+}
+
+function oneWay(from: readonly string[], to: readonly string[]): Cut[] {
+  return from.flatMap((a) => to.filter((b) => a !== b).map((b): Cut => [a, b]));
+}
+
+function split(near: readonly string[], far: readonly string[], note = ""): Partition {
+  const description = `cut ${near.toSorted().join(", ")} off from ${far.toSorted().join(", ")}${note}`;
+  return { nodes: near.toSorted(), cuts: [...oneWay(near, far), ...oneWay(far, near)], description };
+}
+
+const SHAPES: Record<string, Shape> = {
+  one: { fewestNodes: 2, make: ([node, ...rest]) => split([node], rest) },
+  majority: {
+    fewestNodes: 3,
+    make: (nodes) => split(nodes.slice(0, -majorityOf(nodes.length)), nodes.slice(-majorityOf(nodes.length))),
+  },
+  bridge: {
+    fewestNodes: 3,
+    make(nodes) {
+      const middle = Math.floor(nodes.length / 2);
+      return split(nodes.slice(0, middle), nodes.slice(middle + 1), `, with ${nodes[middle]} as a bridge`);
+    },
+  },
+  // Each node sees a majority, and no two see the same one.
+  ring: {
+    fewestNodes: 4,
+    make(nodes) {
+      const reach = Math.ceil((majorityOf(nodes.length) - 1) / 2);
+      const cuts = oneWay(nodes, nodes).filter(([a, b]) => {
+        const apart = Math.abs(nodes.indexOf(a) - nodes.indexOf(b));
+        return Math.min(apart, nodes.length - apart) > reach;
+      });
+      return { nodes: nodes.toSorted(), cuts, description: `leave only a ring of ${nodes.join(", ")}` };
+    },
+  },
+  "one-way": {
+    fewestNodes: 2,
+    make: ([node, ...rest], { random }) =>
+      random.chance(0.5)
+        ? { nodes: [node], cuts: oneWay([node], rest), description: `drop all that ${node} sends to other nodes` }
+        : { nodes: [node], cuts: oneWay(rest, [node]), description: `drop all that other nodes send to ${node}` },
+  },
+  roles: {
+    fewestNodes: 2,
+    make([node], aim) {
+      const own = aim.nodes.find(({ name }) => name === node)?.role ?? node;
+      const others = [...new Set(aim.nodes.map(({ role }) => role))].filter((role) => role !== own);
+      return others.length > 0 ? roleAgainstRole(aim, own, aim.random.pick(others)) : undefined;
+    },
+  },
+};
+
+function roleAgainstRole({ random, nodes }: Aim, one: string, other: string): Partition {
+  const near = nodesOf(nodes, one);
+  const far = nodesOf(nodes, other).filter((node) => !near.includes(node));
+  if (far.length === 0) throw new UserError(`partition:${one}/${other} has the same nodes on both sides`);
+  return split(random.some(near), far);
+}
+
+export const partition: Fault<Partition> = {
+  lane: "network",
+  needs: "partitions",
+
+  draw(aim) {
+    const { random, nodes, target } = aim;
+    const sides = target?.split("/") ?? [];
+    if (sides.length === 2) return roleAgainstRole(aim, sides[0], sides[1]);
+
+    const named = Object.keys(SHAPES).find((shape) => shape === target);
+    const first = random.pick(nodesOf(nodes, named ? undefined : target, Object.keys(SHAPES)));
+    const order = [first, ...random.shuffled(nodesOf(nodes, undefined).filter((node) => node !== first))];
+    for (const shape of named ? [named] : random.shuffled(Object.keys(SHAPES))) {
+      const made = nodes.length >= SHAPES[shape].fewestNodes && SHAPES[shape].make(order, aim);
+      if (made) return made;
+    }
+    throw new UserError(`the system has too few nodes or roles for ${named ? `partition:${named}` : "a partition"}`);
+  },
+
+  prepare: ({ cluster: { hosts } }, { cuts }) => ({
+    async apply() {
+      const [from, to] = cuts[0];
+      const workedBefore = await hosts.probe(from, to);
+      await hosts.setCuts(cuts);
+      if (await hosts.probe(from, to)) throw new NoEffectError(`${from} still reaches ${to}`);
+      if (!workedBefore) throw new NoEffectError(`${from} did not reach ${to} even before the partition`);
+      return `a probe from ${from} to ${to} worked before, and now fails`;
+    },
+    heal: () => hosts.setCuts([]),
+  }),
+};

@@ -1,0 +1,21 @@
+import type { Fault } from "../src/harness/fault.js";
+import { changeState } from "./process-state.js";
+import { nodesOf, victims } from "./targets.js";
+
+export const pause: Fault = {
+  lane: "process",
+  stopsNodes: true,
+  draw({ random, nodes, target }) {
+    const chosen = victims(random, nodesOf(nodes, target));
+    return { nodes: chosen, description: `pause ${chosen.join(", ")}` };
+  },
+  prepare: (context, { nodes }) => ({
+    async apply() {
+      const stopped = await changeState(context, nodes, "paused", (node) => context.cluster.hosts.pause(node));
+      return `the process state of ${stopped.join(", ")} is stopped`;
+    },
+    async heal() {
+      await Promise.all(nodes.map((node) => context.cluster.hosts.resume(node)));
+    },
+  }),
+};

@@ -1,0 +1,82 @@
+import { UserError } from "../src/env/errors.js";
+import type { Random } from "../src/env/random.js";
+import type { FaultTable } from "../src/harness/fault.js";
+import type { PlannedFault } from "../src/harness/plan.js";
+import type { NodeSpec } from "../src/hosts/hosts.js";
+
+export interface FaultRequest {
+  readonly fault: string;
+  readonly target?: string;
+}
+
+export interface ScheduleOptions {
+  readonly table: FaultTable;
+  readonly nodes: readonly NodeSpec[];
+  readonly limitMs: number;
+  /** The longest that a fault lasts, and the longest gap between two in one lane. */
+  readonly intervalMs: number;
+}
+
+const QUIET_CHANCE = 1 / 4;
+const INTERVALS_A_PERIOD = 2;
+
+/** Reads a list such as `pause,kill:coordinator`. */
+export function parseFaults(list: string, table: FaultTable, all: readonly string[]): FaultRequest[] {
+  if (list === "none") return [];
+  return [...new Set(list.split(",").flatMap((item) => (item.trim() === "all" ? all : item.trim())))].map((item) => {
+    const [fault, ...target] = item.split(":");
+    if (!Object.hasOwn(table, fault)) {
+      throw new UserError(`unknown fault "${fault}"; --nemesis takes ${Object.keys(table).join(", ")}, all or none`);
+    }
+    return target.length > 0 ? { fault, target: target.join(":") } : { fault };
+  });
+}
+
+/**
+ * First each request comes once and alone, so that even the shortest run has them all. Then come periods, each
+ * quiet or with its own mix of the requests, and each healed by its end.
+ */
+export function planFaults(
+  requests: readonly FaultRequest[],
+  options: ScheduleOptions,
+  random: Random,
+): PlannedFault[] {
+  const { table, nodes, limitMs, intervalMs } = options;
+  const plan: PlannedFault[] = [];
+  if (requests.length === 0) return plan;
+  const share = (ms: number): number => ms * (0.1 + 0.9 * random.next());
+
+  function add({ fault, target }: FaultRequest, atMs: number, durationMs: number): void {
+    const down = plan
+      .filter(
+        (other) =>
+          table[other.fault].stopsNodes && other.atMs < atMs + durationMs && atMs < other.atMs + other.durationMs,
+      )
+      .flatMap(({ action }) => action.nodes);
+    const action = table[fault].draw({ random, nodes, target, down });
+    if (action) plan.push({ fault, atMs: Math.floor(atMs), durationMs: Math.floor(durationMs), action });
+  }
+
+  const turnMs = Math.min(intervalMs, limitMs / (requests.length + 1));
+  let atMs = turnMs / 2;
+  for (const request of random.shuffled(requests)) {
+    add(request, atMs, turnMs * (0.4 + 0.4 * random.next()));
+    atMs += turnMs;
+  }
+
+  for (; atMs < limitMs; atMs += INTERVALS_A_PERIOD * intervalMs) {
+    const endMs = Math.min(limitMs, atMs + INTERVALS_A_PERIOD * intervalMs);
+    const mix = random.chance(QUIET_CHANCE) ? [] : random.some(requests);
+    // Lanes that stop nodes are planned first, so that the others can keep clear of those nodes.
+    mix.sort((a, b) => Number(table[b.fault].stopsNodes ?? false) - Number(table[a.fault].stopsNodes ?? false));
+    for (const lane of new Set(mix.map(({ fault }) => table[fault].lane))) {
+      const choices = mix.filter(({ fault }) => table[fault].lane === lane);
+      for (let startMs = atMs + share(intervalMs); startMs + intervalMs / 10 < endMs; ) {
+        const durationMs = Math.min(share(intervalMs), endMs - startMs);
+        add(random.pick(choices), startMs, durationMs);
+        startMs += durationMs + share(intervalMs);
+      }
+    }
+  }
+  return plan.sort((a, b) => a.atMs - b.atMs);
+}

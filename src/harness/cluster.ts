@@ -1,0 +1,107 @@
+import type { Env } from "../env/env.js";
+import { UserError } from "../env/errors.js";
+import { sleep, waitUntil } from "../env/wait.js";
+import { CLIENTS, type Hosts, type HostsRequest, type NodeSpec } from "../hosts/hosts.js";
+import { KAFKA_PORT, type System } from "../systems/system.js";
+import type { EntryPoint } from "./workload.js";
+
+const LOG_LINES = 12;
+const RESTART_DELAY_MS = 500;
+/** What says that this machine, and not the system under test, is at fault. */
+const MACHINE_TROUBLE = /ENOSPC|No space left on device|EADDRINUSE|Address already in use|status 74$/im;
+
+export interface ClusterEvents {
+  /** A node ended by itself, and will be restarted. */
+  onExit(node: string, status: string): void;
+  onFailure(error: Error): void;
+}
+
+/** A system on its hosts. It starts the nodes, and restarts any that ends without being killed. */
+export class Cluster {
+  private readonly killed = new Set<string>();
+  /** Counts each node's starts and kills, so that a delayed restart can tell that it has been overtaken. */
+  private readonly changes = new Map<string, number>();
+  private phase: "starting" | "running" | "stopped" = "starting";
+
+  constructor(
+    private readonly env: Env,
+    readonly system: System,
+    readonly hosts: Hosts,
+    private readonly events: ClusterEvents,
+  ) {}
+
+  async start(needs: Pick<HostsRequest, "partitions" | "clockSkew">): Promise<void> {
+    const { env, system, hosts } = this;
+    const { onFailure } = this.events;
+    await hosts.setUp({
+      ...needs,
+      nodes: system.nodes,
+      onExit: (node, status) => void this.exited(node, status).catch(onFailure),
+      onFailure,
+    });
+    await Promise.all(system.nodes.map(({ name }) => this.restart(name)));
+    await Promise.all(
+      system.nodes.map(async (node) => {
+        if (await waitUntil(env.clock, system.startTimeoutMs, () => system.isReady(env, node, hosts))) return;
+        throw await this.blame(node.name, `was not ready after ${system.startTimeoutMs / 1000} s`);
+      }),
+    );
+    this.phase = "running";
+  }
+
+  entryPoints(): EntryPoint[] {
+    return this.system.nodes
+      .filter(({ ports }) => ports.includes(KAFKA_PORT))
+      .map(({ name }) => ({ node: name, address: this.hosts.address(CLIENTS, name, KAFKA_PORT) }));
+  }
+
+  async kill(node: string): Promise<void> {
+    this.killed.add(node);
+    this.changed(node);
+    await this.hosts.kill(node);
+  }
+
+  async restart(node: string): Promise<void> {
+    if (this.phase === "stopped") return;
+    this.killed.delete(node);
+    this.changed(node);
+    await this.hosts.start(node, this.system.program(this.spec(node), this.hosts));
+  }
+
+  wallMs(node: string): Promise<number | undefined> {
+    return this.system.wallMs(this.env, this.spec(node), this.hosts);
+  }
+
+  async stop(): Promise<void> {
+    this.phase = "stopped";
+    await this.hosts.tearDown();
+  }
+
+  private spec(name: string): NodeSpec {
+    const node = this.system.nodes.find((candidate) => candidate.name === name);
+    if (!node) throw new UserError(`the system has no node named ${name}`);
+    return node;
+  }
+
+  private changed(node: string): void {
+    this.changes.set(node, (this.changes.get(node) ?? 0) + 1);
+  }
+
+  private async exited(node: string, status: string): Promise<void> {
+    if (this.phase === "stopped" || this.killed.has(node)) return;
+    const change = this.changes.get(node);
+    if (this.phase === "starting") throw await this.blame(node, `did not start (${status})`);
+    const lastWords = [status, ...(await this.hosts.logTail(node, LOG_LINES))].join("\n");
+    if (MACHINE_TROUBLE.test(lastWords)) throw await this.blame(node, `cannot use its disk or its port (${status})`);
+    this.events.onExit(node, status);
+    await sleep(this.env.clock, RESTART_DELAY_MS);
+    if (change === this.changes.get(node)) await this.restart(node);
+  }
+
+  private async blame(node: string, what: string): Promise<UserError> {
+    const lines = await this.hosts.logTail(node, LOG_LINES);
+    const log =
+      lines.length > 0 ? `Its log ends:\n${lines.map((line) => `  ${line}`).join("\n")}` : "Its log is empty.";
+    return new UserError(`node ${node} ${what}. ${log}`);
+  }
+}

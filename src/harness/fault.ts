@@ -1,0 +1,46 @@
+import type { Env } from "../env/env.js";
+import type { Random } from "../env/random.js";
+import type { NodeSpec } from "../hosts/hosts.js";
+import type { Cluster } from "./cluster.js";
+import type { FaultAction } from "./plan.js";
+
+export interface FaultContext {
+  readonly env: Env;
+  readonly cluster: Cluster;
+}
+
+export interface Aim {
+  readonly random: Random;
+  readonly nodes: readonly NodeSpec[];
+  /** What followed the colon, as in `kill:coordinator`. */
+  readonly target: string | undefined;
+  /** The nodes that another fault holds paused or killed at that time. */
+  readonly down: readonly string[];
+}
+
+/** The fault was applied, or partly so, and nothing showed that it worked. It still needs healing. */
+export class NoEffectError extends Error {
+  override readonly name = "NoEffectError";
+}
+
+export interface Injection {
+  /** Resolves with a sentence on how the fault was seen to work, or rejects with `NoEffectError`. */
+  apply(): Promise<string>;
+  heal(): Promise<void>;
+}
+
+/** One kind of fault. */
+export interface Fault<Action extends FaultAction = FaultAction> {
+  /** Faults that share a lane never overlap. */
+  readonly lane: string;
+  /** Whether it stops its nodes from answering. */
+  readonly stopsNodes?: boolean;
+  readonly needs?: "partitions" | "clockSkew";
+  /** Chooses what to do, or nothing if no node is free for it. A target that makes no sense is a `UserError`. */
+  draw(aim: Aim): Action | undefined;
+  /** How far ahead it sets a clock, which can delay a time-out by as much after it is healed. */
+  skewMs?(action: Action): number;
+  prepare(context: FaultContext, action: Action): Injection;
+}
+
+export type FaultTable = Readonly<Record<string, Fault>>;

@@ -1,0 +1,49 @@
+import { sleep } from "../env/wait.js";
+import { type Completion, NEMESIS } from "../history/event.js";
+import type { HistoryWriter } from "../history/writer.js";
+import { type FaultContext, type FaultTable, NoEffectError } from "./fault.js";
+import type { PlannedFault } from "./plan.js";
+
+/** Injects and heals the planned faults, one action at a time, and records each. */
+export async function runNemesis(
+  context: FaultContext,
+  history: HistoryWriter,
+  table: FaultTable,
+  plan: readonly PlannedFault[],
+  nowMs: () => number,
+  onChange: (active: readonly string[]) => void,
+): Promise<void> {
+  const active = new Map<number, string>();
+  const steps = plan.flatMap(({ fault, atMs, durationMs, action }, id) => {
+    const injection = table[fault].prepare(context, action);
+    const start = { f: `start-${fault}`, value: { id, fault, ...action } };
+    const stop = { f: `stop-${fault}`, value: { id, fault, nodes: action.nodes } };
+
+    async function inject(): Promise<Completion> {
+      active.set(id, action.description);
+      try {
+        return { type: "ok", ...start, proof: await injection.apply() };
+      } catch (error) {
+        if (error instanceof NoEffectError) return { type: "fail", ...start, error: error.message };
+        throw error;
+      }
+    }
+
+    async function heal(): Promise<Completion> {
+      await injection.heal();
+      active.delete(id);
+      return { type: "ok", ...stop };
+    }
+
+    return [
+      { atMs, operation: start, work: inject },
+      { atMs: atMs + durationMs, operation: stop, work: heal },
+    ];
+  });
+
+  for (const { atMs, operation, work } of steps.sort((a, b) => a.atMs - b.atMs)) {
+    await sleep(context.env.clock, Math.max(0, atMs - nowMs()));
+    await history.perform(NEMESIS, operation, work);
+    onChange([...active.values()]);
+  }
+}

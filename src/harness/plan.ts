@@ -1,0 +1,61 @@
+import type { Random } from "../env/random.js";
+import type { Json, Operation } from "../history/event.js";
+import type { Gen } from "./generators.js";
+
+export interface PlannedOperation {
+  readonly slot: number;
+  /** The worker starts it at this time, or as soon after as it is free. */
+  readonly atMs: number;
+  readonly operation: Operation;
+}
+
+/** What a fault does, in a form that can be stored. Each kind adds its own fields. */
+export interface FaultAction {
+  readonly nodes: readonly string[];
+  readonly description: string;
+  readonly [field: string]: Json | undefined;
+}
+
+export interface PlannedFault {
+  readonly fault: string;
+  readonly atMs: number;
+  readonly durationMs: number;
+  readonly action: FaultAction;
+}
+
+/** Hands a worker that has become free its next operation, or nothing when its work is over. */
+export type Schedule = (slot: number, nowMs: number) => PlannedOperation | undefined;
+
+/** Spreads a generator's operations at random around a rate. Time lost in an outage is not made up in a burst. */
+export function generated(gen: Gen<Operation>, random: Random, ratePerSecond: number, limitMs: number): Schedule {
+  const content = random.fork("operations");
+  const timing = random.fork("timing");
+  let rest = gen;
+  let atMs = 0;
+  return (slot, nowMs) => {
+    atMs = Math.max(atMs + timing.exponential(1000 / ratePerSecond), nowMs);
+    const step = atMs < limitMs ? rest({ random: content, slot }) : undefined;
+    if (!step) return undefined;
+    rest = step[1];
+    return { slot, atMs, operation: step[0] };
+  };
+}
+
+/** Writes down what a schedule hands out, for `replayed`. */
+export function recorded(schedule: Schedule, into: PlannedOperation[]): Schedule {
+  return (slot, nowMs) => {
+    const planned = schedule(slot, nowMs);
+    if (planned) into.push(planned);
+    return planned;
+  };
+}
+
+export function replayed(operations: readonly PlannedOperation[]): Schedule {
+  const cursors: number[] = [];
+  return (slot) => {
+    let next = cursors[slot] ?? 0;
+    while (next < operations.length && operations[next].slot !== slot) next++;
+    cursors[slot] = next + 1;
+    return operations[next];
+  };
+}

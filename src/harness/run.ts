@@ -1,0 +1,114 @@
+import type { ClientSettings, OpenClient } from "../clients/client.js";
+import type { Env } from "../env/env.js";
+import { scope } from "../env/scope.js";
+import { deferred, ignore } from "../env/wait.js";
+import { type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS } from "../history/event.js";
+import { HistoryWriter } from "../history/writer.js";
+import type { Hosts } from "../hosts/hosts.js";
+import type { System } from "../systems/system.js";
+import { Cluster } from "./cluster.js";
+import type { FaultTable } from "./fault.js";
+import { runNemesis } from "./nemesis.js";
+import type { PlannedFault, Schedule } from "./plan.js";
+import { runWorker } from "./workers.js";
+import type { RunContext, Workload } from "./workload.js";
+
+export const HISTORY_FILE = "history.jsonl";
+
+export interface Test {
+  readonly system: System;
+  readonly hosts: Hosts;
+  readonly workload: Workload;
+  readonly openClient: OpenClient;
+  readonly settings: ClientSettings;
+  readonly concurrency: number;
+  readonly schedule: Schedule;
+  readonly faultTable: FaultTable;
+  readonly faults: readonly PlannedFault[];
+  readonly prefix: string;
+  readonly model: string;
+}
+
+export type Phase = "starting" | "running" | "recovering" | "stopping";
+
+export interface RunObserver {
+  phase?(phase: Phase, history: HistoryWriter): void;
+  faults?(active: readonly string[]): void;
+  /** Settles when the run should be cut short. The history so far is kept. */
+  readonly interrupted?: Promise<void>;
+}
+
+/** Starts the system, runs the workload beside the faults, reads everything back, and tears down whatever happens. */
+export async function runTest(parent: Env, test: Test, observer: RunObserver = {}): Promise<void> {
+  const env = scope(parent, "run");
+  const failure = deferred<never>();
+  const kinds = [...new Set(test.faults.map(({ fault }) => fault))].sort();
+  const header: Header = {
+    format: HISTORY_FORMAT,
+    version: HISTORY_VERSION,
+    workload: test.workload.name,
+    faults: kinds,
+    options: { model: test.model, ...test.workload.options },
+  };
+  const history = new HistoryWriter(env, HISTORY_FILE, header, failure.reject);
+  const cluster = new Cluster(env, test.system, test.hosts, {
+    onExit: (node, status) => history.complete(NEMESIS, { type: "info", f: "node-exit", value: { node, status } }),
+    onFailure: failure.reject,
+  });
+
+  async function phases(): Promise<void> {
+    const needs = kinds.map((kind) => test.faultTable[kind].needs);
+    observer.phase?.("starting", history);
+    await cluster.start({ partitions: needs.includes("partitions"), clockSkew: needs.includes("clockSkew") });
+    const run = contextOf(env, test, cluster, history);
+    const session = await test.workload.start(run);
+
+    observer.phase?.("running", history);
+    const startedAtMs = env.clock.monotonicMs();
+    const nowMs = (): number => env.clock.monotonicMs() - startedAtMs;
+    await Promise.all([
+      runNemesis({ env, cluster }, history, test.faultTable, test.faults, nowMs, observer.faults ?? ignore),
+      ...Array.from({ length: test.concurrency }, (_, slot) =>
+        runWorker(run, test.workload, session, slot, test.schedule, nowMs),
+      ),
+    ]);
+
+    observer.phase?.("recovering", history);
+    await session.finish();
+    history.close();
+  }
+
+  try {
+    await Promise.race([failure.promise, phases(), observer.interrupted ?? failure.promise]);
+  } finally {
+    // The history ends first, so that nothing that the teardown causes is put down to the system.
+    history.close();
+    env.close();
+    observer.phase?.("stopping", history);
+    await cluster.stop();
+  }
+}
+
+function contextOf(env: Env, test: Test, cluster: Cluster, history: HistoryWriter): RunContext {
+  const { prefix, settings, faults, faultTable, system } = test;
+  const entryPoints = cluster.entryPoints();
+  const skewMs = faults.reduce((most, { fault, action }) => Math.max(most, faultTable[fault].skewMs?.(action) ?? 0), 0);
+  let processes = 0;
+  return {
+    env,
+    history,
+    prefix,
+    settings,
+    entryPoints,
+    patienceMs: system.recoveryMs + settings.transactionTimeoutMs + skewMs,
+    newProcess: () => processes++,
+    openClient: (process, overrides) =>
+      test.openClient(env, {
+        ...settings,
+        clientId: `process-${process}`,
+        groupId: `${prefix}-group`,
+        bootstrap: entryPoints.map(({ address }) => address),
+        ...overrides,
+      }),
+  };
+}

@@ -1,0 +1,49 @@
+import { sleep } from "../env/wait.js";
+import type { Operation } from "../history/event.js";
+import type { Schedule } from "./plan.js";
+import type { RunContext, Session, Workload } from "./workload.js";
+
+/** A client that never waits would otherwise keep timers, signals and faults from running. */
+const LONGEST_TURN_MS = 5;
+
+/** Runs one worker's operations in order, as one process after another. */
+export async function runWorker(
+  run: RunContext,
+  workload: Workload,
+  session: Session,
+  slot: number,
+  schedule: Schedule,
+  nowMs: () => number,
+): Promise<void> {
+  const { history, env } = run;
+  let process = run.newProcess();
+  let worker = session.openWorker(slot, process);
+  let standing: Operation | undefined;
+  let needsStanding = false;
+  let yieldedAtMs = 0;
+
+  async function perform(operation: Operation): Promise<void> {
+    const { type } = await history.perform(process, operation, () => worker.invoke(operation));
+    if (operation === standing) needsStanding = type !== "ok";
+    if (type !== "info") return;
+    // The operation may still be under way, so its process can never do another.
+    await worker.close();
+    process = run.newProcess();
+    worker = session.openWorker(slot, process);
+    needsStanding = standing !== undefined;
+  }
+
+  for (;;) {
+    const freeAtMs = nowMs();
+    const planned = schedule(slot, freeAtMs);
+    if (!planned) break;
+    if (planned.atMs > freeAtMs || freeAtMs - yieldedAtMs > LONGEST_TURN_MS) {
+      await sleep(env.clock, Math.max(0, Math.floor(planned.atMs - freeAtMs)));
+      yieldedAtMs = nowMs();
+    }
+    if (workload.isStanding(planned.operation)) standing = planned.operation;
+    else if (standing && needsStanding) await perform(standing);
+    await perform(planned.operation);
+  }
+  await worker.close();
+}

@@ -1,0 +1,105 @@
+import { messageOf } from "../../src/env/errors.js";
+import { sleep } from "../../src/env/wait.js";
+import type { EntryPoint, RunContext } from "../../src/harness/workload.js";
+import type { Completion, Operation } from "../../src/history/event.js";
+import { persist } from "../recovery.js";
+import type { Keys } from "./keys.js";
+import { QueueWorker } from "./worker.js";
+
+const POLL_WAIT_MS = 100;
+const RETRY_MS = 100;
+const POLL: Operation = { f: "poll", value: [["poll"]] };
+const KEYS_NAMED = 10;
+const MAX_POLL_RECORDS = 100_000;
+
+/** What one step of a final read came to. */
+type Headway = "finished" | "moved" | { readonly obstacle: string };
+
+/** Reads every key from its start with a fresh client, until nothing is left or nothing more comes. */
+export async function finalRead(run: RunContext, keys: Keys, groupId: string, entry: EntryPoint): Promise<void> {
+  const { history } = run;
+  const via = entry.node;
+  const process = run.newProcess();
+  const client = run.openClient(process, {
+    bootstrap: [entry.address],
+    autoCommit: false,
+    maxPollRecords: MAX_POLL_RECORDS,
+  });
+  const worker = new QueueWorker(client, keys, {
+    transactions: false,
+    rewind: true,
+    groupId,
+    pollWaitMs: POLL_WAIT_MS,
+  });
+  const perform = (operation: Operation) => history.perform(process, operation, () => worker.invoke(operation));
+  const reached = new Map<string, number>();
+
+  async function begin(): Promise<Headway> {
+    const { type, error } = await perform({
+      f: "assign",
+      value: keys.all(),
+      "seek-to-beginning?": true,
+      "final-read?": true,
+      via,
+    });
+    return type === "ok" ? "finished" : { obstacle: String(error) };
+  }
+
+  async function readOn(): Promise<Headway> {
+    const completion = await perform(POLL);
+    if (completion.type !== "ok") return { obstacle: String(completion.error) };
+    // Reading the same records again is no headway, and must not keep the read going for ever.
+    const further = Object.entries(readsOf(completion))
+      .map(([key, records]) => [key, records[records.length - 1][0]] as const)
+      .filter(([key, offset]) => offset > (reached.get(key) ?? -1));
+    for (const [key, offset] of further) reached.set(key, offset);
+    if (further.length > 0) return "moved";
+    const unread = await client.unread().catch(messageOf);
+    if (typeof unread === "string") return { obstacle: unread };
+    const stuck = unread.slice(0, KEYS_NAMED).map((partition) => keys.keyOf(partition));
+    if (stuck.length === 0) return "finished";
+    return { obstacle: `the end of key ${stuck.join(", ")} is out of reach; a transaction may be hanging` };
+  }
+
+  const error = (await pressOn(run, begin)) ?? (await pressOn(run, readOn));
+  const end = { f: "end-final-read", via };
+  await history.perform(process, end, async () => ({ type: error === undefined ? "ok" : "fail", ...end, error }));
+  await worker.close();
+}
+
+/** Takes steps until one finishes. Gives the obstacle if none makes headway for as long as the run's patience. */
+async function pressOn(
+  { env: { clock }, patienceMs }: RunContext,
+  step: () => Promise<Headway>,
+): Promise<string | undefined> {
+  for (let movedAtMs = clock.monotonicMs(); ; ) {
+    const isLast = clock.monotonicMs() - movedAtMs >= patienceMs;
+    const headway = await step();
+    if (headway === "finished") return undefined;
+    if (headway === "moved") movedAtMs = clock.monotonicMs();
+    else if (isLast) return headway.obstacle;
+    else await sleep(clock, RETRY_MS);
+  }
+}
+
+function readsOf({ value }: Completion): Record<string, [offset: number, value: unknown][]> {
+  return (value as [["poll", Record<string, [number, number][]>]])[0][1];
+}
+
+export async function readCommittedOffsets(run: RunContext, keys: Keys, groupId: string): Promise<void> {
+  const process = run.newProcess();
+  const all = keys.all();
+  const operation = { f: "committed-offsets", group: groupId, value: all };
+  let attempts = 0;
+  await run.history.perform(process, operation, async () => {
+    const outcome = await persist(
+      run,
+      () => run.openClient(process, { clientId: `offsets-${attempts++}` }),
+      (client) => client.committedOffsets(all.map((key) => keys.partitionOf(key))),
+    );
+    if ("error" in outcome) return { type: "fail", ...operation, ...outcome };
+    const value: Record<number, number | null> = Object.fromEntries(all.map((key) => [key, null]));
+    for (const committed of outcome.result) value[keys.keyOf(committed)] = committed.offset;
+    return { type: "ok", ...operation, value };
+  });
+}

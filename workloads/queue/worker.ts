@@ -1,0 +1,180 @@
+import type { Client, Fetched, PartitionOffset } from "../../src/clients/client.js";
+import { messageOf } from "../../src/env/errors.js";
+import { ignore } from "../../src/env/wait.js";
+import type { Worker } from "../../src/harness/workload.js";
+import type { Completion, Json, Operation, Outcome } from "../../src/history/event.js";
+import type { Keys } from "./keys.js";
+import type { AssignOperation, QueueOperation, StepsOperation } from "./operations.js";
+
+export interface WorkerOptions {
+  readonly transactions: boolean;
+  /** Whether to seek back over what an operation polled when it does not succeed. */
+  readonly rewind: boolean;
+  readonly groupId: string;
+  readonly pollWaitMs: number;
+}
+
+type Ending = { readonly type: Outcome; readonly [field: string]: Json | undefined };
+
+/** What an operation has done so far. It goes into the completion however the operation ends. */
+interface Progress {
+  readonly steps: Json[];
+  readonly firstPolled: Map<number, PartitionOffset>;
+  readonly nextToPoll: Map<number, PartitionOffset>;
+  /** Whether a send may have left the client. */
+  sent: boolean;
+}
+
+/** Carries out queue operations on one client, and decides whether each is ok, fail or info. */
+export class QueueWorker implements Worker {
+  private assigned: readonly number[] = [];
+  private subscribed = false;
+
+  constructor(
+    private readonly client: Client,
+    private readonly keys: Keys,
+    private readonly options: WorkerOptions,
+  ) {}
+
+  async invoke(operation: Operation): Promise<Completion> {
+    const ending = await this.attempt(operation as QueueOperation);
+    const log = this.client
+      .takeRebalances()
+      .map(({ type, partitions }) => ({ type, keys: partitions.map((partition) => this.keys.keyOf(partition)) }));
+    return { ...operation, ...ending, "rebalance-log": log.length > 0 ? log : undefined };
+  }
+
+  close(): Promise<void> {
+    return this.client.close();
+  }
+
+  private attempt(operation: QueueOperation): Promise<Ending> | Ending {
+    switch (operation.f) {
+      case "crash":
+        return { type: "info" };
+      case "assign":
+      case "subscribe":
+        return this.reassign(operation);
+      default:
+        return this.runSteps(operation);
+    }
+  }
+
+  private async reassign(operation: AssignOperation): Promise<Ending> {
+    const { client, keys } = this;
+    const partitions = operation.value.map((key) => keys.partitionOf(key));
+    try {
+      await keys.ensure(client, operation.value);
+    } catch (error) {
+      return failed("fail", error);
+    }
+    this.assigned = operation.value;
+    this.subscribed = operation.f === "subscribe";
+    const change = this.subscribed
+      ? client.subscribe([...new Set(partitions.map(({ topic }) => topic))])
+      : client.assign(partitions, operation["seek-to-beginning?"] === true);
+    return change.then(
+      () => ({ type: "ok" }),
+      (error) => failed("info", error),
+    );
+  }
+
+  private async runSteps(operation: StepsOperation): Promise<Ending> {
+    const progress: Progress = {
+      steps: [...operation.value],
+      firstPolled: new Map(),
+      nextToPoll: new Map(),
+      sent: false,
+    };
+    const ending = await (this.options.transactions
+      ? this.transact(operation, progress)
+      : this.plain(operation, progress));
+    let { type } = ending;
+    if (type === "fail" && this.options.rewind && progress.firstPolled.size > 0) {
+      // A process whose position is unknown must end, and only `info` ends it.
+      type = await this.client.seek([...progress.firstPolled.values()]).then(
+        () => "fail",
+        () => "info",
+      );
+    }
+    return { ...ending, type, value: progress.steps };
+  }
+
+  private async plain(operation: StepsOperation, progress: Progress): Promise<Ending> {
+    try {
+      await this.takeSteps(operation, progress);
+    } catch (error) {
+      // The error may come from a retry, after an attempt that was applied.
+      return failed(progress.sent ? "info" : "fail", error);
+    }
+    if (!this.subscribed || progress.nextToPoll.size === 0) return { type: "ok" };
+    const error = await this.client.commitOffsets([...progress.nextToPoll.values()]).then(ignore, messageOf);
+    const outcome = error === undefined ? "ok" : "info";
+    return { type: "ok", "offset-commit": { ...this.offered(progress), outcome, error: error ?? undefined } };
+  }
+
+  private async transact(operation: StepsOperation, progress: Progress): Promise<Ending> {
+    const { client } = this;
+    let offer: { "offset-commit"?: Json } = {};
+    try {
+      await client.begin();
+      await this.takeSteps(operation, progress);
+      if (progress.nextToPoll.size > 0) {
+        offer = { "offset-commit": this.offered(progress) };
+        await client.sendOffsets([...progress.nextToPoll.values()]);
+      }
+    } catch (error) {
+      await client.abort().catch(ignore);
+      return { ...failed("fail", error), ...offer };
+    }
+    // A transaction whose commit was never sent cannot commit, whatever becomes of its abort.
+    if (operation["abort?"]) {
+      const abortError = await client.abort().then(ignore, messageOf);
+      return { type: "fail", error: "aborted", "abort-error": abortError ?? undefined, ...offer };
+    }
+    return client.commit().then(
+      () => ({ type: "ok", ...offer }),
+      (error) => ({ ...failed("info", error), ...offer }),
+    );
+  }
+
+  private async takeSteps({ value: steps }: StepsOperation, progress: Progress): Promise<void> {
+    const { client, keys } = this;
+    for (const [i, step] of steps.entries()) {
+      const touched = step[0] === "send" ? [step[1]] : this.assigned;
+      try {
+        await keys.ensure(client, touched);
+        if (step[0] === "send") {
+          const [, key, value] = step;
+          progress.sent = true;
+          progress.steps[i] = ["send", key, [await client.send(keys.partitionOf(key), [String(value)]), value]];
+        } else {
+          progress.steps[i] = ["poll", this.note(await client.poll(this.options.pollWaitMs), progress)];
+        }
+      } catch (error) {
+        keys.doubt(touched);
+        throw error;
+      }
+    }
+  }
+
+  private note(fetched: readonly Fetched[], { firstPolled, nextToPoll }: Progress): Json {
+    const byKey: Record<number, Json> = {};
+    for (const { topic, partition, records } of fetched) {
+      const key = this.keys.keyOf({ topic, partition });
+      byKey[key] = records.map(({ offset, value }) => [offset, /^[1-9]\d{0,14}$/.test(value) ? Number(value) : value]);
+      if (!firstPolled.has(key)) firstPolled.set(key, { topic, partition, offset: records[0].offset });
+      nextToPoll.set(key, { topic, partition, offset: records[records.length - 1].offset + 1 });
+    }
+    return byKey;
+  }
+
+  private offered({ nextToPoll }: Progress): Record<string, Json> {
+    const offsets = Object.fromEntries([...nextToPoll].map(([key, { offset }]) => [key, offset]));
+    return { group: this.options.groupId, offsets };
+  }
+}
+
+function failed(type: Outcome, error: unknown): Ending {
+  return { type, error: messageOf(error) };
+}
