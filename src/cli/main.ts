@@ -1,22 +1,31 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
+import { plainText } from "../../reports/terminal.js";
 import { UserError } from "../env/errors.js";
-import { COMMANDS } from "./commands.js";
 
 const EXIT_ERROR = 3;
+
+/** Each file in commands/ adds the command of its name to the program, and sets `process.exitCode` when it runs. */
+interface CommandModule {
+  register(program: Command): void;
+}
 
 async function main(): Promise<void> {
   const { version, description } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
   const program = new Command("weirtest").description(description).version(version).exitOverride();
   // Loading only the named command keeps `check` from paying for kafkajs and the rest.
-  const named = COMMANDS.get(process.argv[2] ?? "");
-  for (const load of named ? [named] : COMMANDS.values()) (await load()).register(program);
+  const files = readdirSync(new URL("commands", import.meta.url)).filter((file) => file.endsWith(".js"));
+  const named = `${process.argv[2]}.js`;
+  for (const file of files.includes(named) ? [named] : files.sort()) {
+    const command: CommandModule = await import(`./commands/${file}`);
+    command.register(program);
+  }
   await program.parseAsync();
 }
 
 function describe(error: unknown): string {
-  if (error instanceof UserError) return error.message;
+  if (error instanceof UserError) return error.message.split("\n").map(plainText).join("\n");
   return `internal error: ${error instanceof Error ? error.stack : String(error)}`;
 }
 

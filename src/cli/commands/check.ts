@@ -1,10 +1,10 @@
 import { basename, join, resolve } from "node:path";
 import type { Command } from "commander";
-import { type CheckOptions, MODEL_NAMES, policyOf } from "../../checkers/models.js";
-import { plainText } from "../../reports/terminal.js";
-import { UserError } from "../env/errors.js";
-import { STANDARD_INPUT } from "../history/input.js";
-import { conclude } from "./conclude.js";
+import { type CheckOptions, MODEL_NAMES, policyOf } from "../../../checkers/models.js";
+import { plainText } from "../../../reports/terminal.js";
+import { UserError } from "../../env/errors.js";
+import { STANDARD_INPUT } from "../../history/input.js";
+import { conclude } from "../conclude.js";
 
 interface Flags extends CheckOptions {
   readonly out?: string;

@@ -1,0 +1,1 @@
+install iproute2 iptables faketime kcat util-linux git

@@ -1,0 +1,48 @@
+import { Option } from "commander";
+import { abortWorkload } from "../../../workloads/abort.js";
+import type { QueueShape } from "../../../workloads/queue/generator.js";
+import { queueWorkload } from "../../../workloads/queue/index.js";
+import { UserError } from "../../env/errors.js";
+import type { FaultTable } from "../../harness/fault.js";
+import type { Workload } from "../../harness/workload.js";
+import type { System } from "../../systems/system.js";
+import { choiceFlag, decimalFlag, numberFlag } from "../flags.js";
+import type { FlagGroup, RunOptions, Setting } from "./part.js";
+
+export interface WorkloadPart {
+  readonly workload: Workload;
+  /** The system with the nodes that the workload adds to the broker's, if it adds any. */
+  readonly system?: System;
+  /** Faults that make sense only with this workload. */
+  readonly faults?: FaultTable;
+}
+
+type Maker = (options: RunOptions, broker: System, setting: Setting) => WorkloadPart | Promise<WorkloadPart>;
+
+const WORKLOADS: Record<string, Maker> = {
+  queue: (options) => ({ workload: queueWorkload(options as RunOptions & QueueShape, options.bug) }),
+  abort(options) {
+    const { transactions, consume } = options as RunOptions & QueueShape;
+    if (!transactions) throw new UserError("the abort workload needs transactions; leave out --no-transactions");
+    return { workload: abortWorkload(options.concurrency, consume) };
+  },
+};
+
+export const WORKLOAD_FLAGS: FlagGroup = {
+  heading: "Workload:",
+  flags: () => [
+    choiceFlag("--workload <name>", "what the clients do", Object.keys(WORKLOADS)).default("queue"),
+    decimalFlag("--rate <n>", "operations a second, over all workers", 0.1, 10_000_000).default(100),
+    numberFlag("--concurrency <n>", "workers", 1, 1024).default(6),
+    new Option("--no-transactions", "plain sends and polls, one to an operation"),
+    choiceFlag("--consume <how>", "how consumers get their partitions", ["assign", "subscribe", "both"]).default(
+      "both",
+    ),
+    decimalFlag("--abort-chance <p>", "the share of the queue's transactions that abort on purpose", 0, 1).default(0.1),
+    numberFlag("--writes-per-key <n>", "sends to a key of the queue before it is retired", 1, 1e9).default(256),
+  ],
+};
+
+export async function makeWorkload(options: RunOptions, broker: System, setting: Setting): Promise<WorkloadPart> {
+  return WORKLOADS[options.workload](options, broker, setting);
+}
