@@ -10,9 +10,23 @@ export interface NodeSpec {
   readonly ports: readonly string[];
 }
 
-export type Program =
-  | { readonly kind: "builtin"; readonly name: string; readonly config: object }
-  | { readonly kind: "command"; readonly argv: readonly string[]; readonly env?: Readonly<Record<string, string>> };
+/** It runs in the node's data folder, and every path here is relative to that. */
+export interface Command {
+  readonly kind: "command";
+  /** On `docker` hosts, an empty one stands for the image's own command. */
+  readonly argv: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+  /** Text by path, written before each start. A file that begins with `#!` is executable. */
+  readonly files?: Readonly<Record<string, string>>;
+  /** Folders of the controlling machine, by the path that they get on the node. The node must only read them. */
+  readonly folders?: Readonly<Record<string, string>>;
+  /** The container image, on `docker` hosts. The other kinds ignore it. */
+  readonly image?: string;
+  /** Files or folders to keep when the run ends, under `logs/NODE/`. Those that do not exist are skipped. */
+  readonly logs?: readonly string[];
+}
+
+export type Program = { readonly kind: "builtin"; readonly name: string; readonly config: object } | Command;
 
 /** A direction in which nothing gets through. */
 export type Cut = readonly [from: string, to: string];
@@ -51,6 +65,8 @@ export interface Hosts extends Site {
   /** As the operating system sees it. */
   state(node: string): Promise<ProcessState>;
   setClockOffset(node: string, offsetMs: number): Promise<void>;
+  /** The wall clock as the node's processes see it, or undefined if it is down or out of the skew's reach. */
+  wallMs?(node: string): Promise<number | undefined>;
   /** Replaces all cuts; none heals the network. */
   setCuts(cuts: readonly Cut[]): Promise<void>;
   /** Whether a real exchange between two nodes works. */

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import type { ProcessState } from "./hosts.js";
 
 export interface ProcessInfo {
@@ -17,10 +17,27 @@ export function inspectProcess(pid: number): ProcessInfo {
   }
 }
 
-function fromProc(pid: number): [string, string] {
+/** Whether every process of a group has mapped a library. A statically linked program ignores LD_PRELOAD. */
+export function groupHasLoaded(group: number, library: string): boolean {
+  const maps = readdirSync("/proc").flatMap((name) => {
+    try {
+      if (!/^\d+$/.test(name) || Number(statFields(Number(name))[2]) !== group) return [];
+      return readFileSync(`/proc/${name}/maps`, "latin1") || [];
+    } catch {
+      return [];
+    }
+  });
+  return maps.length > 0 && maps.every((text) => text.includes(library));
+}
+
+function statFields(pid: number): string[] {
   const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
   // The name before them may itself hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
+function fromProc(pid: number): [string, string] {
+  const fields = statFields(pid);
   return [fields[0], fields[19]];
 }
 

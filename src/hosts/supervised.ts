@@ -5,6 +5,7 @@ import { messageOf, UserError } from "../env/errors.js";
 import type { Cut, Hosts, HostsRequest, ProcessState, Program } from "./hosts.js";
 import { isAlive, Workspace } from "./ledger.js";
 import { lastLines } from "./logs.js";
+import { furnish, keepLogs } from "./node-folder.js";
 import { signalGroup } from "./processes.js";
 import { DIST, leanEnv, Supervisor } from "./supervisor/client.js";
 import { formatClockOffset } from "./tools.js";
@@ -14,6 +15,7 @@ export abstract class SupervisedHosts implements Hosts {
   protected request!: HostsRequest;
   protected supervisor!: Supervisor;
   private workspace: Workspace | undefined;
+  private readonly furtherLogs = new Map<string, readonly string[]>();
 
   constructor(private readonly logFolder: string) {}
 
@@ -46,6 +48,11 @@ export abstract class SupervisedHosts implements Hosts {
 
   async start(node: string, program: Program): Promise<void> {
     const { prefix, env } = this.surroundings(node, program);
+    if (program.kind === "command") {
+      if (program.argv.length === 0) throw new UserError(`node ${node} has only an image; use --hosts docker`);
+      furnish(this.dataFolder(node), program);
+      this.furtherLogs.set(node, program.logs ?? []);
+    }
     const own =
       program.kind === "builtin"
         ? {
@@ -86,11 +93,17 @@ export abstract class SupervisedHosts implements Hosts {
     }
   }
 
+  wallMs(node: string): Promise<number | undefined> {
+    return this.supervisor.call("wallMs", node);
+  }
+
   async logTail(node: string, lineCount: number): Promise<string[]> {
     return lastLines(this.logFile(node), lineCount);
   }
 
   async tearDown(): Promise<void> {
+    // First, since the supervisor removes the nodes' folders as it ends.
+    for (const [node, paths] of this.furtherLogs) keepLogs(this.dataFolder(node), paths, join(this.logFolder, node));
     await this.supervisor?.end();
     // These are left only if the supervisor was itself killed.
     for (const leftover of this.workspace?.leftovers() ?? []) {

@@ -20,9 +20,9 @@ export function findTool(name: string): string | undefined {
 }
 
 /** Runs a program to its end, with no shell in between. */
-export function runTool([command, ...args]: readonly string[], input = ""): Promise<Outcome> {
+export function runTool([command, ...args]: readonly string[], input = "", variables = process.env): Promise<Outcome> {
   return new Promise((resolve) => {
-    const env = { ...process.env, PATH: PATH_WITH_SBIN };
+    const env = { ...variables, PATH: PATH_WITH_SBIN };
     const child = spawn(command, args, { env, timeout: TIMEOUT_MS, killSignal: "SIGKILL" });
     let output = "";
     for (const stream of [child.stdout, child.stderr]) {

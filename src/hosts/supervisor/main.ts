@@ -4,13 +4,14 @@ import { closeSync, openSync } from "node:fs";
 import type { Server } from "node:net";
 import type { Address } from "../../env/env.js";
 import { messageOf } from "../../env/errors.js";
+import { realClock } from "../../env/real/clock.js";
 import { realEnv } from "../../env/real/index.js";
 import { socketConnection } from "../../env/real/network.js";
 import { ignore } from "../../env/wait.js";
 import type { Cut, ProcessState } from "../hosts.js";
 import { Workspace } from "../ledger.js";
 import { PartitionProxy } from "../partition-proxy.js";
-import { inspectProcess, signalGroup } from "../processes.js";
+import { groupHasLoaded, inspectProcess, signalGroup } from "../processes.js";
 import { Relay } from "../relay.js";
 import { runTool } from "../tools.js";
 
@@ -39,7 +40,7 @@ const workspace = new Workspace(process.argv[2]);
 const notesProcesses = process.argv[3] !== "--in-namespace";
 const env = realEnv({ folder: workspace.folder });
 const proxy = new PartitionProxy(env);
-const children = new Map<string, ChildProcess & { pid: number }>();
+const children = new Map<string, ChildProcess & { pid: number; variables: Launch["env"] }>();
 
 function tell(notice: Notice): void {
   if (process.connected) process.send?.(notice, ignore);
@@ -53,7 +54,7 @@ const commands = {
     closeSync(log);
     await once(child, "spawn");
     const pid = child.pid as number;
-    children.set(node, Object.assign(child, { pid }));
+    children.set(node, Object.assign(child, { pid, variables }));
     if (notesProcesses) workspace.note({ kind: "process", node, pid, started: inspectProcess(pid).started });
     child.once("exit", (code, signal) => {
       signalGroup(pid, "SIGKILL");
@@ -79,6 +80,16 @@ const commands = {
   async state(node: string): Promise<ProcessState> {
     const child = children.get(node);
     return child ? inspectProcess(child.pid).state : "down";
+  },
+
+  /** A node may have no way to tell its time, so a program that is given the same environment tells it. */
+  async wallMs(node: string): Promise<number | undefined> {
+    const child = children.get(node);
+    if (!child) return undefined;
+    if (!child.variables.FAKETIME_TIMESTAMP_FILE) return realClock(child.variables.WEIRTEST_CLOCK_FILE).wallMs();
+    if (!groupHasLoaded(child.pid, "libfaketime")) return undefined;
+    const { code, output } = await runTool(["date", "+%s%3N"], "", child.variables);
+    return code === 0 ? Number(output) : undefined;
   },
 
   run: ({ argv, input }: { argv: readonly string[]; input?: string }) => runTool(argv, input),

@@ -1,0 +1,52 @@
+import { cpSync, existsSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, posix, resolve } from "node:path";
+import { messageOf, UserError } from "../env/errors.js";
+import type { Command } from "./hosts.js";
+
+/** Refuses a command that would write or read outside the node's folder, or that names a folder we lack. */
+export function checkPaths({ files = {}, folders = {}, logs = [] }: Command): void {
+  const written = [...Object.keys(files), ...Object.keys(folders)];
+  for (const path of [...written, ...logs]) {
+    if (/^(\/|\.\.?(\/|$))/.test(posix.normalize(path)))
+      throw new UserError(`"${path}" is not a path inside the node's folder`);
+  }
+  for (const [path, source] of Object.entries(folders)) {
+    if (!statSync(source, { throwIfNoEntry: false })?.isDirectory())
+      throw new UserError(`${source}, which the nodes need, is not a folder`);
+    // On this machine the folder is a link, so the write would land in the user's own files.
+    const inner = written.find((other) => other !== path && !posix.relative(path, other).startsWith("../"));
+    if (inner !== undefined) throw new UserError(`"${inner}" overlaps "${path}", which the node may only read`);
+  }
+}
+
+export function modeOf(text: string): number {
+  return text.startsWith("#!") ? 0o755 : 0o644;
+}
+
+/** Gives a node's folder on this machine the files and folders that its command asks for. */
+export function furnish(folder: string, command: Command): void {
+  checkPaths(command);
+  try {
+    for (const [path, text] of Object.entries(command.files ?? {})) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), text, { mode: modeOf(text) });
+    }
+    for (const [path, source] of Object.entries(command.folders ?? {})) {
+      const link = resolve(folder, path);
+      mkdirSync(dirname(link), { recursive: true });
+      if (!existsSync(link)) symlinkSync(resolve(source), link);
+    }
+  } catch (error) {
+    throw new UserError(`cannot write a node's files in ${folder}: ${messageOf(error)}`);
+  }
+}
+
+export function keepLogs(folder: string, paths: readonly string[], destination: string): void {
+  for (const path of paths) {
+    try {
+      cpSync(join(folder, path), join(destination, path), { recursive: true });
+    } catch {
+      // A log that is missing, or that finds no room, must not keep the nodes alive or cost the verdict.
+    }
+  }
+}
