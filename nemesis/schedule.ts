@@ -12,6 +12,7 @@ export interface FaultRequest {
 export interface ScheduleOptions {
   readonly table: FaultTable;
   readonly nodes: readonly NodeSpec[];
+  readonly transactions: boolean;
   readonly limitMs: number;
   /** The longest that a fault lasts, and the longest gap between two in one lane. */
   readonly intervalMs: number;
@@ -41,7 +42,7 @@ export function planFaults(
   options: ScheduleOptions,
   random: Random,
 ): PlannedFault[] {
-  const { table, nodes, limitMs, intervalMs } = options;
+  const { table, nodes, transactions, limitMs, intervalMs } = options;
   const plan: PlannedFault[] = [];
   if (requests.length === 0) return plan;
   const share = (ms: number): number => ms * (0.1 + 0.9 * random.next());
@@ -53,7 +54,7 @@ export function planFaults(
           table[other.fault].stopsNodes && other.atMs < atMs + durationMs && atMs < other.atMs + other.durationMs,
       )
       .flatMap(({ action }) => action.nodes);
-    const action = table[fault].draw({ random, nodes, target, down });
+    const action = table[fault].draw({ random, nodes, target, down, transactions });
     if (action) plan.push({ fault, atMs: Math.floor(atMs), durationMs: Math.floor(durationMs), action });
   }
 

@@ -15,6 +15,7 @@ export async function assemble(options: RunOptions, setting: Setting, hosts: Hos
   const { workload, system = broker, faults } = await makeWorkload(options, broker, setting);
   const faultTable = { ...FAULTS, ...faults };
   const requests = parseFaults(options.nemesis, faultTable, ALL_FAULTS);
+  const transactions = workload.options.transactions === true;
   const random = new Random(options.seed);
   const limitMs = options.timeLimit * 1000;
   const intervalMs = options.faultInterval * 1000;
@@ -26,13 +27,13 @@ export async function assemble(options: RunOptions, setting: Setting, hosts: Hos
     faultTable,
     faults: planFaults(
       requests,
-      { table: faultTable, nodes: system.nodes, limitMs, intervalMs },
+      { table: faultTable, nodes: system.nodes, transactions, limitMs, intervalMs },
       random.fork("faults"),
     ),
     schedule: generated(workload.operations, random.fork("workload"), options.rate, limitMs),
     concurrency: options.concurrency,
     model: options.model,
-    settings: clientSettings(options, workload.options.transactions === true, system.replicationFactor),
+    settings: clientSettings(options, transactions, system.replicationFactor),
     openClient: await makeClient(options, setting),
   };
 }

@@ -21,6 +21,9 @@ const LONG_PAUSES = {
   concurrency: 12,
 };
 
+/** The fault outlasts a send's retries, and the transaction outlasts both, so that it ends by its own abort. */
+const PATIENT_TRANSACTIONS = { faultInterval: 7, transactionTimeout: 10 };
+
 export const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
   "stale-stable-offset": {
     modelledOn: "Jepsen, Bufstream 0.1.0, #1",
@@ -93,7 +96,7 @@ export const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
     modelledOn: "KIP-664, KIP-890",
     mechanism: "A write that arrives after its transaction ended is accepted",
     showsAs: ["unseen", "G1a"],
-    preset: { nemesis: "pause:agent" },
+    preset: { nemesis: "wire:hold/Produce/retries", ...PATIENT_TRANSACTIONS },
   },
 };
 
@@ -102,7 +105,7 @@ export const CLIENT_BUGS: Readonly<Record<ClientBug | "no-rewind", Bug>> = {
     modelledOn: "KAFKA-17754",
     mechanism: "The client re-sends EndTxn under the same epoch, and the late first copy ends a later transaction",
     showsAs: ["G1a", "lost-write", "torn-transaction"],
-    preset: { nemesis: "pause:agent" },
+    preset: { nemesis: "wire:hold/EndTxn" },
   },
   "no-rewind": {
     modelledOn: "KAFKA-17582",
@@ -120,7 +123,7 @@ export const CLIENT_BUGS: Readonly<Record<ClientBug | "no-rewind", Bug>> = {
     modelledOn: "kafkajs 2.2.4 as shipped",
     mechanism: "A producer is reused after a failed send, and repeats a sequence number",
     showsAs: ["lost-write"],
-    preset: { nemesis: "pause:coordinator" },
+    preset: { nemesis: "wire:drop-reply/Produce/retries", ...PATIENT_TRANSACTIONS },
   },
 };
 

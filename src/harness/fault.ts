@@ -1,12 +1,15 @@
 import type { Env } from "../env/env.js";
 import type { Random } from "../env/random.js";
 import type { NodeSpec } from "../hosts/hosts.js";
+import type { WireProxy } from "../wire/proxy.js";
 import type { Cluster } from "./cluster.js";
 import type { FaultAction } from "./plan.js";
 
 export interface FaultContext {
   readonly env: Env;
   readonly cluster: Cluster;
+  /** Present when a fault of the run needs it. */
+  readonly wireProxy?: WireProxy;
 }
 
 export interface Aim {
@@ -16,6 +19,8 @@ export interface Aim {
   readonly target: string | undefined;
   /** The nodes that another fault holds paused or killed at that time. */
   readonly down: readonly string[];
+  /** Whether the workload uses transactions. */
+  readonly transactions: boolean;
 }
 
 /** The fault was applied, or partly so, and nothing showed that it worked. It still needs healing. */
@@ -35,7 +40,7 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   readonly lane: string;
   /** Whether it stops its nodes from answering. */
   readonly stopsNodes?: boolean;
-  readonly needs?: "partitions" | "clockSkew";
+  readonly needs?: "partitions" | "clockSkew" | "wireProxy";
   /** Chooses what to do, or nothing if no node is free for it. A target that makes no sense is a `UserError`. */
   draw(aim: Aim): Action | undefined;
   /** How far ahead it sets a clock, which can delay a time-out by as much after it is healed. */

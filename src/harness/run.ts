@@ -6,12 +6,13 @@ import { type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS } from "../histor
 import { HistoryWriter } from "../history/writer.js";
 import type { Hosts } from "../hosts/hosts.js";
 import type { System } from "../systems/system.js";
+import { WireProxy } from "../wire/proxy.js";
 import { Cluster } from "./cluster.js";
 import type { FaultTable } from "./fault.js";
 import { runNemesis } from "./nemesis.js";
 import type { PlannedFault, Schedule } from "./plan.js";
 import { runWorker } from "./workers.js";
-import type { RunContext, Workload } from "./workload.js";
+import type { EntryPoint, RunContext, Workload } from "./workload.js";
 
 export const HISTORY_FILE = "history.jsonl";
 
@@ -60,14 +61,20 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
     const needs = kinds.map((kind) => test.faultTable[kind].needs);
     observer.phase?.("starting", history);
     await cluster.start({ partitions: needs.includes("partitions"), clockSkew: needs.includes("clockSkew") });
-    const run = contextOf(env, test, cluster, history);
+    const wireProxy = needs.includes("wireProxy") ? new WireProxy(env) : undefined;
+    const entryPoints = await Promise.all(
+      cluster
+        .entryPoints()
+        .map(async ({ node, address }) => ({ node, address: (await wireProxy?.front(address)) ?? address })),
+    );
+    const run = contextOf(env, test, entryPoints, history);
     const session = await test.workload.start(run);
 
     observer.phase?.("running", history);
     const startedAtMs = env.clock.monotonicMs();
     const nowMs = (): number => env.clock.monotonicMs() - startedAtMs;
     await Promise.all([
-      runNemesis({ env, cluster }, history, test.faultTable, test.faults, nowMs, observer.faults ?? ignore),
+      runNemesis({ env, cluster, wireProxy }, history, test.faultTable, test.faults, nowMs, observer.faults ?? ignore),
       ...Array.from({ length: test.concurrency }, (_, slot) =>
         runWorker(run, test.workload, session, slot, test.schedule, nowMs),
       ),
@@ -89,9 +96,8 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
   }
 }
 
-function contextOf(env: Env, test: Test, cluster: Cluster, history: HistoryWriter): RunContext {
+function contextOf(env: Env, test: Test, entryPoints: EntryPoint[], history: HistoryWriter): RunContext {
   const { prefix, settings, faults, faultTable, system } = test;
-  const entryPoints = cluster.entryPoints();
   const skewMs = faults.reduce((most, { fault, action }) => Math.max(most, faultTable[fault].skewMs?.(action) ?? 0), 0);
   let processes = 0;
   return {

@@ -38,7 +38,7 @@ const byTopic = <T>(partition: Type<T>) => array(struct({ name: string, partitio
 const partitionErrors = byTopic(struct({ index: int32, errorCode }));
 const producer = { producerId: int64, epoch: int16 };
 const member = { groupId: string, generationId: int32, memberId: string };
-export const brokerList = array(struct({ nodeId: int32, host: string, port: int32, rack: nullableString }));
+export const brokerList = array(struct({ nodeId: int32, host: string, port: int32, rack: since(1, nullableString) }));
 
 /** The requests and responses that the built-in broker serves, field by field in wire order. */
 export const APIS = {

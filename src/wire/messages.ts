@@ -47,6 +47,25 @@ export function decodeRequest<Name extends ApiName>(name: Name, frame: Buffer): 
   return APIS[name].request.read(reader, layout) as Request<Name>;
 }
 
+const START_WITH_TRANSACTIONAL_ID = new Set<ApiName>([
+  "Produce",
+  "InitProducerId",
+  "AddPartitionsToTxn",
+  "AddOffsetsToTxn",
+  "EndTxn",
+  "TxnOffsetCommit",
+]);
+
+/** Reads only the request's first field, so it also works on versions that the table does not have. */
+export function transactionalIdOf(name: ApiName, frame: Buffer): string | null {
+  const reader = new Reader(frame, SIZE_BYTES);
+  const { version } = readHeader(reader);
+  if (!START_WITH_TRANSACTIONAL_ID.has(name) || version < APIS[name].versions[0]) return null;
+  const layout = layoutOf(name, version);
+  headerTags.read(reader, layout);
+  return nullableString.read(reader, layout);
+}
+
 export function encodeRequest<Name extends ApiName>(
   name: Name,
   { version, correlationId, clientId }: Omit<RequestHeader, "apiKey">,

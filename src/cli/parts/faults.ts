@@ -3,11 +3,12 @@ import { clock } from "../../../nemesis/clock.js";
 import { kill } from "../../../nemesis/kill.js";
 import { partition } from "../../../nemesis/partition.js";
 import { pause } from "../../../nemesis/pause.js";
+import { wire } from "../../../nemesis/wire.js";
 import type { FaultTable } from "../../harness/fault.js";
 import { decimalFlag } from "../flags.js";
 import type { FlagGroup } from "./part.js";
 
-export const FAULTS: FaultTable = { pause, kill, clock, partition };
+export const FAULTS: FaultTable = { pause, kill, clock, partition, wire };
 
 /** What `--nemesis all` stands for. It is fixed, so that a new fault never changes what a stored command tests. */
 export const ALL_FAULTS = ["pause", "kill", "clock", "partition"];

@@ -1,0 +1,58 @@
+import type { FaultAction } from "../src/harness/plan.js";
+import type { ApiName } from "../src/wire/apis.js";
+import type { SeenRequest, Treatment } from "../src/wire/proxy.js";
+
+export interface WireAction extends FaultAction {
+  readonly mode: "hold" | "drop-reply" | "reset" | "delay";
+  readonly api: ApiName;
+  /** Whether retries fail too, until the client gives up. Otherwise each retry gets through. */
+  readonly retriesToo: boolean;
+  readonly delayMs?: number;
+}
+
+/** A late request does the most harm right after its sender's next one of this kind. */
+const RELEASE_AFTER: Partial<Record<ApiName, ApiName>> = { EndTxn: "Produce", Produce: "EndTxn" };
+
+/** Decides, for as long as one wire fault lasts, what becomes of each request. */
+export class Tampering {
+  /** The senders whose last matching request was hit, so that their next is its retry. */
+  private readonly hit = new Set<string>();
+  private readonly held = new Map<string, () => Promise<void>>();
+
+  constructor(
+    private readonly action: WireAction,
+    private readonly onHit: (request: SeenRequest) => void,
+  ) {}
+
+  treat(request: SeenRequest): Treatment | undefined {
+    const { mode, api, retriesToo, delayMs = 0 } = this.action;
+    // A transactional id outlives its producers, so a held request also meets the one that replaces its sender.
+    const sender = request.transactionalId ?? request.clientId;
+    if (this.held.has(sender)) return this.whileHolding(sender, request);
+    if (request.api !== api) return undefined;
+    if (mode !== "hold" && mode !== "delay" && !retriesToo) {
+      if (this.hit.delete(sender)) return undefined;
+      this.hit.add(sender);
+    }
+    this.onHit(request);
+    if (mode === "hold") return { kind: mode, held: (release) => void this.held.set(sender, release) };
+    return mode === "delay" ? { kind: mode, delayMs } : { kind: mode };
+  }
+
+  async releaseAll(): Promise<void> {
+    await Promise.all([...this.held.keys()].map((sender) => this.release(sender)));
+  }
+
+  private whileHolding(sender: string, request: SeenRequest): Treatment | undefined {
+    const { api, retriesToo } = this.action;
+    if (request.api === api && retriesToo) return { kind: "reset" };
+    const trigger = (request.transactionalId !== null && RELEASE_AFTER[api]) || api;
+    return request.api === trigger ? { kind: "before-reply", action: () => this.release(sender) } : undefined;
+  }
+
+  private async release(sender: string): Promise<void> {
+    const release = this.held.get(sender);
+    this.held.delete(sender);
+    await release?.();
+  }
+}
