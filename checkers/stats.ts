@@ -1,6 +1,7 @@
 import { isFields } from "../src/history/datum.js";
 import { NONE } from "../src/history/store/columns.js";
 import { Groups } from "../src/history/store/groups.js";
+import { select } from "../src/history/store/select.js";
 import { lastEventOf, OK, OUTCOMES, type Timeline } from "../src/history/timeline.js";
 import type { Quantiles, Stats, Timing } from "./result.js";
 
@@ -49,11 +50,16 @@ export function toMs(ns: number): number {
   return Math.round(ns / 1000) / 1000;
 }
 
-/** Sorts its argument. */
+/** Reorders its argument. */
 export function quantilesMs(ns: Float64Array): Quantiles {
-  ns.sort();
-  const at = (share: number) => toMs(ns[Math.ceil(share * ns.length) - 1]);
-  return { p50: at(0.5), p95: at(0.95), p99: at(0.99), max: at(1) };
+  let low = 0;
+  const [p50, p95, p99, max] = [0.5, 0.95, 0.99, 1].map((share) => {
+    const rank = Math.ceil(share * ns.length) - 1;
+    select(ns.subarray(low), rank - low);
+    low = rank;
+    return toMs(ns[rank]);
+  });
+  return { p50, p95, p99, max };
 }
 
 /** The figures that every workload has. */

@@ -4,7 +4,7 @@ import { NONE, noRows } from "../../src/history/store/columns.js";
 import { FAIL } from "../../src/history/timeline.js";
 import type { AnomalyName } from "../catalogue.js";
 import { type Finding, Findings } from "../findings.js";
-import { lastRecordOf, type QueueFacts, senderOf } from "./facts.js";
+import { lastRecordOf, type QueueFacts } from "./facts.js";
 import { KeyMemory } from "./key-memory.js";
 import { sentence, Words } from "./words.js";
 
@@ -56,7 +56,7 @@ export function precommittedReads(facts: QueueFacts): Findings {
     if (steps.sendStart[op] === steps.sendStart[op + 1]) continue;
     const end = batches.readStart[steps.batchEnd[op]];
     let read = batches.readStart[steps.batchStart[op]];
-    while (read < end && senderOf(facts, reads.record[read]) !== op) read++;
+    while (read < end && facts.senderOf[reads.record[read]] !== op) read++;
     if (read === end) continue;
     const record = reads.record[read];
     const message = records.message[record];
@@ -85,8 +85,8 @@ export function intermediateReads(facts: QueueFacts): Findings {
       laterBatch.set(key, batch);
       const record = lastRecordOf(facts, batch);
       const message = followers[records.message[record]];
-      if (message !== NONE && senderOf(facts, record) !== op) {
-        found.add({ op, otherOp: senderOf(facts, record), key, message, record });
+      if (message !== NONE && facts.senderOf[record] !== op) {
+        found.add({ op, otherOp: facts.senderOf[record], key, message, record });
       }
     }
   }

@@ -12,6 +12,8 @@ export interface QueueFacts extends QueueHistory {
   readonly hasAllFields: boolean;
   /** False if the header says that operations are not transactions. */
   readonly isTransactional: boolean;
+  /** By record, the operation that sent it, or NONE. */
+  readonly senderOf: Int32Array;
   /** By record, the first operation that read it, whatever became of that operation; or NONE. */
   readonly firstReader: Int32Array;
   /** By record, the first `ok` operation that read it, or NONE. */
@@ -29,12 +31,14 @@ export function deriveFacts(history: QueueHistory, { header, syntax }: Archive):
   const sightings = firstSightings(history);
   const isCommitted = committedOps(history, sightings.deliveredAs);
   const { records, messages } = history;
+  const senderOf = new Int32Array(records.count);
+  for (let record = 0; record < records.count; record++) senderOf[record] = messages.sender[records.message[record]];
   // A record that nobody read comes from its send, and is known only if that send committed.
-  const isKnown = (record: number) =>
-    sightings.firstReader[record] !== NONE || isCommitted[messages.sender[records.message[record]]] === 1;
+  const isKnown = (record: number) => sightings.firstReader[record] !== NONE || isCommitted[senderOf[record]] === 1;
   return {
     ...history,
     ...sightings,
+    senderOf,
     header,
     hasAllFields: syntax !== "txt",
     isTransactional: header?.options.transactions !== false,
@@ -74,13 +78,9 @@ function committedOps({ ops, messages }: QueueHistory, deliveredAs: Int32Array):
   return isCommitted;
 }
 
-export function senderOf({ messages, records }: QueueHistory, record: number): number {
-  return messages.sender[records.message[record]];
-}
-
 /** An operation that shows where a known record lies: its first reader, or else its sender. */
 export function witnessOf(facts: QueueFacts, record: number): number {
-  return facts.firstReader[record] === NONE ? senderOf(facts, record) : facts.firstReader[record];
+  return facts.firstReader[record] === NONE ? facts.senderOf[record] : facts.firstReader[record];
 }
 
 export function firstRecordOf({ batches, reads }: QueueHistory, batch: number): number {

@@ -4,7 +4,7 @@ import { NONE } from "../../src/history/store/columns.js";
 import type { AnomalyName } from "../catalogue.js";
 import { Findings } from "../findings.js";
 import type { Clients } from "./clients.js";
-import { type QueueFacts, senderOf, witnessOf } from "./facts.js";
+import { type QueueFacts, witnessOf } from "./facts.js";
 import { KeyMemory } from "./key-memory.js";
 import { sentence, Words } from "./words.js";
 
@@ -27,7 +27,7 @@ export function sendOrder(facts: QueueFacts, clients: Clients): Findings[] {
       const otherRecord = lastSent.get(key);
       lastSent.set(key, record);
       if (otherRecord === NONE) continue;
-      const otherOp = senderOf(facts, otherRecord);
+      const otherOp = facts.senderOf[otherRecord];
       if (log.slotOf[record] <= log.slotOf[otherRecord]) {
         (op === otherOp ? withinOp : betweenOps).add({ op, otherOp, key, record, otherRecord });
       } else if (op === otherOp && facts.isTransactional && intruderBetween(otherRecord, record) !== NONE) {
@@ -52,13 +52,13 @@ function intruderFinder(facts: QueueFacts): IntruderFinder {
   // Jumping over a sender's whole run keeps a huge transaction from taking quadratic time.
   const runEnd = new Int32Array(records.length);
   for (let place = records.length - 1, senderAfter = Number.NaN; place >= 0; place--) {
-    const sender = senderOf(facts, records[place]);
+    const sender = facts.senderOf[records[place]];
     runEnd[place] = sender === senderAfter ? runEnd[place + 1] : place + 1;
     senderAfter = sender;
   }
   return (earlier, later) => {
     const next = slotStart[slotOf[earlier] + 1];
-    const place = senderOf(facts, records[next]) === senderOf(facts, earlier) ? runEnd[next] : next;
+    const place = facts.senderOf[records[next]] === facts.senderOf[earlier] ? runEnd[next] : next;
     return place < slotStart[slotOf[later]] ? records[place] : NONE;
   };
 }

@@ -2,6 +2,7 @@ import { Damage } from "./datum.js";
 import { CLOSE_BRACKET, CLOSE_PAREN, COMMA, NEWLINE, OPEN_BRACKET, OPEN_PAREN } from "./syntax/ascii.js";
 import { detectSyntax, PARSERS } from "./syntax/detect.js";
 import { JsonParser } from "./syntax/json.js";
+import { LITERAL_SLACK } from "./syntax/literal.js";
 import { Incomplete, type Parser } from "./syntax/parser.js";
 
 const MAX_EVENT_MIB = 32;
@@ -53,7 +54,7 @@ export class Splitter {
   }
 
   private append(chunk: Uint8Array): void {
-    const needed = this.length + chunk.length + 1;
+    const needed = this.length + chunk.length + LITERAL_SLACK;
     if (needed > this.buffer.length) {
       const larger = Buffer.allocUnsafe(needed * 2);
       this.buffer.copy(larger, 0, 0, this.length);

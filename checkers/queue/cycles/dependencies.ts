@@ -1,8 +1,8 @@
 import { IntColumn, NONE, noRows } from "../../../src/history/store/columns.js";
-import { NEVER, OK } from "../../../src/history/timeline.js";
-import { type QueueFacts, senderOf } from "../facts.js";
+import { lastEventOf, OK } from "../../../src/history/timeline.js";
+import type { QueueFacts } from "../facts.js";
 import { recordAt } from "../log-order.js";
-import { type AddEdge, Graph, PROCESS, REALTIME, WR, WW } from "./graph.js";
+import { EdgeList, type Graph, PROCESS, REALTIME, WR, WW } from "./graph.js";
 
 /**
  * The graph of the operations that could be on a cycle. Real-time edges would be quadratic in number, so they go
@@ -16,7 +16,7 @@ export interface Dependencies {
 }
 
 export function dependencies(facts: QueueFacts): Dependencies {
-  const { ops } = facts;
+  const { ops, steps, batches, reads, senderOf } = facts;
   const stretchOf = tangledStretches(facts);
   const members = new IntColumn();
   const nodeOf = noRows(ops.count);
@@ -26,40 +26,35 @@ export function dependencies(facts: QueueFacts): Dependencies {
     nodeOf[op] = members.push(op);
   }
   const opOf = members.toArray();
-  if (opOf.length === 0) return { graph: new Graph(0, () => {}), opOf };
 
-  const graph = new Graph(opOf.length, (add) => {
-    const addWithinStretch: AddEdge = (from, to, kind) => {
-      if (stretchOf[from] !== NONE && stretchOf[from] === stretchOf[to]) add(nodeOf[from], nodeOf[to], kind);
-    };
-    listDataEdges(facts, addWithinStretch);
-    for (let node = 1; node < opOf.length; node += 2) {
-      const op = opOf[node];
-      if (ops.previous[op] !== NONE) addWithinStretch(ops.previous[op], op, PROCESS);
-      add(node - 1, node, REALTIME);
-      if (node + 2 < opOf.length) add(node - 1, node + 1, REALTIME);
-      const later = ops.outcome[op] === OK ? firstInvokedAfter(facts, opOf, node) : NONE;
-      if (later !== NONE) add(node, later - 1, REALTIME);
-    }
+  const edges = new EdgeList();
+  const isWithinStretch = (from: number, to: number) =>
+    from !== NONE && from !== to && stretchOf[from] === stretchOf[to];
+  forEachWriteWrite(facts, (from, to) => {
+    if (nodeOf[to] !== NONE && isWithinStretch(from, to)) edges.add(nodeOf[from], nodeOf[to], WW);
   });
-  return { graph, opOf };
+  for (let node = 1; node < opOf.length; node += 2) {
+    const op = opOf[node];
+    const lastRead = batches.readStart[steps.batchEnd[op]];
+    for (let read = batches.readStart[steps.batchStart[op]]; read < lastRead; read++) {
+      const sender = senderOf[reads.record[read]];
+      if (isWithinStretch(sender, op)) edges.add(nodeOf[sender], node, WR);
+    }
+    if (isWithinStretch(ops.previous[op], op)) edges.add(nodeOf[ops.previous[op]], node, PROCESS);
+    edges.add(node - 1, node, REALTIME);
+    if (node + 2 < opOf.length) edges.add(node - 1, node + 1, REALTIME);
+    const later = ops.outcome[op] === OK ? firstInvokedAfter(facts, opOf, node) : NONE;
+    if (later !== NONE) edges.add(node, later - 1, REALTIME);
+  }
+  return { graph: edges.toGraph(opOf.length), opOf };
 }
 
-/** Lists the write-write and write-read edges between operations. */
-function listDataEdges(facts: QueueFacts, add: AddEdge): void {
-  const { log, keys, batches, reads } = facts;
+function forEachWriteWrite({ log, keys, senderOf }: QueueFacts, visit: (from: number, to: number) => void): void {
   for (let key = 0; key < keys.length; key++) {
     for (let slot = log.keyStart[key], earlier = NONE; slot < log.keyStart[key + 1]; slot++) {
-      const sender = senderOf(facts, recordAt(log, slot));
-      if (earlier !== NONE && sender !== NONE && sender !== earlier) add(earlier, sender, WW);
+      const sender = senderOf[recordAt(log, slot)];
+      if (earlier !== NONE && sender !== NONE && sender !== earlier) visit(earlier, sender);
       earlier = sender;
-    }
-  }
-  for (let batch = 0; batch < batches.count; batch++) {
-    const reader = batches.op[batch];
-    for (let read = batches.readStart[batch]; read < batches.readStart[batch + 1]; read++) {
-      const sender = senderOf(facts, reads.record[read]);
-      if (sender !== NONE && sender !== reader) add(sender, reader, WR);
     }
   }
 }
@@ -70,12 +65,18 @@ function listDataEdges(facts: QueueFacts, add: AddEdge): void {
  * operation with its stretch, or NONE, which leaves most of a healthy history out of the graph.
  */
 function tangledStretches(facts: QueueFacts): Int32Array {
-  const { ops, events } = facts;
-  const placeOf = ops.completion.map((event, op) => (event === NEVER ? ops.invocation[op] : event));
+  const { ops, events, senderOf, firstReader } = facts;
+  const placeOf = new Int32Array(ops.count);
+  for (let op = 0; op < ops.count; op++) placeOf[op] = lastEventOf(facts, op);
   const reach = new Int32Array(events.count);
-  listDataEdges(facts, (from, to) => {
+  const span = (from: number, to: number) => {
     if (placeOf[from] > placeOf[to]) reach[placeOf[to]] = Math.max(reach[placeOf[to]], placeOf[from]);
-  });
+  };
+  forEachWriteWrite(facts, span);
+  // Of a record's write-read edges, the one to its first reader points back the farthest.
+  for (let record = 0; record < senderOf.length; record++) {
+    if (senderOf[record] !== NONE && firstReader[record] !== NONE) span(senderOf[record], firstReader[record]);
+  }
   const stretchAt = reach;
   for (let place = 0, stretch = NONE, end = -1; place < events.count; place++) {
     if (place > end) stretch = reach[place] > place ? place : NONE;

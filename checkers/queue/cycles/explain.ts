@@ -1,7 +1,7 @@
 import { NONE } from "../../../src/history/store/columns.js";
 import type { Claim } from "../../findings.js";
 import type { CycleEdge, EdgeKind, RecordFact } from "../../result.js";
-import { messagesSentBy, type QueueFacts, recordsReadBy, senderOf } from "../facts.js";
+import { messagesSentBy, type QueueFacts, recordsReadBy } from "../facts.js";
 import { recordAt } from "../log-order.js";
 import { sentence, Words } from "../words.js";
 import { PROCESS, WR, WW } from "./graph.js";
@@ -49,7 +49,7 @@ function reasonFor(facts: QueueFacts, from: number, to: number, kind: number): R
     };
   }
   if (kind === WR) {
-    const record = recordsReadBy(facts, to).find((read) => senderOf(facts, read) === from) ?? NONE;
+    const record = recordsReadBy(facts, to).find((read) => facts.senderOf[read] === from) ?? NONE;
     return {
       text: `${say.op(from)} wrote ${say.record(record)} of ${keyOf(record)}, which ${say.op(to)} read`,
       records: [say.recordFact("read", record)],
@@ -70,7 +70,7 @@ function neighbours(facts: QueueFacts, from: number, to: number): [number, numbe
     const last = Math.min(log.slotOf[log.highest[message]], log.keyStart[messages.key[message] + 1] - 2);
     for (let slot = log.slotOf[log.lowest[message]]; slot <= last; slot++) {
       const [earlier, later] = [recordAt(log, slot), recordAt(log, slot + 1)];
-      if (senderOf(facts, earlier) === from && senderOf(facts, later) === to) return [earlier, later];
+      if (facts.senderOf[earlier] === from && facts.senderOf[later] === to) return [earlier, later];
     }
   }
   throw new Error("a write-write edge has no records behind it");

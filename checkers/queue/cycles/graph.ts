@@ -1,4 +1,5 @@
-import { NONE, noRows } from "../../../src/history/store/columns.js";
+import { IntColumn, NONE, noRows } from "../../../src/history/store/columns.js";
+import { Groups } from "../../../src/history/store/groups.js";
 
 /** An edge's kind. A set of kinds is a mask of `1 << kind`. */
 export const WW = 0;
@@ -9,35 +10,34 @@ export const REALTIME = 3;
 export const maskOf = (...kinds: number[]) => kinds.reduce((mask, kind) => mask | (1 << kind), 0);
 
 /** An edge is its target and its kind in one integer. */
+export const edgeTo = (target: number, kind: number) => (target << 2) | kind;
 export const targetOf = (edge: number) => edge >>> 2;
 export const kindOf = (edge: number) => edge & 3;
 export const isIn = (mask: number, edge: number) => (mask & (1 << (edge & 3))) !== 0;
 
-export type AddEdge = (from: number, to: number, kind: number) => void;
+export class EdgeList {
+  private readonly sources = new IntColumn();
+  private readonly edges = new IntColumn();
+
+  add(from: number, to: number, kind: number): void {
+    this.sources.push(from);
+    this.edges.push(edgeTo(to, kind));
+  }
+
+  toGraph(size: number): Graph {
+    const { start, rows } = new Groups(this.sources.toArray(), size);
+    for (let place = 0; place < rows.length; place++) rows[place] = this.edges.cells[rows[place]];
+    return new Graph(size, start, rows);
+  }
+}
 
 /** Node `n` has the edges from `edges[start[n]]` to `edges[start[n + 1]]`. */
 export class Graph {
-  readonly start: Int32Array;
-  readonly edges: Int32Array;
-
-  /** Calls `listEdges` twice, to count and then to fill, so that no list of pairs is ever held. */
   constructor(
     readonly size: number,
-    listEdges: (add: AddEdge) => void,
-  ) {
-    const start = new Int32Array(size + 2);
-    let edges: Int32Array | undefined;
-    const add: AddEdge = (from, to, kind) => {
-      if (edges === undefined) start[from + 2]++;
-      else edges[start[from + 1]++] = (to << 2) | kind;
-    };
-    listEdges(add);
-    for (let node = 2; node < start.length; node++) start[node] += start[node - 1];
-    edges = new Int32Array(start[size + 1]);
-    listEdges(add);
-    this.start = start;
-    this.edges = edges;
-  }
+    readonly start: Int32Array,
+    readonly edges: Int32Array,
+  ) {}
 
   /**
    * Labels each node with its strongly connected component over some kinds of edge, or NONE if it is alone in it.

@@ -1,6 +1,6 @@
 import { IntColumn, NONE, noRows } from "../../../src/history/store/columns.js";
 import type { Dependencies } from "./dependencies.js";
-import { Graph, isIn, kindOf, maskOf, PROCESS, REALTIME, targetOf, together, WR, WW } from "./graph.js";
+import { edgeTo, Graph, isIn, kindOf, maskOf, PROCESS, REALTIME, targetOf, together, WR, WW } from "./graph.js";
 
 /** Only the nodes and edges that are on some cycle. Every search for a particular kind runs on this. */
 export interface Tangle extends Dependencies {
@@ -13,14 +13,16 @@ export function tangleOf({ graph, opOf }: Dependencies): Tangle {
   const kept = new IntColumn();
   const renumbered = labels.map((label, node) => (label === NONE ? NONE : kept.push(node)));
   const nodes = kept.toArray();
-  const tangle = new Graph(nodes.length, (add) => {
-    for (let from = 0; from < nodes.length; from++) {
-      for (let edge = graph.start[nodes[from]]; edge < graph.start[nodes[from] + 1]; edge++) {
-        const target = targetOf(graph.edges[edge]);
-        if (together(labels, nodes[from], target)) add(from, renumbered[target], kindOf(graph.edges[edge]));
-      }
+  const start = new Int32Array(nodes.length + 1);
+  const edges = new IntColumn();
+  for (let from = 0; from < nodes.length; from++) {
+    for (let edge = graph.start[nodes[from]]; edge < graph.start[nodes[from] + 1]; edge++) {
+      const target = targetOf(graph.edges[edge]);
+      if (together(labels, nodes[from], target)) edges.push(edgeTo(renumbered[target], kindOf(graph.edges[edge])));
     }
-  });
+    start[from + 1] = edges.length;
+  }
+  const tangle = new Graph(nodes.length, start, edges.toArray());
   return {
     graph: tangle,
     opOf: nodes.map((node) => opOf[node]),
@@ -58,7 +60,7 @@ export function shortestCycle({ graph, opOf }: Tangle, mask: number, labels: Int
         const target = targetOf(edge);
         if (!isIn(kinds, edge) || labels[target] !== labels[node] || arrival[target] !== NONE) continue;
         if (target === seed.from && kindOf(edge) !== (seed.lastKind ?? kindOf(edge))) continue;
-        arrival[target] = (node << 2) | kindOf(edge);
+        arrival[target] = edgeTo(node, kindOf(edge));
         (opOf[target] === NONE ? stack : queue).push(target);
       }
     }
@@ -66,7 +68,7 @@ export function shortestCycle({ graph, opOf }: Tangle, mask: number, labels: Int
 
   if (seed.to === NONE) expand(seed.from, maskOf(seed.kind));
   else {
-    arrival[seed.to] = (seed.from << 2) | seed.kind;
+    arrival[seed.to] = edgeTo(seed.from, seed.kind);
     queue.push(seed.to);
   }
   for (let head = 0; arrival[seed.from] === NONE; head++) {

@@ -1,5 +1,6 @@
 import { Damage, type Datum, show, toJsonText } from "../datum.js";
 import { FloatColumn, IntColumn, NONE } from "../store/columns.js";
+import { PagedIndex } from "../store/paged-index.js";
 import { PairIndex } from "../store/pair-index.js";
 import type { QueueHistory } from "./history.js";
 
@@ -8,25 +9,30 @@ export class RecordTable {
   readonly sender = new IntColumn();
   readonly reported = new IntColumn();
 
-  private readonly messages = new PairIndex();
+  private readonly index = new PagedIndex();
+  private readonly key = new IntColumn();
+  private readonly code = new FloatColumn();
   private readonly firstRecord = new IntColumn();
   private readonly recordMessage = new IntColumn();
   private readonly recordOffset = new FloatColumn();
   /** The second and later records of a message, which only a faulty system makes. */
   private readonly extras = new PairIndex();
   private readonly extraRecord = new IntColumn();
-  /** A value that is not an integer stands in the index as its place in this list, plus a half. */
+  /** A value that is not an integer has as its code its place in this list, plus a half. */
   private readonly otherValues: Datum[] = [];
   private readonly otherValueCodes = new Map<string, number>();
 
   message(key: number, value: Datum): number {
-    const message = this.messages.id(key, Number.isSafeInteger(value) ? (value as number) : this.encode(value));
-    if (message === this.sender.length) {
-      this.sender.push(NONE);
-      this.reported.push(NONE);
-      this.firstRecord.push(NONE);
-    }
-    return message;
+    const code = Number.isSafeInteger(value) ? (value as number) : this.encode(value);
+    const cell = Number.isInteger(code) ? this.index.cellOf(key * 2, code) : this.index.cellOf(key * 2 + 1, code - 0.5);
+    const known = this.index.column.cells[cell];
+    if (known !== NONE) return known;
+    this.index.column.cells[cell] = this.key.length;
+    this.sender.push(NONE);
+    this.reported.push(NONE);
+    this.firstRecord.push(NONE);
+    this.code.push(code);
+    return this.key.push(key);
   }
 
   record(message: number, offset: number): number {
@@ -39,11 +45,11 @@ export class RecordTable {
 
   finish(): Pick<QueueHistory, "messages" | "records"> {
     const { otherValues } = this;
-    const codes = this.messages.second.toArray();
+    const codes = this.code.toArray();
     return {
       messages: {
         count: codes.length,
-        key: this.messages.first.toArray(),
+        key: this.key.toArray(),
         sender: this.sender.toArray(),
         reported: this.reported.toArray(),
         value: (message) => (Number.isInteger(codes[message]) ? codes[message] : otherValues[codes[message] - 0.5]),

@@ -1,186 +1,247 @@
 import type { Datum } from "../datum.js";
 import { NEMESIS } from "../event.js";
 import * as ascii from "../syntax/ascii.js";
+import { Literal } from "../syntax/literal.js";
 import type { Parser } from "../syntax/parser.js";
-import { type Draft, hasSteps, NO_FIELDS } from "./draft.js";
+import { type Draft, NO_FIELDS } from "./draft.js";
 
-const { CLOSE_BRACE, CLOSE_BRACKET, COLON, HASH, OPEN_BRACE, OPEN_BRACKET, QUOTE } = ascii;
+const { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, HASH, OPEN_BRACE, OPEN_BRACKET, QUOTE, SPACE, ZERO } = ascii;
 
-const WORDS = "index time type process f value invoke ok fail info send poll txn".split(" ").map((text) => ({
-  // Going through a property name interns the string, so that comparing it is comparing pointers.
-  text: Object.keys({ [text]: true })[0],
-  bytes: Buffer.from(text),
-}));
-const WORDS_BY_INITIAL = Array.from({ length: 256 }, (_, byte) => WORDS.filter(({ bytes }) => bytes[0] === byte));
-const OP_TAG = Buffer.from("#jepsen.history.Op");
-
-/** How deep a send's or a record's parts lie in an event. */
-const SEND_DEPTH = 3;
+/** What a step of the scanner returns, in place of the next position, at bytes that it does not expect. */
+const DECLINE = 0;
+const OP_TAG = "#jepsen.history.Op";
+const SCANNED_FIELDS = new Set(["index", "time", "type", "process", "f", "value"]);
+/** How deep in an event the parts of a send and of a polled record lie, at most. */
+const SEND_DEPTH = 4;
 const RECORD_DEPTH = 6;
 
+function spellings(field: (name: string) => string, word: (name: string) => string) {
+  const [index, time, type, process, f, value] = [...SCANNED_FIELDS].map((name) => new Literal(field(name)));
+  const words = ["invoke", "ok", "fail", "info", "txn", "send", "poll"].map((name) => new Literal(word(name)));
+  const [invoke, ok, fail, info, txn, send, poll] = words;
+  return { index, time, type, process, f, value, invoke, ok, fail, info, txn, send, poll };
+}
+
+const SPELLINGS = {
+  json: spellings(
+    (name) => `"${name}":`,
+    (name) => `"${name}"`,
+  ),
+  edn: spellings(
+    (name) => `:${name} `,
+    (name) => `:${name}`,
+  ),
+};
+
 /**
- * Reads a send, poll or txn event from JSON or EDN straight into a draft, building no arrays or maps on the way.
- * It declines whatever it does not expect, and the general parser then reads that event or says what is wrong.
+ * Reads a send, poll or txn event, as programs print it on one line of JSON or EDN, straight into a draft. It declines
+ * whatever it does not expect, and the general parser then reads that event or says what is wrong with it.
+ *
+ * Each method takes a position and returns the next, since a cursor kept in a field takes twice the time.
  */
 export class Scanner {
   private readonly isJson: boolean;
+  private readonly spelled: (typeof SPELLINGS)["json"];
+  private bytes: Buffer = Buffer.alloc(0);
+  private view = new DataView(this.bytes.buffer);
+  /** What `atom` last read. */
+  private datum: Datum = null;
 
   constructor(
-    readonly parser: Parser,
+    private readonly parser: Parser,
     private readonly draft: Draft,
   ) {
     this.isJson = parser.syntax === "json";
+    this.spelled = this.isJson ? SPELLINGS.json : SPELLINGS.edn;
   }
 
   event(): boolean {
     const { parser, draft } = this;
-    if (!this.isJson && parser.bytes[parser.pos] === HASH && this.matches(OP_TAG, parser.pos)) {
-      parser.pos += OP_TAG.length;
+    const { bytes } = parser;
+    if (bytes !== this.bytes)
+      [this.bytes, this.view] = [bytes, new DataView(bytes.buffer, bytes.byteOffset, bytes.length)];
+    let { pos } = parser;
+    if (bytes[pos] === HASH && !this.isJson && bytes.toString("latin1", pos, pos + OP_TAG.length) === OP_TAG) {
+      pos += OP_TAG.length;
     }
-    if (!this.open(OPEN_BRACE)) return false;
+    if (bytes[pos++] !== OPEN_BRACE) return false;
     draft.clear();
+    pos = this.fields(pos);
+    parser.pos = pos;
+    const isWhole = draft.type !== undefined && draft.f !== undefined;
+    return pos !== DECLINE && isWhole && draft.process !== NEMESIS;
+  }
+
+  private fields(start: number): number {
+    const { draft, spelled, view, bytes } = this;
     let hasIndex = false;
     let hasValue = false;
-    for (let isFirst = true; parser.hasItem(CLOSE_BRACE, isFirst); isFirst = false) {
-      const name = this.fieldName();
-      if (name === "index" && !hasIndex) hasIndex = this.atom(1) !== undefined;
-      else if (name === "time" && draft.time === undefined) draft.time = this.atom(1);
-      else if (name === "type" && draft.type === undefined) draft.type = this.word() ?? parser.value(1);
-      else if (name === "process" && draft.process === undefined) draft.process = this.atom(1);
-      else if (name === "f" && draft.f === undefined) draft.f = this.word() ?? parser.value(1);
-      else if (name === "value" && !hasValue) {
-        hasValue = this.steps();
-        if (!hasValue) return false;
-      } else if (!this.otherField(name)) return false;
-    }
-    return hasValue && hasSteps(draft.f) && draft.process !== NEMESIS;
+    let pos = start;
+    do {
+      if (!hasIndex && spelled.index.isAt(view, pos)) {
+        pos = this.atom(this.space(pos + spelled.index.length), 1);
+        hasIndex = true;
+      } else if (draft.time === undefined && spelled.time.isAt(view, pos)) {
+        pos = this.atom(this.space(pos + spelled.time.length), 1);
+        draft.time = this.datum;
+      } else if (draft.type === undefined && spelled.type.isAt(view, pos)) {
+        pos = this.type(this.space(pos + spelled.type.length));
+      } else if (draft.process === undefined && spelled.process.isAt(view, pos)) {
+        pos = this.atom(this.space(pos + spelled.process.length), 1);
+        draft.process = this.datum;
+      } else if (draft.f === undefined && spelled.f.isAt(view, pos)) {
+        pos = this.f(this.space(pos + spelled.f.length));
+      } else if (!hasValue && spelled.value.isAt(view, pos)) {
+        pos = this.steps(this.space(pos + spelled.value.length));
+        hasValue = true;
+      } else pos = this.otherField(pos);
+      if (pos === DECLINE) return DECLINE;
+      if (bytes[pos] === CLOSE_BRACE) return hasValue ? pos + 1 : DECLINE;
+      pos = this.separator(pos);
+    } while (pos !== DECLINE);
+    return DECLINE;
   }
 
-  private otherField(name: string): boolean {
-    const { draft } = this;
-    if (name in draft.fields || WORDS.some(({ text }) => text === name)) return false;
+  private type(pos: number): number {
+    const { spelled, view, draft } = this;
+    const { invoke, ok, fail, info } = spelled;
+    const word = invoke.isAt(view, pos) ? invoke : ok.isAt(view, pos) ? ok : fail.isAt(view, pos) ? fail : info;
+    draft.type = word === invoke ? "invoke" : word === ok ? "ok" : word === fail ? "fail" : "info";
+    return word !== info || info.isAt(view, pos) ? pos + word.length : DECLINE;
+  }
+
+  private f(pos: number): number {
+    const { spelled, view, draft } = this;
+    const { txn, send, poll } = spelled;
+    const word = txn.isAt(view, pos) ? txn : send.isAt(view, pos) ? send : poll;
+    draft.f = word === txn ? "txn" : word === send ? "send" : "poll";
+    return word !== poll || poll.isAt(view, pos) ? pos + word.length : DECLINE;
+  }
+
+  private otherField(pos: number): number {
+    const { draft, parser } = this;
+    if (this.bytes[pos] !== (this.isJson ? QUOTE : COLON)) return DECLINE;
+    parser.pos = pos;
+    const name = parser.fieldName(1);
+    if (name in draft.fields || SCANNED_FIELDS.has(name)) return DECLINE;
     if (draft.fields === NO_FIELDS) draft.fields = {};
-    (draft.fields as Record<string, Datum>)[name] = this.parser.value(1);
-    return true;
+    (draft.fields as Record<string, Datum>)[name] = parser.value(1);
+    return parser.pos;
   }
 
-  private steps(): boolean {
-    const { parser } = this;
-    if (!this.open(OPEN_BRACKET)) return false;
-    for (let isFirst = true; parser.hasItem(CLOSE_BRACKET, isFirst); isFirst = false) {
-      if (!this.open(OPEN_BRACKET)) return false;
-      const kind = this.word();
-      if (!(kind === "send" ? this.send() : kind === "poll" && this.poll())) return false;
+  private steps(start: number): number {
+    const { bytes, view } = this;
+    const { send, poll } = this.spelled;
+    if (bytes[start] !== OPEN_BRACKET) return DECLINE;
+    let pos = start + 1;
+    while (pos !== DECLINE && bytes[pos++] === OPEN_BRACKET) {
+      if (send.isAt(view, pos)) pos = this.send(pos + send.length);
+      else pos = poll.isAt(view, pos) ? this.poll(pos + poll.length) : DECLINE;
+      if (pos === DECLINE || bytes[pos++] !== CLOSE_BRACKET) return DECLINE;
+      if (bytes[pos] === CLOSE_BRACKET) return pos + 1;
+      pos = this.separator(pos);
     }
-    return true;
+    return DECLINE;
   }
 
-  private send(): boolean {
-    if (!this.more()) return false;
-    const key = this.atom(SEND_DEPTH);
-    if (!this.more()) return false;
-    const isPair = this.open(OPEN_BRACKET);
-    if (isPair && this.parser.peek() === CLOSE_BRACKET) return false;
-    const offset = isPair ? this.atom(SEND_DEPTH + 1) : null;
-    if (isPair && !this.more()) return false;
-    const value = this.atom(isPair ? SEND_DEPTH + 1 : SEND_DEPTH);
-    if (typeof value === "object" || (isPair && this.more())) return false;
-    this.draft.addSend(key, offset, value);
-    return !this.more();
+  private send(start: number): number {
+    let pos = this.atom(this.separator(start), SEND_DEPTH);
+    const key = this.datum;
+    pos = this.separator(pos);
+    const isPair = pos !== DECLINE && this.bytes[pos] === OPEN_BRACKET;
+    if (isPair) pos = this.separator(this.atom(pos + 1, SEND_DEPTH));
+    const offset = isPair ? this.datum : null;
+    pos = this.atom(pos, SEND_DEPTH);
+    if (pos === DECLINE || (isPair && this.bytes[pos++] !== CLOSE_BRACKET)) return DECLINE;
+    this.draft.addSend(key, offset, this.datum);
+    return pos;
   }
 
-  private poll(): boolean {
-    const { parser, draft } = this;
+  private poll(start: number): number {
+    const { bytes, draft } = this;
     draft.pollCount++;
-    if (!this.more()) return true;
-    if (!this.open(OPEN_BRACE)) return false;
+    if (bytes[start] === CLOSE_BRACKET) return start;
+    let pos = this.separator(start);
+    if (pos === DECLINE || bytes[pos++] !== OPEN_BRACE) return DECLINE;
     draft.answeredPollCount++;
-    for (let isFirst = true; parser.hasItem(CLOSE_BRACE, isFirst); isFirst = false) {
-      const key = this.polledKey();
-      if (!this.records()) return false;
+    if (bytes[pos] === CLOSE_BRACE) return pos + 1;
+    do {
+      pos = this.polledKey(pos);
+      const key = this.datum;
+      pos = this.records(pos);
+      if (pos === DECLINE) return DECLINE;
       draft.endBatch(key);
-    }
-    return !this.more();
+      if (bytes[pos] === CLOSE_BRACE) return pos + 1;
+      pos = this.separator(pos);
+    } while (pos !== DECLINE);
+    return DECLINE;
   }
 
-  private records(): boolean {
-    const { parser, draft } = this;
-    if (!this.open(OPEN_BRACKET)) return false;
-    for (let isFirst = true; parser.hasItem(CLOSE_BRACKET, isFirst); isFirst = false) {
-      if (!this.open(OPEN_BRACKET) || parser.peek() === CLOSE_BRACKET) return false;
-      const offset = this.atom(RECORD_DEPTH);
-      if (!this.more()) return false;
-      draft.addRead(offset, this.atom(RECORD_DEPTH));
-      if (this.more()) return false;
-    }
-    return true;
+  /** Reads 9 or "9" without making a string, and moves to the key's records. */
+  private polledKey(start: number): number {
+    const { bytes, isJson } = this;
+    let pos = DECLINE;
+    if (bytes[start] === QUOTE) {
+      pos = this.natural(start + 1);
+      pos = pos !== DECLINE && bytes[pos] === QUOTE ? pos + 1 : this.atom(start, SEND_DEPTH);
+    } else if (!isJson) pos = this.atom(start, SEND_DEPTH);
+    if (pos === DECLINE || (typeof this.datum !== "string" && !Number.isSafeInteger(this.datum))) return DECLINE;
+    return bytes[pos] === (isJson ? COLON : SPACE) ? this.space(pos + 1) : DECLINE;
   }
 
-  /** Reads 9 or "9" without making a string. */
-  private polledKey(): Datum {
+  private records(start: number): number {
+    const { bytes, draft } = this;
+    if (start === DECLINE || bytes[start] !== OPEN_BRACKET) return DECLINE;
+    let pos = start + 1;
+    if (bytes[pos] === CLOSE_BRACKET) return pos + 1;
+    while (pos !== DECLINE && bytes[pos] === OPEN_BRACKET) {
+      pos = this.separator(this.natural(pos + 1));
+      const offset = this.datum;
+      pos = this.atom(pos, RECORD_DEPTH);
+      if (pos === DECLINE || bytes[pos++] !== CLOSE_BRACKET) return DECLINE;
+      draft.addRead(offset, this.datum);
+      if (bytes[pos] === CLOSE_BRACKET) return pos + 1;
+      pos = this.separator(pos);
+    }
+    return DECLINE;
+  }
+
+  /** Reads a number, a string, a keyword or null. */
+  private atom(start: number, depth: number): number {
+    if (start === DECLINE) return DECLINE;
+    const end = this.natural(start);
+    return end === DECLINE ? this.otherAtom(start, depth) : end;
+  }
+
+  private otherAtom(start: number, depth: number): number {
     const { parser } = this;
-    const isQuoted = parser.peek() === QUOTE;
-    const start = parser.pos;
-    if (isQuoted) parser.pos++;
-    const key = isQuoted || !this.isJson ? parser.natural() : -1;
-    if (key >= 0 && (!isQuoted || parser.bytes[parser.pos++] === QUOTE) && this.colon()) return key;
+    const byte = this.bytes[start];
+    if (parser.delimiters[byte] === 1 && byte !== QUOTE) return DECLINE;
     parser.pos = start;
-    return parser.fieldName(SEND_DEPTH + 1);
+    this.datum = parser.value(depth);
+    return typeof this.datum === "object" && this.datum !== null ? DECLINE : parser.pos;
   }
 
-  private fieldName(): string {
-    const { parser } = this;
-    parser.peek();
-    const start = parser.pos;
-    const word = this.word();
-    if (word !== undefined && this.colon()) return word;
-    parser.pos = start;
-    return parser.fieldName(1);
+  /** Reads a plain run of up to 15 digits, which a double always holds exactly. */
+  private natural(start: number): number {
+    const { bytes } = this;
+    let number = bytes[start] - ZERO;
+    if (number < 0 || number > 9) return DECLINE;
+    let pos = start + 1;
+    let digit = bytes[pos] - ZERO;
+    for (; digit >= 0 && digit <= 9 && number !== 0; digit = bytes[++pos] - ZERO) number = number * 10 + digit;
+    this.datum = number;
+    return pos - start > 15 || this.parser.delimiters[digit + ZERO] === 0 ? DECLINE : pos;
   }
 
-  /** Reads one of WORDS as a JSON string or an EDN keyword, or else stays put. */
-  private word(): string | undefined {
-    const { parser, isJson } = this;
-    if (parser.peek() !== (isJson ? QUOTE : COLON)) return undefined;
-    const start = parser.pos + 1;
-    const candidates = WORDS_BY_INITIAL[parser.bytes[start]];
-    for (let i = 0; i < candidates.length; i++) {
-      const { text, bytes } = candidates[i];
-      if (!this.matches(bytes, start)) continue;
-      const end = start + bytes.length;
-      if (isJson ? parser.bytes[end] !== QUOTE : parser.delimiters[parser.bytes[end]] === 0) continue;
-      parser.pos = isJson ? end + 1 : end;
-      return text;
-    }
-    return undefined;
+  private separator(pos: number): number {
+    if (pos === DECLINE) return DECLINE;
+    const byte = this.bytes[pos];
+    if (byte === COMMA) return this.space(pos + 1);
+    return byte === SPACE && !this.isJson ? pos + 1 : DECLINE;
   }
 
-  private matches(expected: Uint8Array, start: number): boolean {
-    const { bytes } = this.parser;
-    for (let i = 1; i < expected.length; i++) if (bytes[start + i] !== expected[i]) return false;
-    return true;
-  }
-
-  private atom(depth: number): Datum {
-    const { parser } = this;
-    parser.peek();
-    const natural = parser.natural();
-    return natural >= 0 ? natural : parser.value(depth);
-  }
-
-  private colon(): boolean {
-    if (!this.isJson) return true;
-    return this.parser.bytes[this.parser.pos++] === COLON;
-  }
-
-  private open(opener: number): boolean {
-    if (this.parser.peek() !== opener) return false;
-    this.parser.pos++;
-    return true;
-  }
-
-  /** Moves to a vector's next item, or past its end. */
-  private more(): boolean {
-    return this.parser.hasItem(CLOSE_BRACKET, false);
+  private space(pos: number): number {
+    return this.bytes[pos] === SPACE ? pos + 1 : pos;
   }
 }

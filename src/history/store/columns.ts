@@ -1,6 +1,8 @@
 /** Growable typed arrays. Two classes rather than one generic, so that each `push` sees one kind of array. */
 
 const FIRST_CAPACITY = 16;
+/** Room that is never written to takes no memory, so a large factor costs little and saves copying. */
+const GROWTH = 4;
 
 /** Stands for "no such row" in a column of row numbers. */
 export const NONE = -1;
@@ -21,7 +23,7 @@ export class IntColumn {
   }
 
   private grow(): void {
-    const larger = new Int32Array(this.length * 2);
+    const larger = new Int32Array(this.length * GROWTH);
     larger.set(this.cells);
     this.cells = larger;
   }
@@ -43,7 +45,7 @@ export class FloatColumn {
   }
 
   private grow(): void {
-    const larger = new Float64Array(this.length * 2);
+    const larger = new Float64Array(this.length * GROWTH);
     larger.set(this.cells);
     this.cells = larger;
   }
