@@ -45,6 +45,15 @@ export async function analyse(source: Source, options: CheckOptions = {}): Promi
   }
 }
 
+/** The file that `analyse` would check for a path. */
+export async function wholeHistoryFile(path: string): Promise<string> {
+  const files = historyFiles(path);
+  if (files.length === 1) return files[0];
+  const { archive } = await judgeBest(files);
+  archive.close();
+  return archive.name;
+}
+
 function checkerFor(header: Header | undefined): Checker {
   const factory = CHECKERS.get(header?.workload ?? DEFAULT_WORKLOAD);
   if (factory === undefined) {

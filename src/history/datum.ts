@@ -8,7 +8,14 @@ export interface Fields {
 }
 
 /** Something wrong with the event being read. The reader adds the file and the line. */
-export class Damage extends Error {}
+export class Damage extends Error {
+  constructor(
+    cause: string,
+    public line?: number,
+  ) {
+    super(cause);
+  }
+}
 
 export function isList(datum: Datum | undefined): datum is readonly Datum[] {
   return Array.isArray(datum);

@@ -14,6 +14,8 @@ type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 export interface Input {
   /** Each chunk is valid only until the next is asked for. */
   readonly chunks: Chunks;
+  /** Present if the text is a plain file, which another thread can read too. */
+  readonly file?: { readonly fd: number; readonly size: number };
   /** Fetches again some of the bytes that `chunks` has yielded. */
   read(position: number, length: number): Buffer;
   close(): void;
@@ -23,18 +25,19 @@ export interface Input {
 export function openInput(path: string, { replay }: { replay: boolean }): Input {
   if (path === STANDARD_INPUT) return decoded(process.stdin, replay);
   const fd = openSync(path, "r");
-  const isFile = fstatSync(fd).isFile();
-  if (!isFile || encodingOf(readAt(fd, 0, MARK_BYTES)) !== "plain") {
+  const status = fstatSync(fd);
+  if (!status.isFile() || encodingOf(readAt(fd, 0, MARK_BYTES)) !== "plain") {
     return decoded(createReadStream("", { fd, highWaterMark: CHUNK_BYTES }), replay);
   }
   return {
     chunks: fileChunks(fd),
+    file: { fd, size: status.size },
     read: (position, length) => readAt(fd, position, length),
     close: () => closeSync(fd),
   };
 }
 
-function* fileChunks(fd: number): Iterable<Uint8Array> {
+export function* fileChunks(fd: number): Iterable<Uint8Array> {
   const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
   for (let position = 0; ; ) {
     const length = readSync(fd, chunk, 0, chunk.length, position);

@@ -1,22 +1,22 @@
+import { availableParallelism } from "node:os";
 import { UserError } from "../env/errors.js";
-import { Damage, type Datum, type Fields, isFields, show } from "./datum.js";
+import { Damage, type Datum, type Fields, isFields } from "./datum.js";
+import { splitterInto } from "./entries.js";
 import type { Header } from "./event.js";
-import { parseHeader } from "./header.js";
 import { type Input, openInput, STANDARD_INPUT } from "./input.js";
-import { MAX_EVENT_BYTES, Splitter } from "./splitter.js";
-import { FloatColumn } from "./store/columns.js";
+import { scanAhead } from "./parallel/scan-ahead.js";
+import { Intake, type Sink } from "./sink.js";
+import { type Ending, MAX_EVENT_BYTES } from "./splitter.js";
 import { PARSERS } from "./syntax/detect.js";
 import type { Parser } from "./syntax/parser.js";
 
+export type { Sink } from "./sink.js";
+
+/** Below this, a second thread takes longer to warm up than it saves. */
+const PARALLEL_BYTES = 24 * 2 ** 20;
+
 /** A file's path, "-" for standard input, or the events themselves. */
 export type Source = string | Iterable<unknown> | AsyncIterable<unknown>;
-
-/** Takes a history's events in order. It throws Damage at one that makes no sense. */
-export interface Sink {
-  add(event: Fields, line: number): void;
-  /** A quicker way to take the event at the parser's position. Returning false hands that event to `add` instead. */
-  scan?(parser: Parser, line: number): boolean;
-}
 
 /** A history that has been read. Its events are numbered from 0 in the order in which the sink took them. */
 export interface Archive {
@@ -56,81 +56,64 @@ export async function readHistory<S extends Sink>(
   return { archive, sink: intake.sink ?? sinkFor(undefined) };
 }
 
-/** Tells the header from the events. */
-class Intake<S extends Sink> {
-  header: Header | undefined;
-  sink: S | undefined;
-
-  constructor(private readonly sinkFor: (header: Header | undefined) => S) {}
-
-  /** Returns false for the header. */
-  take(entry: Datum, line: number): boolean {
-    if (!isFields(entry)) throw new Damage(`expected an event, which is a map of fields, but found ${show(entry)}`);
-    if (this.sink === undefined) {
-      this.header = parseHeader(entry);
-      this.sink = this.sinkFor(this.header);
-      if (this.header !== undefined) return false;
-    }
-    this.sink.add(entry, line);
-    return true;
-  }
-}
-
 async function readObjects(source: Exclude<Source, string>, intake: Intake<Sink>): Promise<Archive> {
   const name = "the history";
-  const events: Fields[] = [];
-  let line = 0;
-  const take = (entry: unknown) => {
-    if (intake.take(entry as Datum, ++line)) events.push(entry as Fields);
-  };
+  const entries: Fields[] = [];
+  const take = (entry: unknown) => intake.take(entry as Datum, entries.push(entry as Fields), entries.length - 1);
   try {
     if (Symbol.iterator in source) for (const entry of source) take(entry);
     else for await (const entry of source) take(entry);
   } catch (error) {
-    throw error instanceof Damage ? new HistoryError(name, line, error.message) : error;
+    throw error instanceof Damage ? new HistoryError(name, entries.length, error.message) : error;
   }
-  return { name, syntax: "objects", header: intake.header, cutOffLine: undefined, event: (i) => events[i], close() {} };
+  const event = (index: number) => entries[intake.positions.cells[index]];
+  return { name, syntax: "objects", header: intake.header, cutOffLine: undefined, event, close() {} };
 }
 
 async function readFile(path: string, intake: Intake<Sink>, { replay = true, pause }: ReadOptions): Promise<Archive> {
   const name = path === STANDARD_INPUT ? "standard input" : path;
-  const starts = new FloatColumn();
-  let end = 0;
-  const splitter = new Splitter((parser, line, position) => {
-    const { pos } = parser;
-    if (!intake.sink?.scan?.(parser, line)) {
-      parser.pos = pos;
-      parser.line = line;
-      if (!intake.take(parser.event(), line)) return;
-    }
-    starts.push(position);
-    end = position + parser.pos - pos;
-  });
-
-  let opened: Input | undefined;
+  let input: Input | undefined;
   try {
-    opened = openInput(path, { replay });
-    for await (const chunk of opened.chunks) {
+    input = openInput(path, { replay });
+    const ending = await readEntries(input, intake, pause);
+    if (intake.sink === undefined) throw new Damage("there is no whole event", ending.cutOffLine ?? 1);
+    return archiveOf(name, input, intake, ending);
+  } catch (error) {
+    input?.close();
+    throw explain(error, name);
+  }
+}
+
+async function readEntries(input: Input, intake: Intake<Sink>, pause: ReadOptions["pause"]): Promise<Ending> {
+  const splitter = splitterInto(intake);
+  let file = input.file && input.file.size >= PARALLEL_BYTES && availableParallelism() > 1 ? input.file : undefined;
+  try {
+    for await (const chunk of input.chunks) {
       splitter.push(chunk);
       await pause?.();
+      // Only the first entry tells whether the sink takes drafts, so every file starts in this thread.
+      if (file === undefined || !intake.takesDrafts) continue;
+      const ending = await scanAhead(file.fd, intake.entryCount, intake);
+      if (ending !== undefined) return ending;
+      file = undefined;
     }
-    splitter.finish();
-    if (intake.sink === undefined) throw new HistoryError(name, splitter.cutOffLine ?? 1, "there is no whole event");
+    return splitter.finish();
   } catch (error) {
-    opened?.close();
-    throw explain(error, name, splitter.line);
+    if (error instanceof Damage) error.line ??= splitter.line;
+    throw error;
   }
+}
 
-  const input = opened;
-  const { syntax } = splitter.parser;
+function archiveOf(name: string, input: Input, { header, positions }: Intake<Sink>, ending: Ending): Archive {
+  const { syntax, cutOffLine, size } = ending;
   function event(index: number): Fields {
-    const start = starts.cells[index];
-    const length = (index + 1 < starts.length ? starts.cells[index + 1] : end) - start;
-    const fields = parseOne(syntax, input.read(start, Math.min(length, MAX_EVENT_BYTES)));
+    const start = positions.cells[index];
+    const end = index + 1 < positions.length ? positions.cells[index + 1] : size;
+    const fields = parseOne(syntax, input.read(start, Math.min(end - start, MAX_EVENT_BYTES)));
     if (!isFields(fields)) throw new UserError(`${name} changed while it was being checked`);
     return fields;
   }
-  return { name, syntax, header: intake.header, cutOffLine: splitter.cutOffLine, event, close: () => input.close() };
+  return { name, syntax, header, cutOffLine, event, close: () => input.close() };
 }
 
 function parseOne(syntax: Parser["syntax"], bytes: Buffer): Datum {
@@ -149,8 +132,8 @@ const SYSTEM_ERRORS = new Map([
   ["EISDIR", "it is a directory"],
 ]);
 
-function explain(error: unknown, name: string, line: number): unknown {
-  if (error instanceof Damage) return new HistoryError(name, line, error.message);
+function explain(error: unknown, name: string): unknown {
+  if (error instanceof Damage) return new HistoryError(name, error.line ?? 1, error.message);
   const { syscall, code = "", message } = error as NodeJS.ErrnoException;
   return syscall === undefined ? error : new UserError(`cannot read ${name}: ${SYSTEM_ERRORS.get(code) ?? message}`);
 }

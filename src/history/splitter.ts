@@ -12,13 +12,18 @@ const DETECTION_BYTES = 4096;
 /** Must move the parser past one event. If that throws Incomplete, it is called again once there are more bytes. */
 export type ReadEvent = (parser: Parser, line: number, position: number) => void;
 
+export interface Ending {
+  readonly syntax: Parser["syntax"];
+  readonly size: number;
+  /** Set when the input ends in the middle of an event, or of the array around the events. */
+  readonly cutOffLine: number | undefined;
+}
+
 /** Finds the events in a stream of bytes, whether they come one a line, pretty-printed or in one array. */
 export class Splitter {
-  parser: Parser = new JsonParser();
+  private parser: Parser = new JsonParser();
   /** The line where the event being read starts. */
   line = 1;
-  /** Set when the input ends in the middle of an event or of the array around them. */
-  cutOffLine: number | undefined;
 
   private buffer: Buffer = Buffer.alloc(0);
   private length = 0;
@@ -37,14 +42,14 @@ export class Splitter {
     if (this.length >= this.wanted) this.drain(false);
   }
 
-  finish(): void {
+  finish(): Ending {
+    const size = this.consumed + this.length;
     this.append(Uint8Array.of(NEWLINE));
     this.drain(true);
     const rest = this.buffer.toString("latin1", 0, this.length);
-    if (/[^\s\0]/.test(rest)) {
-      if (this.holdsLaterEvent(rest)) throw new Damage("this event is never closed");
-      this.cutOffLine = this.line;
-    } else if (this.place === "in-array" || rest.includes("\0")) this.cutOffLine = this.line;
+    if (this.holdsLaterEvent(rest)) throw new Damage("this event is never closed");
+    const isCutOff = /\S/.test(rest) || this.place === "in-array";
+    return { syntax: this.parser.syntax, size, cutOffLine: isCutOff ? this.line : undefined };
   }
 
   /** An unclosed event in the middle of EDN swallows all that follow it, and must not pass for a cut-off last one. */

@@ -3,13 +3,11 @@ import { NEMESIS } from "../event.js";
 import type { Sink } from "../read.js";
 import { IntColumn, NONE } from "../store/columns.js";
 import { Names } from "../store/names.js";
-import type { Parser } from "../syntax/parser.js";
 import { TimelineBuilder } from "../timeline.js";
 import { AnnotationsBuilder } from "./annotations.js";
 import { Draft, hasSteps, NO_FIELDS } from "./draft.js";
 import { ABORTS, POLLS, type QueueHistory, UNANSWERED } from "./history.js";
 import { offsetOf, RecordTable } from "./records.js";
-import { Scanner } from "./scanner.js";
 
 /** Until an operation completes, its flags hold the number of its polls above this many bits. */
 const FLAG_BITS = 3;
@@ -21,7 +19,6 @@ export class QueueBuilder implements Sink {
   private readonly table = new RecordTable();
   private readonly annotations = new AnnotationsBuilder(this.keys);
   private readonly draft = new Draft();
-  private scanner: Scanner | undefined;
 
   private readonly sendStart = new IntColumn();
   private readonly batchStart = new IntColumn();
@@ -33,18 +30,10 @@ export class QueueBuilder implements Sink {
   private readonly readStart = new IntColumn();
   private readonly readRecord = new IntColumn();
 
-  scan(parser: Parser, line: number): boolean {
-    if (parser.syntax === "txt") return false;
-    this.scanner ??= new Scanner(parser, this.draft);
-    if (!this.scanner.event()) return false;
-    this.addDraft(line);
-    return true;
-  }
-
   add(event: Fields, line: number): void {
     if (hasSteps(event.f) && event.process !== NEMESIS) {
       this.draft.fillFrom(event);
-      this.addDraft(line);
+      this.addDraft(this.draft, line);
       return;
     }
     const op = this.timeline.add(event, line);
@@ -86,36 +75,36 @@ export class QueueBuilder implements Sink {
     this.flags.push(flags);
   }
 
-  private addDraft(line: number): void {
-    const { draft } = this;
+  addDraft(draft: Draft, line: number): void {
     const op = this.timeline.addClientEvent(draft, line);
-    if (draft.type === "invoke") this.invoke(op);
-    else this.complete(op);
+    if (draft.type === "invoke") this.invoke(op, draft);
+    else this.complete(op, draft);
     if (draft.fields === NO_FIELDS) return;
     if (draft.fields["abort?"] === true) this.flags.cells[op] |= ABORTS;
     if (draft.type !== "invoke") this.annotations.addCompletion(op, draft.fields);
   }
 
-  private invoke(op: number): void {
-    const { draft, table } = this;
+  private invoke(op: number, draft: Draft): void {
+    const { table } = this;
     this.addOperation(draft.pollCount === 0 ? 0 : (draft.pollCount << FLAG_BITS) | POLLS | UNANSWERED);
     for (let i = 0; i < draft.sendCount; i++) {
-      const message = this.draftMessage(i);
+      const message = this.sentMessage(draft, i);
       const earlier = table.sender.cells[message];
       if (earlier !== NONE) {
         const first = `line ${this.timeline.invocationLine(earlier)}`;
-        throw new Damage(`${this.describeSend(i)} was already sent on ${first}; each value may be sent to a key once`);
+        throw new Damage(
+          `${describeSend(draft, i)} was already sent on ${first}; each value may be sent to a key once`,
+        );
       }
       table.sender.cells[message] = op;
       this.sendMessage.push(message);
     }
   }
 
-  private complete(op: number): void {
-    const { draft } = this;
-    this.completeSends(op);
+  private complete(op: number, draft: Draft): void {
+    this.completeSends(op, draft);
     this.batchStart.cells[op] = this.batchKey.length;
-    this.addBatches(op);
+    this.addBatches(op, draft);
     this.batchEnd.cells[op] = this.batchKey.length;
 
     const flags = this.flags.cells[op];
@@ -125,17 +114,17 @@ export class QueueBuilder implements Sink {
   }
 
   /** A completion lists its invocation's sends in order. One that is not `ok` may leave some out. */
-  private completeSends(op: number): void {
-    const { draft, table } = this;
+  private completeSends(op: number, draft: Draft): void {
+    const { table } = this;
     const start = this.sendStart.cells[op];
     const end = op + 1 < this.sendStart.length ? this.sendStart.cells[op + 1] : this.sendMessage.length;
     let send = start;
     for (let i = 0; i < draft.sendCount; i++) {
-      const message = this.draftMessage(i);
+      const message = this.sentMessage(draft, i);
       while (send < end && this.sendMessage.cells[send] !== message) send++;
       if (send++ >= end) {
         const invocation = `the invocation on line ${this.timeline.invocationLine(op)}`;
-        throw new Damage(`${this.describeSend(i)} does not match the sends of ${invocation}`);
+        throw new Damage(`${describeSend(draft, i)} does not match the sends of ${invocation}`);
       }
       const offset = draft.sendOffsets[i];
       if (!isAbsent(offset)) table.reported.cells[message] = table.record(message, offsetOf(offset));
@@ -145,8 +134,8 @@ export class QueueBuilder implements Sink {
     }
   }
 
-  private addBatches(op: number): void {
-    const { draft, table } = this;
+  private addBatches(op: number, draft: Draft): void {
+    const { table } = this;
     for (let batch = 0, read = 0; batch < draft.batchCount; batch++) {
       const end = draft.batchEnds[batch];
       if (read === end) continue;
@@ -161,11 +150,11 @@ export class QueueBuilder implements Sink {
     }
   }
 
-  private draftMessage(send: number): number {
-    return this.table.message(this.keys.id(this.draft.sendKeys[send]), this.draft.sendValues[send]);
+  private sentMessage(draft: Draft, send: number): number {
+    return this.table.message(this.keys.id(draft.sendKeys[send]), draft.sendValues[send]);
   }
+}
 
-  private describeSend(send: number): string {
-    return `value ${show(this.draft.sendValues[send])} for key ${show(this.draft.sendKeys[send])}`;
-  }
+function describeSend(draft: Draft, send: number): string {
+  return `value ${show(draft.sendValues[send])} for key ${show(draft.sendKeys[send])}`;
 }

@@ -82,7 +82,7 @@ export class Scanner {
         pos = this.atom(this.space(pos + spelled.index.length), 1);
         hasIndex = true;
       } else if (draft.time === undefined && spelled.time.isAt(view, pos)) {
-        pos = this.atom(this.space(pos + spelled.time.length), 1);
+        pos = this.large(this.space(pos + spelled.time.length));
         draft.time = this.datum;
       } else if (draft.type === undefined && spelled.type.isAt(view, pos)) {
         pos = this.type(this.space(pos + spelled.type.length));
@@ -195,7 +195,7 @@ export class Scanner {
     let pos = start + 1;
     if (bytes[pos] === CLOSE_BRACKET) return pos + 1;
     while (pos !== DECLINE && bytes[pos] === OPEN_BRACKET) {
-      pos = this.separator(this.natural(pos + 1));
+      pos = this.separator(this.atom(pos + 1, RECORD_DEPTH));
       const offset = this.datum;
       pos = this.atom(pos, RECORD_DEPTH);
       if (pos === DECLINE || bytes[pos++] !== CLOSE_BRACKET) return DECLINE;
@@ -222,16 +222,26 @@ export class Scanner {
     return typeof this.datum === "object" && this.datum !== null ? DECLINE : parser.pos;
   }
 
-  /** Reads a plain run of up to 15 digits, which a double always holds exactly. */
+  /** Reads a plain run of up to nine digits, in integer arithmetic. Its caller declines if a fraction follows. */
   private natural(start: number): number {
     const { bytes } = this;
     let number = bytes[start] - ZERO;
-    if (number < 0 || number > 9) return DECLINE;
+    if (number >>> 0 > 9) return DECLINE;
     let pos = start + 1;
-    let digit = bytes[pos] - ZERO;
-    for (; digit >= 0 && digit <= 9 && number !== 0; digit = bytes[++pos] - ZERO) number = number * 10 + digit;
+    for (let digit = bytes[pos] - ZERO; digit >>> 0 <= 9; digit = bytes[++pos] - ZERO) {
+      if (number === 0 || number >= 1e8) return DECLINE;
+      number = number * 10 + digit;
+    }
     this.datum = number;
-    return pos - start > 15 || this.parser.delimiters[digit + ZERO] === 0 ? DECLINE : pos;
+    return pos;
+  }
+
+  /** Reads what is likely to be a long integer. */
+  private large(start: number): number {
+    const { parser } = this;
+    parser.pos = start;
+    this.datum = parser.natural();
+    return this.datum >= 0 ? parser.pos : this.otherAtom(start, 1);
   }
 
   private separator(pos: number): number {

@@ -1,0 +1,37 @@
+import { type Command, Option } from "commander";
+import { wholeHistoryFile } from "../../../checkers/analyse.js";
+import { plainText } from "../../../reports/terminal.js";
+import { UserError } from "../../env/errors.js";
+import { EXPORT_FORMATS, type ExportFormat, exportHistory } from "../../history/export.js";
+
+export function register(program: Command): void {
+  program
+    .command("export")
+    .description("print a history as Jepsen's EDN or as JSON Lines")
+    .argument("<path>", 'a history file or a run directory; "-" for standard input')
+    .addOption(new Option("--format <name>", "the format to write").choices(EXPORT_FORMATS).makeOptionMandatory())
+    .action(async (path: string, { format }: { format: ExportFormat }) => {
+      // Failures reach the callback of `write`, and would otherwise be thrown a second time.
+      process.stdout.on("error", () => {});
+      try {
+        const cutOffLine = await exportHistory(await wholeHistoryFile(path), format, write);
+        if (cutOffLine !== undefined) process.stderr.write(`weirtest: left out line ${cutOffLine}, which is cut off\n`);
+      } catch (error) {
+        if (error instanceof ReaderLeft) return;
+        throw error instanceof UserError ? new UserError(plainText(error.message)) : error;
+      }
+    });
+}
+
+/** Whatever was reading the output, such as `head`, has had enough. */
+class ReaderLeft extends Error {}
+
+function write(text: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {
+      if (!error) resolve();
+      else
+        reject(error.code === "EPIPE" ? new ReaderLeft() : new UserError(`cannot write the export: ${error.message}`));
+    });
+  });
+}
