@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
@@ -12,3 +12,4 @@ try {
   process.exit(1);
 }
 chmodSync("dist/src/cli/main.js", 0o755);
+for (const sheet of ["page.css", "charts.css"]) cpSync(`reports/browser/${sheet}`, `dist/reports/browser/${sheet}`);

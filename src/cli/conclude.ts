@@ -1,10 +1,12 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { analyse } from "../../checkers/analyse.js";
+import { type Analysis, analyse } from "../../checkers/analyse.js";
 import type { CheckOptions } from "../../checkers/models.js";
 import type { Verdict } from "../../checkers/result.js";
-import { summarise } from "../../reports/terminal.js";
-import { messageOf, UserError } from "../env/errors.js";
+import { junitOfRun } from "../../reports/junit.js";
+import { plainText, summarise } from "../../reports/terminal.js";
+import { messageOf } from "../env/errors.js";
+import { save } from "./save.js";
 
 export interface Conclusion extends CheckOptions {
   /** A file, a run directory, or "-" for standard input. */
@@ -20,27 +22,32 @@ export async function conclude({ historyPath, outDir, json, ...options }: Conclu
   const analysis = await analyse(historyPath, options);
   try {
     const { result } = analysis;
-    if (outDir !== undefined) save(outDir, "results.json", `${JSON.stringify(result, null, 2)}\n`);
+    if (outDir !== undefined) {
+      save(join(outDir, "results.json"), `${JSON.stringify(result, null, 2)}\n`);
+      save(join(outDir, "junit.xml"), junitOfRun(result));
+    }
     process.stdout.write(json ? `${JSON.stringify(result)}\n` : summarise(result));
+    if (outDir !== undefined) await draw(analysis, join(outDir, "report.html"), !json);
     return exitCodeOf(result.valid);
   } finally {
     analysis.close();
   }
 }
 
-function exitCodeOf(verdict: Verdict): number {
+export function exitCodeOf(verdict: Verdict): number {
   if (verdict === "unknown") return 2;
   return verdict ? 0 : 1;
 }
 
-/** A reader finds the whole file or none of it. */
-function save(outDir: string, name: string, text: string): void {
-  const path = join(outDir, name);
+/** The verdict is saved by now, and stands whatever becomes of the drawing. */
+async function draw(analysis: Analysis, file: string, announces: boolean): Promise<void> {
   try {
-    mkdirSync(outDir, { recursive: true });
-    writeFileSync(`${path}.partial`, text);
-    renameSync(`${path}.partial`, path);
+    // A page from an earlier check must not stay beside a newer verdict.
+    rmSync(file, { force: true });
+    const { reportOf } = await import("../../reports/html/report.js");
+    save(file, reportOf(analysis));
+    if (announces) process.stdout.write(`Report: ${plainText(file)}\n`);
   } catch (error) {
-    throw new UserError(`cannot write ${path}: ${messageOf(error)}`);
+    process.stderr.write(`weirtest: the verdict stands, but there is no report: ${plainText(messageOf(error))}\n`);
   }
 }

@@ -1,0 +1,183 @@
+/** One key's offsets around an anomaly, with a row for what each witness saw there. */
+
+import { messagesSentBy, type QueueFacts, recordsReadBy } from "../../checkers/queue/facts.js";
+import { recordAt } from "../../checkers/queue/log-order.js";
+import { show } from "../../src/history/datum.js";
+import { NONE } from "../../src/history/store/columns.js";
+import { OK } from "../../src/history/timeline.js";
+import type { Markup } from "../markup.js";
+import type { Proof } from "../story/story.js";
+import { add, type Selection } from "./d3.js";
+import { CHARACTER_WIDTH, drawing, figure, write } from "./svg.js";
+
+const COLUMNS = 11;
+const LABEL_WIDTH = 236;
+const ROW_HEIGHT = 36;
+const HEAD_HEIGHT = 46;
+const BREAK_WIDTH = 22;
+const MAX_CELL_TEXT = 14;
+/** Records that an example cites only as landmarks. */
+const BYSTANDERS = new Set(["delivered", "before", "proof of commit", "delivered beyond it", "sent first"]);
+
+interface Row {
+  readonly label: string;
+  readonly detail: string;
+  readonly records: readonly number[];
+  /** Whether the row ought to have something at this offset. */
+  owes(offset: number): boolean;
+}
+
+interface Column {
+  readonly offset: number;
+  /** Known records between the column before and this one are left out. */
+  readonly followsBreak: boolean;
+  /** Those that are known to be at the offset. */
+  readonly records: readonly number[];
+  readonly blame: string | undefined;
+}
+
+export function offsetGrid(facts: QueueFacts, proof: Proof): Markup | undefined {
+  const { example } = proof;
+  const key = facts.keys.indexOf(example.key ?? Number.NaN);
+  if (key === NONE) return undefined;
+  const columns = columnsOf(facts, key, proof);
+  if (columns.length === 0) return undefined;
+  const rows = rowsOf(facts, key, proof, columns);
+  const cells = rows.map(({ records }) =>
+    columns.map(({ offset }) => {
+      const here = records.filter((record) => facts.records.offset[record] === offset);
+      return [...new Set(here)].map((record) => show(facts.messages.value(facts.records.message[record]))).join(" / ");
+    }),
+  );
+  const longest = Math.max(...cells.flat().map(({ length }) => Math.min(length, MAX_CELL_TEXT)));
+  const longestOffset = String(columns[columns.length - 1].offset).length;
+  const pitch = Math.max(66, Math.max(longest, longestOffset) * CHARACTER_WIDTH + 20);
+  let right = LABEL_WIDTH;
+  const lefts = columns.map(({ followsBreak }) => {
+    right += pitch + (followsBreak ? BREAK_WIDTH : 0);
+    return right - pitch;
+  });
+  const height = HEAD_HEIGHT + rows.length * ROW_HEIGHT + 4;
+
+  const picture = drawing(right + 8, height, `Offsets of key ${example.key}. ${example.sentence}`, (svg) => {
+    write(svg, 0, 37, "muted", `Offsets of key ${example.key}`, 32);
+    for (const [index, { offset, blame, followsBreak }] of columns.entries()) {
+      const [x, middle] = [lefts[index], lefts[index] + pitch / 2];
+      if (blame) add(svg, "rect", { x, y: 0, width: pitch, height, rx: 6, class: "blamed" });
+      if (blame) write(svg, middle, 16, "middle small alarm strong", blame, Math.floor(pitch / 6));
+      if (followsBreak) write(svg, x - BREAK_WIDTH / 2, 37, "middle muted", "…");
+      write(svg, middle, 37, `middle mono ${blame ? "strong" : "muted"}`, String(offset));
+    }
+    for (const [line, row] of rows.entries()) {
+      const y = HEAD_HEIGHT + line * ROW_HEIGHT;
+      write(svg, 0, y + 14, "strong", row.label, 32);
+      write(svg, 0, y + 28, "small muted", row.detail, 38);
+      for (const [index, { offset }] of columns.entries()) {
+        cell(svg, lefts[index], y, pitch, cells[line][index], row.owes(offset));
+      }
+    }
+  });
+  const caption =
+    "Each box holds a value. ✕ marks a record that is missing. Offsets with no known record are left out.";
+  return figure(picture, caption);
+}
+
+function cell(svg: Selection, x: number, y: number, pitch: number, text: string, isOwed: boolean): void {
+  if (text === "" && !isOwed) {
+    add(svg, "circle", { cx: x + pitch / 2, cy: y + 16, r: 1.5, class: "dot" });
+    return;
+  }
+  const style = text === "" ? "hole" : text.includes(" / ") ? "wrong" : "plain";
+  add(svg, "rect", { x: x + 5, y: y + 3, width: pitch - 10, height: 26, rx: 5, class: `box ${style}` });
+  write(svg, x + pitch / 2, y + 20, text === "" ? "middle alarm strong" : "middle mono", text || "✕", MAX_CELL_TEXT);
+}
+
+function columnsOf({ log, records }: QueueFacts, key: number, { example }: Proof): Column[] {
+  const cited = (example.records ?? []).filter((record) => record.key === example.key);
+  const [first, end] = [log.keyStart[key], log.keyStart[key + 1]];
+  const offsetAt = (slot: number) => records.offset[recordAt(log, slot)];
+  const centres = cited.flatMap(({ offset }) => {
+    if (offset === null) return [];
+    let [low, high] = [first, end];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (offsetAt(middle) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return [low];
+  });
+  const slots = new Set<number>();
+  for (let reach = 0; reach < COLUMNS && slots.size < COLUMNS; reach++) {
+    for (const slot of centres.flatMap((centre) => [centre - reach, centre + reach])) {
+      if (slot >= first && slot < end && slots.size < COLUMNS) slots.add(slot);
+    }
+  }
+  return [...slots]
+    .sort((a, b) => a - b)
+    .map((slot, index) => ({
+      offset: offsetAt(slot),
+      followsBreak: index > 0 && !slots.has(slot - 1),
+      records: [...log.records.subarray(log.slotStart[slot], log.slotStart[slot + 1])],
+      blame: blameOf(
+        cited.filter(({ offset }) => offset === offsetAt(slot)).map(({ role }) => role),
+        cited.length,
+      ),
+    }));
+}
+
+function blameOf(roles: readonly string[], citedCount: number): string | undefined {
+  if (roles.includes("second")) return "conflict";
+  // With no skipped record between them, the read after is the one that went back.
+  if (roles.includes("after")) return citedCount === 2 ? "went back" : undefined;
+  return roles.find((role) => !BYSTANDERS.has(role))?.replace("sent second", "sent later");
+}
+
+function rowsOf(facts: QueueFacts, key: number, { example, ops }: Proof, columns: readonly Column[]): Row[] {
+  const { messages, records, deliveredBy, deliveredAs, isCommitted } = facts;
+  const known = columns.flatMap((column) => column.records);
+  const offsets = new Set(columns.map(({ offset }) => offset));
+  const isOfKey = (record: number) => record !== NONE && messages.key[records.message[record]] === key;
+  const isShown = (record: number) => offsets.has(records.offset[record]);
+  const isCited = (record: number) => example.records?.some(({ offset }) => offset === records.offset[record]);
+  const committed = known.filter((record) => {
+    const message = records.message[record];
+    return messages.reported[message] === record && isCommitted[messages.sender[message]] === 1;
+  });
+  const committedAt = (offset: number) => committed.filter((record) => records.offset[record] === offset);
+  const readBy = (op: number) => [...recordsReadBy(facts, op)].filter(isOfKey);
+  const never = () => false;
+
+  const rows: Row[] = [{ label: "Committed", detail: "as producers were told", records: committed, owes: never }];
+  /** Where the same consumer had got to, in an operation that the example cites before. */
+  let reached: { process: number; offset: number } | undefined;
+  for (const [index, op] of ops.entries()) {
+    const { role, process, line, outcome } = example.operations[index];
+    if (ops.indexOf(op) < index) continue;
+    const detail = `${role}, line ${line}${outcome === "ok" ? "" : `, ${outcome}`}`;
+    const sent = [...messagesSentBy(facts, op)].map((message) => messages.reported[message]).filter(isOfKey);
+    if (sent.some(isCited)) rows.push({ label: `Process ${process} sent`, detail, records: sent, owes: never });
+    const read = readBy(op);
+    if (read.some(isCited)) {
+      const isContinued = role === "poll" && reached?.process === facts.ops.process[op];
+      const from = isContinued && reached ? reached.offset : records.offset[read[0]];
+      const to = records.offset[read[read.length - 1]];
+      const owes = (offset: number) => offset > from && offset < to;
+      rows.push({ label: `Process ${process} read`, detail, records: read.filter(isShown), owes });
+      reached = { process: facts.ops.process[op], offset: to };
+    }
+    if (role !== "end of the final read") continue;
+    const found: number[] = [];
+    for (let poll = op; poll !== NONE && poll >= ops[index - 1]; poll = facts.ops.previous[poll]) {
+      if (facts.ops.outcome[poll] === OK) found.push(...readBy(poll).filter(isShown));
+    }
+    const label = `Final read${example.via === undefined ? "" : ` through ${example.via}`}`;
+    rows.push({ label, detail: `process ${process}`, records: found, owes: (at) => committedAt(at).length > 0 });
+  }
+  rows.push({
+    label: "Delivered",
+    detail: "to any consumer, at any time",
+    records: known.filter((record) => deliveredBy[record] !== NONE),
+    owes: (offset) => committedAt(offset).some((record) => deliveredAs[records.message[record]] === NONE),
+  });
+  return rows;
+}

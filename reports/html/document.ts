@@ -1,0 +1,75 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { type Content, html, Markup } from "../markup.js";
+
+/** The build puts the style sheet and the bundled script here. */
+function asset(name: string): string {
+  return readFileSync(new URL(`../browser/${name}`, import.meta.url), "utf8");
+}
+
+interface Page {
+  readonly title: string;
+  readonly links: readonly (readonly [id: string, label: string])[];
+  readonly body: Content;
+  readonly hasScript: boolean;
+}
+
+/** One file that loads nothing. Its policy lets no script run but our own, whatever a history holds. */
+export function document({ title, links, body, hasScript }: Page): string {
+  const script = hasScript && asset("report.js");
+  const scripts = script ? `; script-src 'sha256-${createHash("sha256").update(script).digest("base64")}'` : "";
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:${scripts}">
+<link rel="icon" href="data:,">
+<title>${title}</title>
+<style>${new Markup(asset("page.css") + asset("charts.css"))}</style>
+</head>
+<body>
+<header class="top">
+<span class="brand">weirtest</span>
+<nav aria-label="Sections">${links.map(([id, label]) => html`<a href="#${id}">${label}</a>`)}</nav>
+${hasScript && html`<button id="theme" type="button" hidden>Light or dark</button>`}
+</header>
+<main>${body}</main>
+${script && html`<script>${new Markup(script)}</script>`}
+</body>
+</html>
+`.text;
+}
+
+export type Tone = "good" | "bad" | "doubt" | "quiet";
+
+const SIGNS: Record<Tone, string> = { good: "✓", bad: "✕", doubt: "?", quiet: "–" };
+
+/** A word with a sign before it, so that its meaning does not rest on its colour. */
+export function badge(tone: Tone, word: string): Markup {
+  return html`<span class="badge ${tone}"><span aria-hidden="true">${SIGNS[tone]}</span> ${word}</span>`;
+}
+
+/** A heading that starts with ">" is of a column of numbers. A wide table scrolls by itself. */
+export function table(label: string, headings: readonly string[], rows: readonly (readonly Content[])[]): Markup {
+  const align = (column: number) => headings[column].startsWith(">") && html` class="number"`;
+  const head = headings.map(
+    (heading, column) => html`<th scope="col"${align(column)}>${heading.replace(/^>/, "")}</th>`,
+  );
+  const body = rows.map(
+    (cells) => html`<tr>${cells.map((cell, column) => html`<td${align(column)}>${cell}</td>`)}</tr>`,
+  );
+  return html`<div class="scroll"><table aria-label="${label}"><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+}
+
+export function section(id: string, title: string, body: Content): Markup {
+  return html`<section id="${id}"><h2>${title}</h2>${body}</section>`;
+}
+
+export function bullets(items: readonly Content[]): Content {
+  return items.length > 0 && html`<ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`;
+}
+
+export function tile(label: string, figure: Content, remark: Content): Markup {
+  return html`<div class="tile"><dt>${label}</dt><dd><strong>${figure}</strong><span>${remark}</span></dd></div>`;
+}

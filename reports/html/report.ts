@@ -1,0 +1,26 @@
+import type { Analysis } from "../../checkers/analyse.js";
+import type { Content } from "../markup.js";
+import { storyOf } from "../story/story.js";
+import { document } from "./document.js";
+import { incidentsSection } from "./incidents.js";
+import { verdictSection, verdictSentence, verdictWord } from "./verdict.js";
+import { abortsSection, allowedSection, figuresSection } from "./views.js";
+
+/** The text of report.html. Importing this module loads d3-node, which is slow, so import it only to draw. */
+export function reportOf(analysis: Analysis): string {
+  const story = storyOf(analysis);
+  const sections: [id: string, label: string, content: Content][] = [
+    ["verdict", "Verdict", verdictSection(story)],
+    ["incidents", "Incidents", incidentsSection(story)],
+    ["aborts", "Aborts", abortsSection(story)],
+    ["allowed", "Allowed", allowedSection(story)],
+    ["figures", "Figures", figuresSection(story)],
+  ];
+  const present = sections.filter(([, , content]) => content);
+  return document({
+    title: `${verdictWord(story)[1]}: ${verdictSentence(story)}`,
+    links: present.map(([id, label]) => [id, label]),
+    body: present.map(([, , content]) => content),
+    hasScript: false,
+  });
+}

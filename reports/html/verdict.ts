@@ -1,0 +1,109 @@
+/** The top of the report: the verdict, what was tested, and why the verdict means something. */
+
+import { basename } from "node:path";
+import { MODELS } from "../../checkers/models.js";
+import { type Content, html, type Markup } from "../markup.js";
+import { finalReadsOf, uncheckedIn } from "../story/coverage.js";
+import type { Story } from "../story/story.js";
+import { capitalised, counted, duration, number, percent, someOf } from "../words.js";
+import { badge, bullets, type Tone, tile } from "./document.js";
+import { headlineOf } from "./headlines.js";
+
+export function verdictWord({ analysis: { result } }: Story): [Tone, string] {
+  if (result.valid === "unknown") return ["doubt", "Unknown"];
+  return result.valid ? ["good", "Valid"] : ["bad", "Invalid"];
+}
+
+export function verdictSentence({ analysis: { result }, cards }: Story): string {
+  if (result.valid === true) return `Nothing happened that the ${result.model} model forbids.`;
+  if (result.valid === "unknown") return "No anomaly is proven, but this history is too weak to count as a pass.";
+  const headlines = [...new Set(cards.map(({ incident }) => headlineOf(incident.symptoms[0].findings.name)))];
+  const others = headlines.length > 2 ? `, among ${headlines.length} kinds of failure` : "";
+  return `${capitalised(headlines.slice(0, 2).join(", and "))}${others}.`;
+}
+
+export function verdictSection(story: Story): Markup {
+  const { reasons, notes } = story.analysis.result;
+  const [tone, word] = verdictWord(story);
+  const unchecked = uncheckedIn(story);
+  const count = story.incidents.length;
+  return html`<section id="verdict" class="verdict ${tone}">
+<p class="status">${badge(tone, word)}${count > 0 && html` <a href="#incidents">${counted(count, "incident")}</a>`}</p>
+<h1>${verdictSentence(story)}</h1>
+<p class="tested">${whatWasTested(story)}</p>
+${bullets([...reasons, ...notes])}
+<div class="command"><span>${story.config ? "Run it again" : "Check it again"}</span><code id="command">${commandOf(story)}</code><button id="copy" type="button" hidden>Copy</button></div>
+<dl class="tiles">${tiles(story)}</dl>
+${
+  story.analysis.result.valid === false
+    ? unchecked.length > 0 &&
+      html`<details><summary>Checks that could not run (${unchecked.length})</summary>${bullets(unchecked)}</details>`
+    : html`<h2 class="minor">Checks that could not run</h2>${bullets(unchecked) || html`<p>None: the history gave every check something to judge.</p>`}`
+}
+</section>`;
+}
+
+function whatWasTested({ analysis: { result, archive }, config }: Story): Content {
+  const length = result.stats.timing && ` over ${duration(result.stats.timing.durationMs)}`;
+  const model = html`judged by the <b>${result.model}</b> model`;
+  if (config === undefined) {
+    return html`The <b>${result.workload}</b> history in <b>${basename(archive.name)}</b>${length}, ${model}.`;
+  }
+  const option = (name: string) => (config.options[name] === undefined ? undefined : String(config.options[name]));
+  const [system, bug, client] = [option("system") ?? "builtin", option("bug"), option("client")];
+  const nodes = config.nodes.length > 0 && ` (${counted(config.nodes.length, "node")})`;
+  return html`The <b>${result.workload}</b> workload on <b>${system === "builtin" ? "the built-in broker" : system}</b>${nodes}${
+    bug && html` with the bug <b>${bug}</b> switched on`
+  }${client && `, through ${client}`}${length}, ${model}.`;
+}
+
+function commandOf({ analysis: { result, archive }, config }: Story): string {
+  if (config) return config.command;
+  const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const changed = (isAllowed: boolean) =>
+    Object.entries(result.anomalies)
+      .filter(([name, { allowed }]) => allowed === isAllowed && name in MODELS[result.model] !== isAllowed)
+      .map(([name]) => name)
+      .join(",");
+  const flags = Object.entries({ model: result.model, allow: changed(true), forbid: changed(false) });
+  const file = archive.name === "standard input" ? "-" : quote(archive.name);
+  return ["weirtest check", file, ...flags.flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []))].join(" ");
+}
+
+function tiles(story: Story): Content {
+  const { ops, records } = story.analysis.result.stats;
+  const total = ops.ok + ops.fail + ops.info;
+  const reads = finalReadsOf(story.analysis);
+  return [
+    faultTile(story),
+    tile(
+      "Operations that succeeded",
+      percent(ops.ok, total),
+      `${number(ops.ok)} ok, ${number(ops.fail)} failed or aborted, ${number(ops.info)} indefinite`,
+    ),
+    records &&
+      tile(
+        "Records delivered",
+        number(records.delivered),
+        `${number(records.acknowledged)} acknowledged, ${records.undelivered ? number(records.undelivered) : "none"} of them never delivered`,
+      ),
+    tile("Final reads finished", reads.figure, reads.remark),
+  ];
+}
+
+function faultTile({ analysis: { result, archive }, faults }: Story): Markup {
+  const counts = new Map(Object.entries(result.stats.faults));
+  // Other tools record what their nemesis did, and not whether it worked.
+  const isUnproven = archive.header === undefined && counts.size === 0 && faults.length > 0;
+  if (isUnproven) for (const { kind } of faults) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  const total = [...counts.values()].reduce((sum, count) => sum + count, 0);
+  const kinds = [...counts].map(([kind, count]) => `${number(count)} ${kind}`);
+  const idle = faults.filter(({ hadEffect }) => !hadEffect).length;
+  const exits = result.stats.nodeExits.length;
+  const remarks = [
+    someOf(kinds, 6) || "this says nothing of behaviour under faults",
+    ...(idle > 0 ? [`${number(idle)} more had no effect`] : []),
+    ...(exits > 0 ? [`${counted(exits, "node exit")} that no fault asked for`] : []),
+  ];
+  return tile(isUnproven ? "Faults recorded" : "Faults that took effect", number(total), remarks.join("; "));
+}

@@ -1,0 +1,83 @@
+/** The sections that follow the incidents and the timeline. */
+
+import { CATALOGUE } from "../../checkers/catalogue.js";
+import { whyAllowed } from "../../checkers/models.js";
+import type { AbortClass, Quantiles } from "../../checkers/result.js";
+import { pictureOf } from "../charts/pictures.js";
+import { type Content, html } from "../markup.js";
+import { proofOf, type Story } from "../story/story.js";
+import { clipped, counted, duration, extent, moment, number, percent } from "../words.js";
+import { badge, section, table } from "./document.js";
+import { evidenceTable } from "./incidents.js";
+
+export const MAX_TABLE_ROWS = 300;
+
+export function allowedSection(story: Story): Content {
+  const { analysis } = story;
+  const { anomalies, model } = analysis.result;
+  const allowed = [...analysis.findings.values()].filter(({ name }) => anomalies[name]?.allowed);
+  if (allowed.length === 0) return false;
+  const entries = allowed.map((findings) => {
+    const { name, count } = findings;
+    const proof = proofOf(analysis, findings, 0);
+    return html`<details id="allowed-${name}">
+<summary><b>${CATALOGUE[name].title}</b> <code>${name}</code> <span class="muted">${counted(count, CATALOGUE[name].unit)}</span><span class="why">${whyAllowed(model, name)}</span></summary>
+<p class="sentence">${clipped(proof.example.sentence, 1200)}</p>
+${pictureOf(story, name, proof)}${evidenceTable(proof.example)}</details>`;
+  });
+  return section("allowed", "Seen, and allowed", [
+    html`<p class="muted">These do not count against the verdict. Pass <code>--forbid NAME</code> if your system promises more than the ${model} model.</p>`,
+    html`<div class="card allowed">${entries}</div>`,
+  ]);
+}
+
+const ABORT_MEANINGS: Record<AbortClass, string> = {
+  advance: "It went on past the aborted transaction's records, so they were never processed.",
+  rewind: "It went back to where the aborted transaction had begun.",
+  "rewind-further": "It went back to before where the transaction had begun.",
+  other: "It began anywhere else.",
+};
+
+export function abortsSection({ analysis: { result } }: Story): Content {
+  if (result.aborts === undefined) return false;
+  const entries = Object.entries(result.aborts);
+  const total = entries.reduce((sum, [, counts]) => sum + counts.withoutRebalance + counts.withRebalance, 0);
+  const rows = entries.map(([name, { withoutRebalance, withRebalance }]) => [
+    html`<b>${name}</b>`,
+    ABORT_MEANINGS[name as AbortClass],
+    number(withoutRebalance),
+    number(withRebalance),
+    html`<meter max="${total}" value="${withoutRebalance + withRebalance}"></meter> ${percent(withoutRebalance + withRebalance, total)}`,
+  ]);
+  const headings = ["Next poll", "Meaning", ">No rebalance", ">After a rebalance", ">Share"];
+  return section("aborts", "After an abort", [
+    html`<p class="muted">Where a consumer's next poll began after it aborted a transaction that had polled records. This is measured, not judged.</p>`,
+    html`<div class="card">${table("After an abort", headings, rows)}</div>`,
+  ]);
+}
+
+export function figuresSection({ analysis: { result }, faults, axis }: Story): Content {
+  const { opsByF, timing } = result.stats;
+  const times = (quantiles: Quantiles | undefined) =>
+    (["p50", "p95", "p99", "max"] as const).map((name) => quantiles && duration(quantiles[name]));
+  const latencies = new Map(Object.entries(timing?.latencyMs ?? {}));
+  const opRows: Content[][] = Object.entries(opsByF)
+    .slice(0, MAX_TABLE_ROWS)
+    .map(([f, { ok, fail, info }]) => [clipped(f, 60), ...[ok, fail, info].map(number), ...times(latencies.get(f))]);
+  if (timing?.lagMs) opRows.push([html`<i>consumer lag</i>`, "", "", "", ...times(timing.lagMs)]);
+  const faultRows = faults
+    .slice(0, MAX_TABLE_ROWS)
+    .map(({ from, to, description, hadEffect, remark, line }) => [
+      moment(from, axis.unit),
+      to > from && extent(to - from, axis.unit),
+      clipped(description, 200),
+      [!hadEffect && badge("doubt", "no effect"), " ", clipped(remark, 200)],
+      number(line),
+    ]);
+  return section("figures", "Figures", [
+    html`<div class="card"><h3>Operations, and the latency of those that succeeded</h3>
+${table("Operations", ["Operation", ">ok", ">fail", ">info", ">Median", ">95%", ">99%", ">Slowest"], opRows)}</div>`,
+    faultRows.length > 0 &&
+      html`<div class="card"><h3>Faults</h3>${table("Faults", [">Began", ">Lasted", "Fault", "How it was seen to work", ">Line"], faultRows)}</div>`,
+  ]);
+}

@@ -1,0 +1,52 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Command } from "commander";
+import { analyse } from "../../../checkers/analyse.js";
+import { type CheckOptions, MODEL_NAMES } from "../../../checkers/models.js";
+import { plainText } from "../../../reports/terminal.js";
+import { UserError } from "../../env/errors.js";
+import { historyFiles } from "../../history/directory.js";
+import { listFlag } from "../flags.js";
+import { save } from "../save.js";
+
+interface Flags extends CheckOptions {
+  readonly out?: string;
+}
+
+export function register(program: Command): void {
+  program
+    .command("report")
+    .description("check a history and draw its report, as one HTML file")
+    .argument("<path>", 'a history file or a run directory; "-" for standard input')
+    .option("--out <file>", "where to write it (default: report.html, in the run directory or else here)")
+    .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the history's own, or kafka)`)
+    .addOption(listFlag("--allow <names>", "anomalies to allow (default: those that the run allowed)"))
+    .addOption(listFlag("--forbid <names>", "anomalies to forbid (default: those that the run forbade)"))
+    .action(report);
+}
+
+async function report(path: string, { out, ...given }: Flags): Promise<void> {
+  const isFolder = (name: string) => existsSync(name) && statSync(name).isDirectory();
+  const file = out ?? join(isFolder(path) ? path : ".", "report.html");
+  if (isFolder(file)) throw new UserError(`${file} is a directory; --out names the file to write`);
+  if (historyFiles(path).some((history) => isSameFile(history, file))) {
+    throw new UserError(`${file} is the history itself; give another --out`);
+  }
+  const { RunFiles } = await import("../../../reports/story/run-files.js");
+  const [history] = historyFiles(path);
+  const ofRun = new RunFiles(RunFiles.isUsualName(history) ? dirname(history) : undefined).config()?.options;
+  const options = given.allow || given.forbid ? given : { ...given, allow: ofRun?.allow, forbid: ofRun?.forbid };
+  const analysis = await analyse(path, options);
+  try {
+    const { reportOf } = await import("../../../reports/html/report.js");
+    save(file, reportOf(analysis));
+    process.stdout.write(`${plainText(file)}\n`);
+  } finally {
+    analysis.close();
+  }
+}
+
+function isSameFile(first: string, second: string): boolean {
+  const [a, b] = [first, second].map((name) => statSync(name, { throwIfNoEntry: false }));
+  return a !== undefined && a.dev === b?.dev && a.ino === b.ino;
+}
