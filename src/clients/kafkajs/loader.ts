@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { compileFunction } from "node:vm";
 import type { Cancel, Env } from "../../env/env.js";
 import { every } from "../../env/wait.js";
@@ -16,13 +16,18 @@ const ROOT = join(dirname(require.resolve("kafkajs")), "src");
 const GLOBALS = ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "Date", "Math"];
 
 /** Codecs and the like use none of those globals as we call them, so all clients share one copy. */
-const BOUND = /^(cluster|network|retry|producer(?!.partitioners)|broker.index|utils.(lock|shuffle))/;
+const PER_CLIENT = /^(cluster|network|retry|producer(?!.partitioners)|broker.index|utils.(lock|shuffle))/;
 
-type Dependency = { bound: Source } | { shared: unknown };
+/** Each of kafkajs's many small encoders asks for memory of its own, which costs more than the encoding. */
+const POOLED_BUFFER: BufferConstructor = Object.create(Buffer, {
+  alloc: { value: (size: number) => Buffer.allocUnsafe(size).fill(0) },
+});
 
 interface Source {
+  readonly isPerClient: boolean;
   readonly run: (...scope: unknown[]) => void;
-  dependency(id: string): Dependency;
+  /** Another of kafkajs's sources, or the exports of anything else. */
+  dependency(id: string): { source: Source } | { exports: unknown };
 }
 
 const sources = new Map<string, Source>();
@@ -30,19 +35,19 @@ const sources = new Map<string, Source>();
 function sourceOf(file: string): Source {
   const known = sources.get(file);
   if (known) return known;
+  const name = relative(ROOT, file);
+  const isPerClient = PER_CLIENT.test(name);
   const nodeRequire = createRequire(file);
-  const dependencies = new Map<string, Dependency>();
-  const parameters = ["module", "exports", "require", ...GLOBALS];
+  const dependencies = new Map<string, ReturnType<Source["dependency"]>>();
+  const names = isPerClient ? GLOBALS : basename(name) === "encoder.js" ? ["Buffer"] : [];
   const source: Source = {
-    run: compileFunction(readFileSync(file, "utf8"), parameters, { filename: file }) as Source["run"],
+    isPerClient,
+    run: compileFunction(readFileSync(file, "utf8"), ["module", "exports", "require", ...names], { filename: file }) as Source["run"],
     dependency(id) {
       let found = dependencies.get(id);
       if (!found) {
         const path = nodeRequire.resolve(id);
-        found =
-          id.startsWith(".") && BOUND.test(relative(ROOT, path))
-            ? { bound: sourceOf(path) }
-            : { shared: nodeRequire(id) };
+        found = path.startsWith(ROOT) && path.endsWith(".js") ? { source: sourceOf(path) } : { exports: nodeRequire(id) };
         dependencies.set(id, found);
       }
       return found;
@@ -52,11 +57,37 @@ function sourceOf(file: string): Source {
   return source;
 }
 
-export function sharedModule<Path extends keyof Modules>(path: Path): Modules[Path] {
-  return require(join(ROOT, path));
+/** One copy of each module that is asked for, run with the given globals. */
+class Instances {
+  private readonly modules = new Map<Source, { exports: unknown }>();
+
+  constructor(
+    private readonly globals: readonly unknown[],
+    private readonly shared?: Instances,
+  ) {}
+
+  of(source: Source): unknown {
+    if (this.shared && !source.isPerClient) return this.shared.of(source);
+    let module = this.modules.get(source);
+    if (!module) {
+      if (source.isPerClient && !this.shared) throw new Error("a shared module of kafkajs needs a client's own");
+      module = { exports: {} };
+      this.modules.set(source, module);
+      const load = (id: string): unknown => {
+        const found = source.dependency(id);
+        return "source" in found ? this.of(found.source) : found.exports;
+      };
+      source.run(module, module.exports, load, ...this.globals);
+    }
+    return module.exports;
+  }
 }
 
+const SHARED = new Instances([POOLED_BUFFER]);
+
 export type Kafkajs = <Path extends keyof Modules>(path: Path) => Modules[Path];
+
+export const sharedModule: Kafkajs = (path) => SHARED.of(sourceOf(join(ROOT, path))) as never;
 
 export function loadKafkajs({ clock, random }: Env): Kafkajs {
   const clear = (cancel?: Cancel | null): void => cancel?.();
@@ -69,23 +100,8 @@ export function loadKafkajs({ clock, random }: Env): Kafkajs {
     { now: () => Math.floor(clock.monotonicMs()) },
     Object.create(Math, { random: { value: () => random.next() } }),
   ];
-  const instances = new Map<Source, { exports: unknown }>();
-
-  function instantiate(source: Source): unknown {
-    let module = instances.get(source);
-    if (!module) {
-      module = { exports: {} };
-      instances.set(source, module);
-      const load = (id: string): unknown => {
-        const found = source.dependency(id);
-        return "bound" in found ? instantiate(found.bound) : found.shared;
-      };
-      source.run(module, module.exports, load, ...globals);
-    }
-    return module.exports;
-  }
-
-  const kafkajs: Kafkajs = (path) => instantiate(sourceOf(join(ROOT, path))) as never;
+  const own = new Instances(globals, SHARED);
+  const kafkajs: Kafkajs = (path) => own.of(sourceOf(join(ROOT, path))) as never;
   stopIdleTimer(kafkajs("network/requestQueue/index.js").prototype);
   return kafkajs;
 }
