@@ -1,6 +1,7 @@
 import { sleep, waitUntil } from "../src/env/wait.js";
 import { type Fault, type FaultContext, NoEffectError } from "../src/harness/fault.js";
 import type { FaultAction } from "../src/harness/plan.js";
+import { aimable } from "./aimable.js";
 import { nodesOf, victims } from "./targets.js";
 
 interface Skew extends FaultAction {
@@ -13,7 +14,7 @@ const SMALLEST_MS = 250;
 const DOUBLINGS = 7;
 const PROOF_TIMEOUT_MS = 3000;
 
-export const clock: Fault<Skew> = {
+export const clock: Fault = aimable<Skew>("move the clock of", {
   lane: "clock",
   needs: "clockSkew",
   skewMs: ({ offsetMs }) => Math.abs(offsetMs),
@@ -58,7 +59,7 @@ export const clock: Fault<Skew> = {
       },
     };
   },
-};
+});
 
 /** A node's reading must fit the offset, and must be too far from ours for a slow answer to explain it. */
 async function prove({ env, cluster }: FaultContext, nodes: readonly string[], offsetMs: number): Promise<string> {

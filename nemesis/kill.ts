@@ -1,8 +1,9 @@
 import type { Fault } from "../src/harness/fault.js";
+import { aimable } from "./aimable.js";
 import { changeState } from "./process-state.js";
 import { nodesOf, victims } from "./targets.js";
 
-export const kill: Fault = {
+export const kill: Fault = aimable("kill", {
   lane: "process",
   stopsNodes: true,
   draw({ random, nodes, target }) {
@@ -19,4 +20,4 @@ export const kill: Fault = {
       await Promise.all(nodes.map((node) => context.cluster.restart(node)));
     },
   }),
-};
+});

@@ -2,6 +2,7 @@ import { UserError } from "../src/env/errors.js";
 import { type Aim, type Fault, NoEffectError } from "../src/harness/fault.js";
 import type { FaultAction } from "../src/harness/plan.js";
 import type { Cut } from "../src/hosts/hosts.js";
+import { aimable } from "./aimable.js";
 import { majorityOf, nodesOf } from "./targets.js";
 
 interface Partition extends FaultAction {
@@ -72,7 +73,7 @@ function roleAgainstRole({ random, nodes }: Aim, one: string, other: string): Pa
   return split(random.some(near), far);
 }
 
-export const partition: Fault<Partition> = {
+export const partition: Fault = aimable<Partition>("partition", {
   lane: "network",
   needs: "partitions",
 
@@ -102,4 +103,4 @@ export const partition: Fault<Partition> = {
     },
     heal: () => hosts.setCuts([]),
   }),
-};
+});

@@ -1,8 +1,9 @@
 import type { Fault } from "../src/harness/fault.js";
+import { aimable } from "./aimable.js";
 import { changeState } from "./process-state.js";
 import { nodesOf, victims } from "./targets.js";
 
-export const pause: Fault = {
+export const pause: Fault = aimable("pause", {
   lane: "process",
   stopsNodes: true,
   draw({ random, nodes, target }) {
@@ -18,4 +19,4 @@ export const pause: Fault = {
       await Promise.all(nodes.map((node) => context.cluster.hosts.resume(node)));
     },
   }),
-};
+});

@@ -1,6 +1,7 @@
 import { UserError } from "../src/env/errors.js";
 import type { Random } from "../src/env/random.js";
 import type { NodeSpec } from "../src/hosts/hosts.js";
+import { DUTIES } from "./duties.js";
 
 /** The nodes that have this role or this name; all of them when there is no target. */
 export function nodesOf(
@@ -10,7 +11,12 @@ export function nodesOf(
 ): string[] {
   const found = nodes.filter(({ name, role }) => target === undefined || role === target || name === target);
   if (found.length > 0) return found.map(({ name }) => name);
-  const known = new Set([...nodes.map(({ role }) => role), ...nodes.map(({ name }) => name), ...alsoKnown]);
+  const known = new Set([
+    ...nodes.map(({ role }) => role),
+    ...nodes.map(({ name }) => name),
+    ...Object.keys(DUTIES),
+    ...alsoKnown,
+  ]);
   throw new UserError(`no role or node is named "${target}"; a fault can aim at ${[...known].join(", ")}`);
 }
 

@@ -24,6 +24,11 @@ export class Progress {
     process.stderr.write(`${this.isLive ? CLEAR_LINE : ""}${message}\n`);
   }
 
+  /** Says it with the run's time. */
+  note(message: string): void {
+    this.say(`${this.time()}  ${message}`);
+  }
+
   phase(phase: Phase, history: HistoryWriter): void {
     this.history = history;
     this.current = phase;
@@ -32,11 +37,11 @@ export class Progress {
       return;
     }
     this.timer ??= setInterval(() => this.draw(), this.isLive ? LIVE_MS : PLAIN_MS);
-    this.say(`${this.time()}  ${WORDS[phase]}`);
+    this.note(WORDS[phase]);
   }
 
   faults(active: readonly string[]): void {
-    for (const fault of active) if (!this.active.includes(fault)) this.say(`${this.time()}  ${fault}`);
+    for (const fault of active) if (!this.active.includes(fault)) this.note(fault);
     this.active = active;
   }
 

@@ -7,10 +7,12 @@ import type { RunOptions } from "./parts/part.js";
 const STORE = "store";
 const CONFIG_VERSION = 1;
 /** Flags with these names never reach the run directory. */
-const SECRET = /password|passphrase|secret|token/i;
+const SECRET = /password|passphrase|secret|token|jaas|keystore\.key/i;
 
-export function defaultRunDirectory({ system, workload, bug }: RunOptions): string {
-  const name = [basename(system).replace(/\.\w+$/, ""), workload, bug].filter(Boolean).join("-");
+export function defaultRunDirectory({ system, bootstrap, workload, bug }: RunOptions): string {
+  const name = [bootstrap ? "cluster" : basename(system).replace(/\.\w+$/, ""), workload, bug]
+    .filter(Boolean)
+    .join("-");
   return join(STORE, name, new Date().toISOString().replace(/[-:]/g, ""));
 }
 

@@ -9,6 +9,7 @@ import { HOST_FLAGS } from "./parts/hosts.js";
 import type { FlagGroup, RunOptions } from "./parts/part.js";
 import { SYSTEM_FLAGS } from "./parts/systems.js";
 import { WORKLOAD_FLAGS } from "./parts/workloads.js";
+import { systemPreset } from "./real-systems.js";
 
 export const MAX_SEED = 2 ** 32 - 1;
 
@@ -48,12 +49,13 @@ export function givenFlags(command: Command): Partial<RunOptions> {
   );
 }
 
-/** What the user gives wins over a bug's preset, and that over the defaults. */
+/** What the user gives wins over a bug's preset, that over the system's, and that over the defaults. */
 export function resolveOptions(given: Partial<RunOptions>): RunOptions {
   // A mistyped anomaly should not wait for the end of the run.
   policyOf(given);
   const preset = given.bug === undefined ? {} : BUGS[given.bug].preset;
-  return { seed: randomInt(1_000_000), ...defaultFlags(), ...preset, ...given } as RunOptions;
+  const chosen = { ...preset, ...given };
+  return { seed: randomInt(1_000_000), ...defaultFlags(), ...systemPreset(chosen), ...chosen } as RunOptions;
 }
 
 /** The command line that runs the same test again, quoted for a POSIX shell. */

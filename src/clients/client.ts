@@ -1,4 +1,4 @@
-import type { Address, Env } from "../env/env.js";
+import type { Address, Env, Tls } from "../env/env.js";
 
 export interface Partition {
   readonly topic: string;
@@ -55,7 +55,17 @@ export interface Client {
 
 export type ClientBug = "resend-end-txn" | "kafkajs-abort-filter" | "kafkajs-sequence-reuse";
 
-export interface ClientSettings {
+/** None of this may reach the run directory. */
+export interface Security {
+  readonly tls?: Tls;
+  readonly sasl?: {
+    readonly mechanism: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
+    readonly username: string;
+    readonly password: string;
+  };
+}
+
+export interface ClientSettings extends Security {
   /** -1 waits for all replicas. */
   readonly acks: -1 | 0 | 1;
   readonly idempotence: boolean;

@@ -24,6 +24,13 @@ export interface Address {
   readonly port: number;
 }
 
+/** Certificates and a key, as PEM text. */
+export interface Tls {
+  readonly ca?: string;
+  readonly cert?: string;
+  readonly key?: string;
+}
+
 export interface Network {
   connect(address: Address, timeoutMs: number): Promise<Connection>;
   /** Port 0 picks a free port. */

@@ -50,6 +50,7 @@ export class Cluster {
   }
 
   entryPoints(): EntryPoint[] {
+    if (this.system.external) return [...this.system.external];
     return this.system.nodes
       .filter(({ ports }) => ports.includes(KAFKA_PORT))
       .map(({ name }) => ({ node: name, address: this.hosts.address(CLIENTS, name, KAFKA_PORT) }));
@@ -68,8 +69,11 @@ export class Cluster {
     await this.hosts.start(node, this.system.program(this.spec(node), this.hosts));
   }
 
-  wallMs(node: string): Promise<number | undefined> {
-    return this.system.wallMs(this.env, this.spec(node), this.hosts);
+  async wallMs(node: string): Promise<number | undefined> {
+    const { system, hosts } = this;
+    const spec = this.spec(node);
+    const tellsItself = system.wallMs && system.program(spec, hosts).kind === "builtin";
+    return tellsItself ? system.wallMs?.(this.env, spec, hosts) : hosts.wallMs?.(node);
   }
 
   async stop(): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Partition } from "../clients/client.js";
 import type { Env } from "../env/env.js";
 import type { Random } from "../env/random.js";
 import type { NodeSpec } from "../hosts/hosts.js";
@@ -5,7 +6,14 @@ import type { WireProxy } from "../wire/proxy.js";
 import type { Cluster } from "./cluster.js";
 import type { FaultAction } from "./plan.js";
 
+/** Where the clients last wrote, so that a fault can aim at a node that is in use. */
+export interface Written {
+  lastPartition?: Partition;
+  lastTransactionalId?: string;
+}
+
 export interface FaultContext {
+  readonly written: Readonly<Written>;
   readonly env: Env;
   readonly cluster: Cluster;
   /** Present when a fault of the run needs it. */
@@ -32,6 +40,8 @@ export interface Injection {
   /** Resolves with a sentence on how the fault was seen to work, or rejects with `NoEffectError`. */
   apply(): Promise<string>;
   heal(): Promise<void>;
+  /** What was done, if `apply` chose what the plan had left open. */
+  chosen?(): FaultAction | undefined;
 }
 
 /** One kind of fault. */

@@ -1,8 +1,8 @@
 import { sleep } from "../env/wait.js";
-import { type Completion, NEMESIS } from "../history/event.js";
+import { type Completion, NEMESIS, type Operation } from "../history/event.js";
 import type { HistoryWriter } from "../history/writer.js";
 import { type FaultContext, type FaultTable, NoEffectError } from "./fault.js";
-import type { PlannedFault } from "./plan.js";
+import type { FaultAction, PlannedFault } from "./plan.js";
 
 /** Injects and heals the planned faults, one action at a time, and records each. */
 export async function runNemesis(
@@ -16,23 +16,26 @@ export async function runNemesis(
   const active = new Map<number, string>();
   const steps = plan.flatMap(({ fault, atMs, durationMs, action }, id) => {
     const injection = table[fault].prepare(context, action);
-    const start = { f: `start-${fault}`, value: { id, fault, ...action } };
-    const stop = { f: `stop-${fault}`, value: { id, fault, nodes: action.nodes } };
+    const done = (): FaultAction => injection.chosen?.() ?? action;
+    const start = (): Operation => ({ f: `start-${fault}`, value: { id, fault, ...done() } });
+    const stop = (): Operation => ({ f: `stop-${fault}`, value: { id, fault, nodes: done().nodes } });
 
     async function inject(): Promise<Completion> {
-      active.set(id, action.description);
       try {
-        return { type: "ok", ...start, proof: await injection.apply() };
+        const proof = await injection.apply();
+        return { type: "ok", ...start(), proof };
       } catch (error) {
-        if (error instanceof NoEffectError) return { type: "fail", ...start, error: error.message };
+        if (error instanceof NoEffectError) return { type: "fail", ...start(), error: error.message };
         throw error;
+      } finally {
+        active.set(id, done().description);
       }
     }
 
     async function heal(): Promise<Completion> {
       await injection.heal();
       active.delete(id);
-      return { type: "ok", ...stop };
+      return { type: "ok", ...stop() };
     }
 
     return [
@@ -43,7 +46,7 @@ export async function runNemesis(
 
   for (const { atMs, operation, work } of steps.sort((a, b) => a.atMs - b.atMs)) {
     await sleep(context.env.clock, Math.max(0, atMs - nowMs()));
-    await history.perform(NEMESIS, operation, work);
+    await history.perform(NEMESIS, operation(), work);
     onChange([...active.values()]);
   }
 }

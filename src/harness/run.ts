@@ -8,7 +8,7 @@ import type { Hosts } from "../hosts/hosts.js";
 import type { System } from "../systems/system.js";
 import { WireProxy } from "../wire/proxy.js";
 import { Cluster } from "./cluster.js";
-import type { FaultTable } from "./fault.js";
+import type { FaultTable, Written } from "./fault.js";
 import { runNemesis } from "./nemesis.js";
 import type { PlannedFault, Schedule } from "./plan.js";
 import { runWorker } from "./workers.js";
@@ -35,6 +35,7 @@ export type Phase = "starting" | "running" | "recovering" | "stopping";
 export interface RunObserver {
   phase?(phase: Phase, history: HistoryWriter): void;
   faults?(active: readonly string[]): void;
+  nodeExit?(node: string, status: string): void;
   /** Settles when the run should be cut short. The history so far is kept. */
   readonly interrupted?: Promise<void>;
 }
@@ -53,7 +54,10 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
   };
   const history = new HistoryWriter(env, HISTORY_FILE, header, failure.reject);
   const cluster = new Cluster(env, test.system, test.hosts, {
-    onExit: (node, status) => history.complete(NEMESIS, { type: "info", f: "node-exit", value: { node, status } }),
+    onExit(node, status) {
+      history.complete(NEMESIS, { type: "info", f: "node-exit", value: { node, status } });
+      observer.nodeExit?.(node, status);
+    },
     onFailure: failure.reject,
   });
 
@@ -67,14 +71,22 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
         .entryPoints()
         .map(async ({ node, address }) => ({ node, address: (await wireProxy?.front(address)) ?? address })),
     );
-    const run = contextOf(env, test, entryPoints, history);
+    const written: Written = {};
+    const run = contextOf(env, { ...test, openClient: watched(test.openClient, written) }, entryPoints, history);
     const session = await test.workload.start(run);
 
     observer.phase?.("running", history);
     const startedAtMs = env.clock.monotonicMs();
     const nowMs = (): number => env.clock.monotonicMs() - startedAtMs;
     await Promise.all([
-      runNemesis({ env, cluster, wireProxy }, history, test.faultTable, test.faults, nowMs, observer.faults ?? ignore),
+      runNemesis(
+        { env, cluster, wireProxy, written },
+        history,
+        test.faultTable,
+        test.faults,
+        nowMs,
+        observer.faults ?? ignore,
+      ),
       ...Array.from({ length: test.concurrency }, (_, slot) =>
         runWorker(run, test.workload, session, slot, test.schedule, nowMs),
       ),
@@ -94,6 +106,19 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
     observer.phase?.("stopping", history);
     await cluster.stop();
   }
+}
+
+function watched(open: OpenClient, written: Written): OpenClient {
+  return (env, options) => {
+    const client = open(env, options);
+    const send = client.send.bind(client);
+    client.send = (partition, ...rest) => {
+      written.lastPartition = partition;
+      written.lastTransactionalId = options.transactionalId ?? written.lastTransactionalId;
+      return send(partition, ...rest);
+    };
+    return client;
+  };
 }
 
 function contextOf(env: Env, test: Test, entryPoints: EntryPoint[], history: HistoryWriter): RunContext {

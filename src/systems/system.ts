@@ -1,18 +1,22 @@
-import type { Env } from "../env/env.js";
-import type { NodeSpec, Program, Site } from "../hosts/hosts.js";
+import type { Address, Env } from "../env/env.js";
+import type { Hosts, NodeSpec, Program, Site } from "../hosts/hosts.js";
 
 /** The port of a node that speaks the Kafka protocol to clients. */
 export const KAFKA_PORT = "kafka";
 
+export type ReadySite = Site & Pick<Hosts, "logTail">;
+
 /** How to start a system under test. */
 export interface System {
   readonly nodes: readonly NodeSpec[];
+  /** Brokers that are already up, and that the run does not control. */
+  readonly external?: readonly { node: string; address: Address }[];
   readonly replicationFactor: number;
   readonly startTimeoutMs: number;
   /** How long it may rightly take to serve again after the faults end, its clean-up of transactions included. */
   readonly recoveryMs: number;
   program(node: NodeSpec, site: Site): Program;
-  isReady(env: Env, node: NodeSpec, site: Site): Promise<boolean>;
-  /** The node's own reading of its wall clock, or undefined if it does not answer. */
-  wallMs(env: Env, node: NodeSpec, site: Site): Promise<number | undefined>;
+  isReady(env: Env, node: NodeSpec, site: ReadySite): Promise<boolean>;
+  /** A built-in node's own reading of its wall clock, if it answers. The hosts read the clocks of the rest. */
+  wallMs?(env: Env, node: NodeSpec, site: Site): Promise<number | undefined>;
 }

@@ -1,11 +1,14 @@
 import type { Command } from "commander";
+import { findFaketime } from "../../hosts/tools.js";
+import { cacheFolder } from "../../systems/jars.js";
+import { javaObstacle, mavenObstacle } from "../../systems/java.js";
 import { ALL_FAULTS, FAULTS } from "../parts/faults.js";
 import { HOSTS } from "../parts/hosts.js";
 
 export function register(program: Command): void {
   program
     .command("doctor")
-    .description("say which hosts and faults work on this machine, and what to install for the rest")
+    .description("say which hosts, faults, systems and clients work on this machine, and what to install for the rest")
     .action(async () => {
       console.log(`Node ${process.versions.node} on ${process.platform}`);
       for (const [name, { obstacle }] of Object.entries(HOSTS)) {
@@ -16,6 +19,13 @@ export function register(program: Command): void {
           console.log(`  ${fault.padEnd(10)} ${verdict(needs && (await obstacle({ [needs]: true })))}`);
         }
       }
+      const [java, javac, maven] = await Promise.all([javaObstacle(), javaObstacle("javac"), mavenObstacle()]);
+      const skew = findFaketime() ? undefined : "libfaketime is missing; install the faketime package";
+      console.log(`\n--system kafka: ${verdict(java ?? (maven && `${maven}, or give --kafka-home`))}`);
+      console.log(`  clock      ${verdict(skew)}`);
+      console.log(`  partition  ${verdict(await HOSTS.netns.obstacle({ partitions: true }))} (not on local hosts)`);
+      console.log(`\n--client java: ${verdict(java ?? javac ?? maven)}`);
+      console.log(`\nJars are kept in ${cacheFolder()}`);
     });
 }
 

@@ -2,13 +2,14 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { Random } from "../../env/random.js";
 import { realEnv } from "../../env/real/index.js";
-import { deferred } from "../../env/wait.js";
+import { deferred, ignore } from "../../env/wait.js";
 import { HISTORY_FILE, runTest } from "../../harness/run.js";
 import { assemble } from "../assemble.js";
 import { conclude } from "../conclude.js";
 import { makeHosts } from "../parts/hosts.js";
 import type { Setting } from "../parts/part.js";
 import { Progress } from "../progress.js";
+import { fitToMachine } from "../real-systems.js";
 import { createRunDirectory, defaultRunDirectory, withoutSecrets, writeConfig } from "../run-directory.js";
 import { addRunFlags, commandLine, givenFlags, resolveOptions } from "../run-options.js";
 
@@ -20,19 +21,23 @@ export function register(program: Command): void {
 }
 
 async function run(command: Command): Promise<void> {
-  const given = givenFlags(command);
+  const progress = new Progress();
+  const typed = givenFlags(command);
+  const given = await fitToMachine(typed, resolveOptions(typed), (message) => progress.say(message));
   const options = resolveOptions(given);
   const outDir = options.out ?? defaultRunDirectory(options);
   const again = commandLine(command, withoutSecrets({ ...given, seed: options.seed }));
-  const progress = new Progress();
+  const interrupted = deferred();
+  // A part may give up before the test is there to listen.
+  interrupted.promise.catch(ignore);
   const cleanUps: (() => Promise<void>)[] = [];
   const setting: Setting = {
     outDir,
     say: (message) => progress.say(message),
     atEnd: (cleanUp) => cleanUps.unshift(cleanUp),
+    giveUp: interrupted.reject,
   };
 
-  const interrupted = deferred();
   const interrupt = (): void => {
     progress.say("interrupted; stopping the nodes and checking the history so far");
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
@@ -46,7 +51,9 @@ async function run(command: Command): Promise<void> {
     createRunDirectory(outDir, options.out === undefined);
     progress.say(again);
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
-    await runTest(realEnv({ folder: outDir, seed: options.seed, log: setting.say }), test, {
+    const env = realEnv({ folder: outDir, seed: options.seed, tls: test.settings.tls, log: setting.say });
+    await runTest(env, test, {
+      nodeExit: (node, status) => progress.note(`${node} exited by itself (${status}), and will be restarted`),
       interrupted: interrupted.promise,
       faults: (active) => progress.faults(active),
       phase(phase, history) {

@@ -4,7 +4,9 @@ import { openKafkajs } from "../../clients/kafkajs/index.js";
 import { UserError } from "../../env/errors.js";
 import { clientBug } from "../catalogue.js";
 import { choiceFlag, decimalFlag } from "../flags.js";
+import { driverClients, javaDriver } from "./drivers.js";
 import type { FlagGroup, RunOptions, Setting } from "./part.js";
+import { securityOf } from "./security.js";
 
 interface ClientFlags {
   readonly acks: "all" | "1" | "0";
@@ -18,6 +20,8 @@ interface ClientFlags {
 
 const CLIENTS: Record<string, (options: RunOptions, setting: Setting) => OpenClient | Promise<OpenClient>> = {
   kafkajs: () => openKafkajs,
+  java: async ({ clientVersion }, setting) =>
+    driverClients(await javaDriver(clientVersion as string | undefined, setting.say), setting),
 };
 
 /** A call may time out on one request, and still have the time to try another node. */
@@ -27,6 +31,13 @@ export const CLIENT_FLAGS: FlagGroup = {
   heading: "Client:",
   flags: () => [
     choiceFlag("--client <name>", "the Kafka client", Object.keys(CLIENTS)).default("kafkajs"),
+    new Option(
+      "--client-version <version>",
+      "the version of the Java client (default: the default of --kafka-version)",
+    ),
+    new Option("--client-command <command>", "a program of your own that speaks the client protocol").conflicts(
+      "client",
+    ),
     choiceFlag("--acks <level>", "who must have a write before it is acknowledged", ["all", "1", "0"]).default("all"),
     new Option("--no-idempotence", "let a retried send be stored twice"),
     choiceFlag("--isolation <level>", "what consumers see", ["read_committed", "read_uncommitted"]).default(
@@ -46,7 +57,13 @@ export const CLIENT_FLAGS: FlagGroup = {
 };
 
 export async function makeClient(options: RunOptions, setting: Setting): Promise<OpenClient> {
-  return CLIENTS[options.client](options, setting);
+  const { client, clientCommand, clientVersion, bug } = options;
+  if (clientBug(bug) && (client !== "kafkajs" || clientCommand !== undefined)) {
+    throw new UserError(`--bug ${bug} is a switch in the kafkajs client, so it cannot go with another client`);
+  }
+  if (clientVersion !== undefined && client !== "java") throw new UserError("--client-version needs --client java");
+  if (clientCommand !== undefined) return driverClients(["sh", "-c", String(clientCommand)], setting);
+  return CLIENTS[client](options, setting);
 }
 
 export function clientSettings(options: RunOptions, transactions: boolean, replicationFactor: number): ClientSettings {
@@ -58,6 +75,7 @@ export function clientSettings(options: RunOptions, transactions: boolean, repli
   const requestTimeoutMs = Math.round(flags.requestTimeout * 1000);
   return {
     ...SAFE_SETTINGS,
+    ...securityOf(options),
     acks: acks === "all" ? -1 : acks === "1" ? 1 : 0,
     // Kafka allows idempotence only with acks from all.
     idempotence: idempotence && acks === "all",

@@ -36,4 +36,6 @@ export interface Setting {
   say(message: string): void;
   /** Runs when the test has ended, however it did. */
   atEnd(cleanUp: () => Promise<void>): void;
+  /** Ends the run with no verdict, when a part of the harness has broken. A simulation has no such parts. */
+  giveUp?(error: Error): void;
 }

@@ -24,18 +24,22 @@ export class Link {
   constructor(parent: Env, name: string, options: ClientOptions) {
     this.env = scope(parent, name);
     this.kafkajs = loadKafkajs(this.env);
+    const connectTimeoutMs = options.tls ? options.requestTimeoutMs : CONNECT_TIMEOUT_MS;
     this.cluster = new (this.kafkajs("cluster/index.js"))({
       logger: SILENT,
       retry: RETRY,
       brokers: this.env.random.shuffled(options.bootstrap).map(formatAddress),
       clientId: options.clientId,
-      connectionTimeout: CONNECT_TIMEOUT_MS,
+      // TLS is the business of the Env's network.
+      sasl: options.sasl,
+      authenticationTimeout: options.requestTimeoutMs,
+      connectionTimeout: connectTimeoutMs,
       requestTimeout: options.requestTimeoutMs,
       enforceRequestTimeout: true,
       metadataMaxAge: METADATA_MAX_AGE_MS,
       allowAutoTopicCreation: false,
       socketFactory: ({ host, port, onConnect }: Address & { onConnect(): void }) =>
-        new EnvSocket(this.env.net, { host, port }, CONNECT_TIMEOUT_MS, onConnect),
+        new EnvSocket(this.env.net, { host, port }, connectTimeoutMs, onConnect),
     });
   }
 

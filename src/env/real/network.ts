@@ -1,24 +1,8 @@
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import { type Connection, type ConnectionEvents, formatAddress, type Network } from "../env.js";
+import { type Address, type Connection, type ConnectionEvents, formatAddress, type Network } from "../env.js";
 
 export const realNetwork: Network = {
-  connect(address, timeoutMs) {
-    return new Promise((resolve, reject) => {
-      const socket = connect({ ...address, noDelay: true });
-      const timer = setTimeout(
-        () => socket.destroy(new Error(`connecting to ${formatAddress(address)} timed out`)),
-        timeoutMs,
-      );
-      socket.once("error", (error) => {
-        clearTimeout(timer);
-        reject(error);
-      });
-      socket.once("connect", () => {
-        clearTimeout(timer);
-        resolve(socketConnection(socket));
-      });
-    });
-  },
+  connect: (address, timeoutMs) => established(connect({ ...address, noDelay: true }), "connect", address, timeoutMs),
 
   listen(address, accept) {
     return new Promise((resolve, reject) => {
@@ -31,6 +15,23 @@ export const realNetwork: Network = {
     });
   },
 };
+
+export function established(socket: Socket, event: string, address: Address, timeoutMs: number): Promise<Connection> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(
+      () => socket.destroy(new Error(`connecting to ${formatAddress(address)} timed out`)),
+      timeoutMs,
+    );
+    socket.once("error", (error) => {
+      clearTimeout(timer);
+      reject(error);
+    });
+    socket.once(event, () => {
+      clearTimeout(timer);
+      resolve(socketConnection(socket));
+    });
+  });
+}
 
 export function socketConnection(socket: Socket): Connection {
   let events: ConnectionEvents | undefined;

@@ -1,0 +1,114 @@
+package weirtest;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The options of an open call, and what they mean in the Java client's terms. */
+record Options(
+    String clientId,
+    List<String> bootstrap,
+    String groupId,
+    String transactionalId,
+    int acks,
+    boolean idempotence,
+    String isolation,
+    String offsetReset,
+    boolean autoCommit,
+    int transactionTimeoutMs,
+    int requestTimeoutMs,
+    int callTimeoutMs,
+    int sessionTimeoutMs,
+    int maxPollRecords,
+    int partitionFetchBytes,
+    short replicationFactor,
+    Tls tls,
+    Sasl sasl) {
+
+  record Tls(String ca, String cert, String key) {}
+
+  record Sasl(String mechanism, String username, String password) {}
+
+  /** Keeps the values of one send in one batch. The flush that follows them ends the wait at once. */
+  private static final int LINGER_MS = 100;
+
+  Duration callTimeout() {
+    return Duration.ofMillis(callTimeoutMs);
+  }
+
+  Map<String, Object> forAdmin() {
+    Map<String, Object> config = common();
+    config.put("default.api.timeout.ms", callTimeoutMs);
+    return config;
+  }
+
+  Map<String, Object> forProducer() {
+    Map<String, Object> config = common();
+    config.put("acks", String.valueOf(acks));
+    config.put("enable.idempotence", idempotence);
+    config.put("linger.ms", LINGER_MS);
+    config.put("max.block.ms", callTimeoutMs);
+    config.put("delivery.timeout.ms", callTimeoutMs + LINGER_MS);
+    if (transactionalId != null) {
+      config.put("transactional.id", transactionalId);
+      config.put("transaction.timeout.ms", transactionTimeoutMs);
+    }
+    return config;
+  }
+
+  Map<String, Object> forConsumer() {
+    Map<String, Object> config = forAdmin();
+    config.put("group.id", groupId);
+    config.put("isolation.level", isolation);
+    config.put("auto.offset.reset", offsetReset);
+    config.put("enable.auto.commit", autoCommit);
+    config.put("auto.commit.interval.ms", 1000);
+    config.put("allow.auto.create.topics", false);
+    config.put("session.timeout.ms", sessionTimeoutMs);
+    config.put("heartbeat.interval.ms", sessionTimeoutMs / 10);
+    config.put("max.poll.interval.ms", sessionTimeoutMs + callTimeoutMs);
+    config.put("max.poll.records", maxPollRecords);
+    config.put("max.partition.fetch.bytes", partitionFetchBytes);
+    // A waiting fetch holds up the next one to that broker, which may be for a new assignment.
+    config.put("fetch.max.wait.ms", Math.min(100, requestTimeoutMs / 2));
+    return config;
+  }
+
+  private Map<String, Object> common() {
+    Map<String, Object> config = new HashMap<>();
+    config.put("bootstrap.servers", bootstrap);
+    config.put("client.id", clientId);
+    config.put("request.timeout.ms", requestTimeoutMs);
+    config.put("socket.connection.setup.timeout.ms", requestTimeoutMs);
+    config.put("socket.connection.setup.timeout.max.ms", callTimeoutMs);
+    config.put("retry.backoff.ms", 20);
+    config.put("retry.backoff.max.ms", 400);
+    config.put("reconnect.backoff.max.ms", 400);
+    config.put("metric.reporters", "");
+    config.put("enable.metrics.push", false);
+    config.put("security.protocol", (sasl == null ? "" : "SASL_") + (tls == null ? "PLAINTEXT" : "SSL"));
+    if (tls != null && tls.ca() != null) {
+      config.put("ssl.truststore.type", "PEM");
+      config.put("ssl.truststore.certificates", tls.ca());
+    }
+    if (tls != null && tls.cert() != null) {
+      config.put("ssl.keystore.type", "PEM");
+      config.put("ssl.keystore.certificate.chain", tls.cert());
+      config.put("ssl.keystore.key", tls.key());
+    }
+    if (sasl != null) {
+      String module = sasl.mechanism().equals("PLAIN") ? "plain.PlainLoginModule" : "scram.ScramLoginModule";
+      config.put("sasl.mechanism", sasl.mechanism());
+      config.put(
+          "sasl.jaas.config",
+          "org.apache.kafka.common.security.%s required username=%s password=%s;"
+              .formatted(module, quote(sasl.username()), quote(sasl.password())));
+    }
+    return config;
+  }
+
+  private static String quote(String text) {
+    return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + '"';
+  }
+}

@@ -1,0 +1,133 @@
+package weirtest;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
+
+/** A stock consumer, with a log of its rebalances. */
+final class Reader implements ConsumerRebalanceListener {
+  record Rebalance(String type, List<Place> partitions) {}
+
+  record Entry(long offset, String value) {}
+
+  record Fetched(String topic, int partition, List<Entry> records) {}
+
+  private static final Duration LEAVE_TIMEOUT = Duration.ofMillis(500);
+
+  private final Options options;
+  private final List<Rebalance> rebalances = new ArrayList<>();
+  private KafkaConsumer<String, String> consumer;
+  private boolean subscribed;
+
+  Reader(Options options) {
+    this.options = options;
+  }
+
+  void assign(List<TopicPartition> partitions, boolean fromStart) {
+    if (subscribed) consumer().unsubscribe();
+    subscribed = false;
+    consumer().assign(partitions);
+    if (fromStart && !partitions.isEmpty()) consumer.seekToBeginning(partitions);
+  }
+
+  void subscribe(List<String> topics) {
+    if (!subscribed) {
+      note("revoked", consumer().assignment());
+      consumer.unsubscribe();
+    }
+    consumer.subscribe(topics, this);
+    subscribed = !topics.isEmpty();
+  }
+
+  void seek(List<Place> targets) {
+    for (Place target : targets) {
+      TopicPartition partition = target.topicPartition();
+      if (consumer().assignment().contains(partition)) consumer.seek(partition, target.offset());
+    }
+  }
+
+  List<Fetched> poll(Duration wait) {
+    if (!subscribed && consumer().assignment().isEmpty()) return List.of();
+    ConsumerRecords<String, String> polled = consumer.poll(wait);
+    List<Fetched> fetched = new ArrayList<>();
+    for (TopicPartition partition : polled.partitions()) {
+      List<Entry> entries = new ArrayList<>();
+      for (var one : polled.records(partition)) entries.add(new Entry(one.offset(), Objects.toString(one.value(), "")));
+      fetched.add(new Fetched(partition.topic(), partition.partition(), entries));
+    }
+    return fetched;
+  }
+
+  Map<TopicPartition, Long> positions() {
+    Map<TopicPartition, Long> positions = new HashMap<>();
+    for (TopicPartition partition : consumer().assignment()) positions.put(partition, consumer.position(partition));
+    return positions;
+  }
+
+  void commit(Map<TopicPartition, OffsetAndMetadata> offsets) {
+    consumer().commitSync(offsets);
+  }
+
+  List<Place> committed(List<TopicPartition> partitions) {
+    List<Place> found = new ArrayList<>();
+    consumer().committed(new HashSet<>(partitions)).forEach((at, committed) -> {
+      if (committed != null) found.add(new Place(at.topic(), at.partition(), committed.offset()));
+    });
+    return found;
+  }
+
+  /** A consumer that has left its group still reports its last generation, which the broker would refuse. */
+  @SuppressWarnings("removal")
+  ConsumerGroupMetadata group() {
+    return subscribed ? consumer.groupMetadata() : new ConsumerGroupMetadata(options.groupId());
+  }
+
+  List<Rebalance> takeRebalances() {
+    List<Rebalance> taken = List.copyOf(rebalances);
+    rebalances.clear();
+    return taken;
+  }
+
+  @SuppressWarnings("deprecation")
+  void close() {
+    if (consumer != null) consumer.close(LEAVE_TIMEOUT);
+  }
+
+  @Override
+  public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+    note("assigned", partitions);
+  }
+
+  @Override
+  public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+    note("revoked", partitions);
+  }
+
+  @Override
+  public void onPartitionsLost(Collection<TopicPartition> partitions) {
+    note("lost", partitions);
+  }
+
+  private void note(String type, Collection<TopicPartition> partitions) {
+    if (!partitions.isEmpty()) rebalances.add(new Rebalance(type, Place.of(partitions)));
+  }
+
+  private KafkaConsumer<String, String> consumer() {
+    if (consumer == null) {
+      consumer = new KafkaConsumer<>(options.forConsumer(), new StringDeserializer(), new StringDeserializer());
+    }
+    return consumer;
+  }
+}

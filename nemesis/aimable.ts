@@ -1,0 +1,74 @@
+import { UserError } from "../src/env/errors.js";
+import { Random } from "../src/env/random.js";
+import { waitUntil } from "../src/env/wait.js";
+import { type Fault, type Injection, NoEffectError } from "../src/harness/fault.js";
+import type { FaultAction } from "../src/harness/plan.js";
+import { KAFKA_PORT } from "../src/systems/system.js";
+import { DUTIES, findHolder, type Holder } from "./duties.js";
+
+/** An action whose node is found only when it begins. The seed decides the rest of it. */
+interface Deferred extends FaultAction {
+  readonly duty: string;
+  readonly seed: string;
+  readonly skewMs?: number;
+}
+
+const SEARCH_TIMEOUT_MS = 3000;
+const SEARCH_INTERVAL_MS = 100;
+
+function isDeferred(action: FaultAction): action is Deferred {
+  return action.duty !== undefined;
+}
+
+/** Lets a fault on nodes also aim at a duty, as in `kill:leader`. A role or a node of that name comes first. */
+export function aimable<Action extends FaultAction>(verb: string, fault: Fault<Action>): Fault {
+  return {
+    ...fault,
+    skewMs: (action) => (isDeferred(action) ? action.skewMs : fault.skewMs?.(action as Action)) ?? 0,
+
+    draw(aim) {
+      const { nodes, target: duty = "", random } = aim;
+      if (nodes.length === 0) {
+        throw new UserError(
+          "weirtest cannot reach the nodes of a cluster that it did not start; give --inject and --heal",
+        );
+      }
+      const broker = nodes.find(({ ports }) => ports.includes(KAFKA_PORT));
+      const isNamed = nodes.some(({ name, role }) => name === duty || role === duty);
+      if (isNamed || !broker || !Object.hasOwn(DUTIES, duty)) return fault.draw(aim);
+      if (duty === "coordinator" && !aim.transactions) {
+        throw new UserError("a fault can aim at the transaction coordinator only in a workload with transactions");
+      }
+      const seed = random.token();
+      const sample = fault.draw({ ...aim, random: new Random(seed), target: broker.name, down: [] }) as Action;
+      return { nodes: [], duty, seed, skewMs: fault.skewMs?.(sample), description: `${verb} ${DUTIES[duty].title}` };
+    },
+
+    prepare(context, action) {
+      if (!isDeferred(action)) return fault.prepare(context, action as Action);
+      const { duty, seed } = action;
+      let chosen: FaultAction | undefined;
+      let injection: Injection | undefined;
+      return {
+        chosen: () => chosen,
+        async apply() {
+          const asking = new Random(seed).fork("search");
+          let holder: Holder | undefined;
+          const search = async (): Promise<boolean> => {
+            holder = await findHolder(context, duty, asking);
+            return holder !== undefined;
+          };
+          await waitUntil(context.env.clock, SEARCH_TIMEOUT_MS, search, SEARCH_INTERVAL_MS);
+          if (!holder) throw new NoEffectError(`no broker could name ${DUTIES[duty].title}`);
+          const { nodes } = context.cluster.system;
+          const aim = { random: new Random(seed), nodes, target: holder.node, down: [], transactions: true };
+          const drawn = fault.draw(aim) as Action;
+          chosen = { ...drawn, description: `${drawn.description} (${holder.node} is ${holder.title})` };
+          injection = fault.prepare(context, drawn);
+          return injection.apply();
+        },
+        heal: async () => injection?.heal(),
+      };
+    },
+  };
+}

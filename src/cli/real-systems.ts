@@ -1,0 +1,44 @@
+import { UserError } from "../env/errors.js";
+import { findFaketime } from "../hosts/tools.js";
+import { ALL_FAULTS } from "./parts/faults.js";
+import { HOSTS } from "./parts/hosts.js";
+import type { RunOptions } from "./parts/part.js";
+
+/** The defaults of `run` suit the built-in broker. This is how they change for other systems. */
+
+type Flags = Partial<RunOptions>;
+
+export function isBuiltin({ system = "builtin", bootstrap }: Flags): boolean {
+  return system === "builtin" && bootstrap === undefined;
+}
+
+/** A real broker takes seconds to notice a failure and to restart, while a race on the wire needs many tries. */
+export function systemPreset(flags: Flags): Flags {
+  const own = flags.inject !== undefined ? { nemesis: "command" } : flags.bootstrap ? { nemesis: "none" } : {};
+  if (isBuiltin(flags)) return own;
+  const onlyWire = flags.nemesis?.split(",").every((fault) => fault.trim().startsWith("wire"));
+  return { timeLimit: 60, rate: 50, faultInterval: onlyWire ? 1 : 10, ...own };
+}
+
+/** A proxy partitions local nodes, and brokers would go around it: they learn each other's addresses by themselves. */
+export function refuseLocalPartitions(options: RunOptions): void {
+  if (options.hosts !== "local" || isBuiltin(options)) return;
+  throw new UserError("local hosts can partition only the built-in system; give --hosts netns, or other faults");
+}
+
+/** Picks hosts that can give the faults. Where none can, it leaves out the faults that the user did not ask for. */
+export async function fitToMachine(given: Flags, options: RunOptions, say: (message: string) => void): Promise<Flags> {
+  if (isBuiltin(options) || options.bootstrap !== undefined || options.hosts !== "local") return given;
+  const kinds = options.nemesis
+    .split(",")
+    .flatMap((item) => (item.trim() === "all" ? ALL_FAULTS : item.trim().split(":")[0]));
+  const wantsPartitions = kinds.includes("partition");
+  const moves = wantsPartitions && given.hosts === undefined && given.basePort === undefined;
+  const hosts = moves && !(await HOSTS.netns.obstacle({ partitions: true })) ? { hosts: "netns" } : undefined;
+  if (given.nemesis !== undefined || options.nemesis !== "all") return { ...given, ...hosts };
+
+  const impossible = [...(hosts ? [] : ["partition"]), ...(findFaketime() ? [] : ["clock"])];
+  if (impossible.length === 0) return { ...given, ...hosts };
+  say(`leaving out the faults that do not work here: ${impossible.join(", ")}; weirtest doctor says why`);
+  return { ...given, ...hosts, nemesis: ALL_FAULTS.filter((fault) => !impossible.includes(fault)).join(",") };
+}

@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { UserError } from "../../env/errors.js";
+
+/** The format of a system file. docs/systems.md describes it, and schemas/system.schema.json is made from it. */
+
+const name = z.string().regex(/^[a-z][a-z0-9-]*$/, "use small letters, digits and hyphens, and begin with a letter");
+const text = z.union([z.string(), z.number(), z.boolean()], "expected text, a number, true or false");
+const command = z.union([z.string().min(1), z.array(text).min(1)], "expected a shell command or a list of arguments");
+const seconds = z.number().positive().max(3600);
+
+const ready = z.union(
+  [
+    z.literal("kafka"),
+    z.strictObject({ tcp: name }),
+    z.strictObject({ http: name, path: z.string().startsWith("/").optional() }),
+    z.strictObject({ log: z.string().min(1) }),
+  ],
+  "expected kafka, {tcp: PORT}, {http: PORT, path: PATH} or {log: PATTERN}",
+);
+
+const role = z.strictObject({
+  count: z.int().min(1).max(32).default(1).describe("How many nodes have this role."),
+  ports: z
+    .array(name)
+    .default([])
+    .describe("Names for the ports of each node. Clients connect to the one named kafka."),
+  command: command.optional().describe("Runs the node in the foreground: a list of arguments, or a line for sh."),
+  prepare: command.optional().describe("Runs before the node's first start, and not before a restart."),
+  image: z.string().min(1).optional().describe("The container image on docker hosts."),
+  env: z.record(z.string(), text).default({}).describe("Environment variables."),
+  files: z.record(z.string(), z.string()).default({}).describe("Files to write in the node's folder, by path."),
+  folders: z
+    .record(z.string(), z.string())
+    .default({})
+    .describe("Local folders, relative to this file, by the path that they get in the node's folder."),
+  jars: z
+    .strictObject({
+      maven: z.array(z.string()).min(1).describe("Artifacts, as group:artifact:version."),
+      sources: z.string().optional().describe("A folder of Java sources to compile against them."),
+    })
+    .optional()
+    .describe("Jars to put in the node's folder, under jars/."),
+  ready: ready.optional().describe("How to tell that the node has started. The default is kafka, given such a port."),
+  logs: z.array(z.string()).default([]).describe("Files or folders to keep, beside the node's output."),
+});
+
+const definition = z
+  .strictObject({
+    $schema: z.string().optional(),
+    version: z.literal(1, "this weirtest reads version 1").describe("The version of this format."),
+    settings: z.record(z.string(), text).default({}).describe("Values for the templates, which --set overrides."),
+    roles: z.record(name, role).describe("The kinds of node, by name."),
+    replicationFactor: z.int().min(1).optional().describe("For the run's topics. The default is 3, or every broker."),
+    startTimeout: seconds.default(120).describe("Seconds that the nodes may take to be ready."),
+    recoveryTimeout: seconds.default(60).describe("Seconds that the system may take to serve again after the faults."),
+  })
+  .meta({ title: "weirtest system" });
+
+export type DefinitionInput = z.input<typeof definition>;
+export type Definition = z.output<typeof definition>;
+export type Role = Definition["roles"][string];
+
+export function jsonSchema(): object {
+  return z.toJSONSchema(definition, { io: "input", target: "draft-7" });
+}
+
+/** Its error names the source and every wrong field. */
+export function parseDefinition(data: unknown, source: string): Definition {
+  const parsed = definition.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.flatMap((issue) => {
+    const field = (...more: string[]): string => [...issue.path, ...more].join(".") || "the whole file";
+    if (issue.code === "unrecognized_keys") return issue.keys.map((key) => `${field(key)}: there is no such field`);
+    const { message } = issue.code === "invalid_key" ? issue.issues[0] : issue;
+    return `${field()}: ${message.replace(/^Invalid input: /, "")}`;
+  });
+  throw invalidDefinition(source, problems);
+}
+
+export function invalidDefinition(source: string, problems: readonly string[]): UserError {
+  return new UserError(`${source} is not a valid system:\n  ${problems.join("\n  ")}`);
+}

@@ -1,0 +1,60 @@
+import { type Address, formatAddress } from "../../env/env.js";
+import { CLIENTS, type NodeSpec, type Site } from "../../hosts/hosts.js";
+
+/** Text with placeholders. Unlike in Mustache, an unknown name is an error, and nothing is escaped. */
+
+export type Settings = Readonly<Record<string, string>>;
+
+export interface View {
+  readonly settings: Settings;
+  /** Left out for what is the same on every node, such as the image. */
+  readonly place?: Place;
+}
+
+export interface Place {
+  readonly nodes: readonly NodeSpec[];
+  /** The node that will read the text. */
+  readonly reader: NodeSpec;
+  readonly site: Site;
+  readonly clusterId: string;
+}
+
+const TAG = /\{\{#each\s+([^\s}]+)(?:\s+"([^"]*)")?\s*\}\}([\s\S]*?)\{\{\/each\}\}|\{\{([^{}]*)\}\}/g;
+const ADDRESS = /^(listen|client|peer)\.([^.]+)(?:\.(host|port))?$/;
+const KNOWN = "node, id, dir, clusterId, listen.PORT, client.PORT, peer.PORT, settings, settings.KEY and #each";
+
+export function render(template: string, view: View, subject = view.place?.reader): string {
+  return template.replace(TAG, (_, role?: string, separator = ",", body = "", name = "") => {
+    if (role === undefined) return lookUp(name.trim(), view, subject);
+    const members = view.place?.nodes.filter((node) => node.role === role) ?? [];
+    if (members.length === 0) throw new Error(`{{#each ${role}}} names no role`);
+    return members.map((node) => render(body, view, node)).join(separator.replaceAll("\\n", "\n"));
+  });
+}
+
+function lookUp(name: string, { settings, place }: View, subject: NodeSpec | undefined): string {
+  if (name === "settings") {
+    return Object.entries(settings)
+      .map(([key, value]) => `${key}=${value}`)
+      .join("\n");
+  }
+  if (name.startsWith("settings.")) {
+    const key = name.slice("settings.".length);
+    if (!Object.hasOwn(settings, key)) throw new Error(`{{${name}}} has no value; add it to settings, or give --set`);
+    return settings[key];
+  }
+  if (!place || !subject) throw new Error(`{{${name}}} cannot be used here; only settings can`);
+  if (name === "node") return subject.name;
+  if (name === "id") return String(place.nodes.indexOf(subject) + 1);
+  if (name === "dir") return place.site.dataFolder(subject.name);
+  if (name === "clusterId") return place.clusterId;
+
+  const [, side, port, part] = ADDRESS.exec(name) ?? [];
+  if (!side) throw new Error(`{{${name}}} is unknown; the placeholders are ${KNOWN}`);
+  if (!subject.ports.includes(port)) throw new Error(`{{${name}}} names no port of the role ${subject.role}`);
+  const address =
+    side === "listen"
+      ? place.site.listenAddress(subject.name, port)
+      : place.site.address(side === "client" ? CLIENTS : place.reader.name, subject.name, port);
+  return part ? String(address[part as keyof Address]) : formatAddress(address);
+}

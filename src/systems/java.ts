@@ -1,0 +1,31 @@
+import { runTool } from "../hosts/tools.js";
+
+/** Several JVMs share one machine and restart often, so a quick start matters more than peak speed. */
+export const LIGHT_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xshare:auto"];
+
+export const JAVA_IMAGE = "eclipse-temurin:21-jre";
+
+/** A logger that starts at once, for the slf4j that Kafka is built with, and the flags that date its lines. */
+export const SIMPLE_LOGGER = {
+  maven: "org.slf4j:slf4j-simple:1.7.36",
+  flags: [
+    "-Dorg.slf4j.simpleLogger.showDateTime=true",
+    "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+    "-Dorg.slf4j.simpleLogger.showShortLogName=true",
+  ],
+};
+
+const OLDEST_JAVA = 17;
+
+/** What keeps `java` or `javac` on this machine from working with Kafka 4, if anything, and what to do about it. */
+export async function javaObstacle(tool: "java" | "javac" = "java"): Promise<string | undefined> {
+  const { code, output } = await runTool([tool, "-version"]);
+  const advice = `install a JDK, version ${OLDEST_JAVA} or later`;
+  if (code !== 0) return `${tool} is missing; ${advice}`;
+  const major = Number(/(?:version "|javac )(?:1\.)?(\d+)/.exec(output)?.[1]);
+  return major < OLDEST_JAVA ? `${tool} is version ${major}; ${advice}` : undefined;
+}
+
+export async function mavenObstacle(): Promise<string | undefined> {
+  return (await runTool(["mvn", "--version"])).code === 0 ? undefined : "mvn is missing or broken; install Maven";
+}

@@ -1,0 +1,119 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { UserError } from "../env/errors.js";
+import type { DefinitionInput } from "./defined/schema.js";
+import { JAVA_IMAGE, LIGHT_JVM, SIMPLE_LOGGER } from "./java.js";
+
+export const KAFKA_VERSION = "4.4.0";
+
+export interface KafkaOptions {
+  readonly version?: string;
+  /** An unpacked release, to run in place of Maven's jars. */
+  readonly home?: string;
+  /** The default is the release's own. */
+  readonly transactionVersion?: number;
+}
+
+/** Safe replication, in a small cluster that notices a failure within seconds. */
+const SETTINGS = {
+  "default.replication.factor": 3,
+  "min.insync.replicas": 2,
+  "unclean.leader.election.enable": false,
+  "auto.create.topics.enable": false,
+  "offsets.topic.replication.factor": 3,
+  "offsets.topic.num.partitions": 3,
+  "transaction.state.log.replication.factor": 3,
+  "transaction.state.log.min.isr": 2,
+  "transaction.state.log.num.partitions": 3,
+  "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+  "group.initial.rebalance.delay.ms": 0,
+  "group.min.session.timeout.ms": 1000,
+  "broker.heartbeat.interval.ms": 500,
+  "broker.session.timeout.ms": 3000,
+  "replica.lag.time.max.ms": 3000,
+  "replica.socket.timeout.ms": 3000,
+  "replica.fetch.backoff.ms": 100,
+  "num.network.threads": 2,
+  "num.io.threads": 4,
+  "log.cleaner.dedupe.buffer.size": 4 << 20,
+  "log.index.size.max.bytes": 1 << 20,
+};
+
+const SERVER_PROPERTIES = `process.roles=broker,controller
+node.id={{id}}
+log.dirs={{dir}}/data
+controller.quorum.voters={{#each broker}}{{id}}@{{peer.controller}}{{/each}}
+listeners=CLIENT://{{listen.kafka}},PEER://{{listen.peer}},CONTROLLER://{{listen.controller}}
+advertised.listeners=CLIENT://{{client.kafka}},PEER://{{peer.peer}}
+listener.security.protocol.map=CLIENT:PLAINTEXT,PEER:PLAINTEXT,CONTROLLER:PLAINTEXT
+inter.broker.listener.name=PEER
+controller.listener.names=CONTROLLER
+{{settings}}
+`;
+
+/** A release brings log4j 2 from Kafka 4 on, and log4j 1 before. This file is for both. */
+const LOG4J = {
+  flags: ["-Dlog4j2.configurationFile=log4j.properties", "-Dlog4j.configuration=file:log4j.properties"],
+  properties: `rootLogger.level=INFO
+rootLogger.appenderRef.out.ref=out
+appender.out.type=Console
+appender.out.name=out
+appender.out.layout.type=PatternLayout
+appender.out.layout.pattern=%d %p %c{1} - %m%n
+log4j.rootLogger=INFO,out
+log4j.appender.out=org.apache.log4j.ConsoleAppender
+log4j.appender.out.layout=org.apache.log4j.PatternLayout
+log4j.appender.out.layout.ConversionPattern=%d %p %c{1} - %m%n
+`,
+};
+
+/** Three KRaft nodes, each a broker and a controller, in the format of a system file. */
+export function kafkaDefinition({ version = KAFKA_VERSION, home, transactionVersion }: KafkaOptions): DefinitionInput {
+  const libs = home === undefined ? undefined : releaseAt(home);
+  const java = ["java", "-Xmx512m", ...LIGHT_JVM, ...(libs ? LOG4J : SIMPLE_LOGGER).flags, "-cp", "jars/*"];
+  const features = featureFlags(libs?.version ?? version, transactionVersion);
+  const jars = libs
+    ? { folders: { jars: libs.folder } }
+    : { jars: { maven: [`org.apache.kafka:kafka_2.13:${version}`, SIMPLE_LOGGER.maven] } };
+  return {
+    version: 1,
+    settings: SETTINGS,
+    startTimeout: 240,
+    recoveryTimeout: 90,
+    roles: {
+      broker: {
+        count: 3,
+        ports: ["kafka", "peer", "controller"],
+        image: JAVA_IMAGE,
+        ...jars,
+        files: { "server.properties": SERVER_PROPERTIES, ...(libs && { "log4j.properties": LOG4J.properties }) },
+        prepare: [
+          ...java,
+          "kafka.tools.StorageTool",
+          "format",
+          "-t",
+          "{{clusterId}}",
+          "-c",
+          "server.properties",
+          ...features,
+        ],
+        command: [...java, "kafka.Kafka", "server.properties"],
+      },
+    },
+  };
+}
+
+function featureFlags(version: string, transactionVersion: number | undefined): string[] {
+  if (transactionVersion === undefined) return [];
+  if (Number.parseInt(version, 10) >= 4) return ["--feature", `transaction.version=${transactionVersion}`];
+  if (transactionVersion === 1) return [];
+  throw new UserError(`--transaction-version ${transactionVersion} needs Kafka 4, and this is Kafka ${version}`);
+}
+
+function releaseAt(home: string): { folder: string; version: string } {
+  const folder = resolve(join(home, "libs"));
+  const jars = existsSync(folder) ? readdirSync(folder) : [];
+  const version = jars.map((jar) => /^kafka_[\d.]+-(\d.*)\.jar$/.exec(jar)?.[1]).find(Boolean);
+  if (!version) throw new UserError(`${home} is no Kafka release: there is no kafka_*.jar in ${folder}`);
+  return { folder, version };
+}
