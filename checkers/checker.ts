@@ -3,12 +3,13 @@ import type { Archive, Sink } from "../src/history/read.js";
 import type { Timeline } from "../src/history/timeline.js";
 import type { AnomalyName } from "./catalogue.js";
 import type { Findings } from "./findings.js";
+import type { ModelName } from "./models.js";
 import type { QueueFacts } from "./queue/facts.js";
 import type { Result, Stats } from "./result.js";
 
 /** Checks one history of one workload: it takes the events as they are read, and then judges them. */
 export interface Checker extends Sink {
-  judge(archive: Archive): Judgement;
+  judge(archive: Archive, model: ModelName): Judgement;
 }
 
 export type CheckerFactory = (header: Header | undefined) => Checker;

@@ -33,7 +33,15 @@ export const MODELS = {
     "G1c-wr": UNCOMMITTED,
     "torn-transaction": UNCOMMITTED,
   },
-  "at-least-once": { ...KAFKA, duplicate: REPEATED, "nonmonotonic-poll": REPEATED, "int-nonmonotonic-poll": REPEATED },
+  "at-least-once": {
+    ...KAFKA,
+    duplicate: REPEATED,
+    "nonmonotonic-poll": REPEATED,
+    "int-nonmonotonic-poll": REPEATED,
+    "duplicate-output": REPEATED,
+    "repeated-window": REPEATED,
+  },
+  "at-most-once": { ...KAFKA, "missing-output": "At-most-once processing may lose a result." },
   "read-committed": { ...ORDER_CYCLES, "int-send-skip": "Interleaving is harmless as long as it makes no cycle." },
 } satisfies Record<string, Model>;
 

@@ -63,13 +63,16 @@ export function seekingAssigns(facts: QueueFacts): Set<number> {
   return new Set(found.map(([op]) => op));
 }
 
-/** For each seeking assign that was followed by polls, the last of them. Empty if a reader was still at work. */
-export function lastPollsAfter({ ops, steps }: QueueFacts, clients: Clients, seeks: ReadonlySet<number>) {
+/**
+ * For each seeking assign that was followed by polls, the last of them. Empty if, after the last send, such a reader
+ * has an operation that never completed: the history was then cut off while it was at work.
+ */
+export function lastPollsAfter({ ops, steps, sends }: QueueFacts, clients: Clients, seeks: ReadonlySet<number>) {
   const lastPolls = new Map<number, number>();
   const [first = ops.count] = seeks;
   for (let op = first; op < ops.count; op++) {
     if (!seeks.has(op) && !seeks.has(clients.assigner[op])) continue;
-    if (ops.completion[op] === NEVER) return new Map<number, number>();
+    if (ops.completion[op] === NEVER && steps.sendStart[op] === sends.count) return new Map<number, number>();
     if (steps.flags[op] & POLLS) lastPolls.set(clients.assigner[op], op);
   }
   return lastPolls;

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { wholeHistoryFile } from "../../../checkers/analyse.js";
+import { wholeHistoryFile } from "../../../checkers/judge.js";
 import { plainText } from "../../../reports/terminal.js";
 import { UserError } from "../../env/errors.js";
 import { EXPORT_FORMATS, type ExportFormat, exportHistory } from "../../history/export.js";

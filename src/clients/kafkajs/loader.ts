@@ -42,12 +42,15 @@ function sourceOf(file: string): Source {
   const names = isPerClient ? GLOBALS : basename(name) === "encoder.js" ? ["Buffer"] : [];
   const source: Source = {
     isPerClient,
-    run: compileFunction(readFileSync(file, "utf8"), ["module", "exports", "require", ...names], { filename: file }) as Source["run"],
+    run: compileFunction(readFileSync(file, "utf8"), ["module", "exports", "require", ...names], {
+      filename: file,
+    }) as Source["run"],
     dependency(id) {
       let found = dependencies.get(id);
       if (!found) {
         const path = nodeRequire.resolve(id);
-        found = path.startsWith(ROOT) && path.endsWith(".js") ? { source: sourceOf(path) } : { exports: nodeRequire(id) };
+        found =
+          path.startsWith(ROOT) && path.endsWith(".js") ? { source: sourceOf(path) } : { exports: nodeRequire(id) };
         dependencies.set(id, found);
       }
       return found;

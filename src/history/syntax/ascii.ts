@@ -18,6 +18,8 @@ export const UNDERSCORE = 0x5f;
 export const OPEN_BRACE = 0x7b;
 export const CLOSE_BRACE = 0x7d;
 
+export const CONTROLS = String.fromCharCode(...Array(SPACE).keys());
+
 /** A table that holds 1 for each byte of `characters`. */
 export function byteSet(characters: string): Uint8Array {
   const set = new Uint8Array(256);

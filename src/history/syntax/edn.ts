@@ -5,7 +5,6 @@ import { exactInteger, Parser } from "./parser.js";
 const { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, CLOSE_PAREN, COLON, COMMA, HASH, NEWLINE, OPEN_BRACE } = ascii;
 const { OPEN_BRACKET, OPEN_PAREN, QUOTE, RETURN, SEMICOLON, SPACE, TAB, UNDERSCORE } = ascii;
 
-const CONTROLS = String.fromCharCode(...Array(SPACE).keys());
 const INTEGER = /^[+-]?(0|[1-9]\d*)N?$/;
 const DECIMAL = /^[+-]?(0|[1-9]\d*)(\.\d*)?([eE][+-]?\d+)?M?$/;
 /** Ratios, and the addresses that Clojure prints in `#object[...]`, are kept as text. */
@@ -14,7 +13,7 @@ const OTHER_NUMBER = /^[+-]?(\d+\/\d+|0x[\da-f]+)$/i;
 /** Reads what Clojure prints. Keywords and symbols become strings, sets and lists arrays, and tags are dropped. */
 export class EdnParser extends Parser {
   readonly syntax: "edn" | "txt" = "edn";
-  readonly delimiters = ascii.byteSet(`${CONTROLS} ,;[]{}()"`);
+  readonly delimiters = ascii.byteSet(`${ascii.CONTROLS} ,;[]{}()"`);
 
   peek(): number {
     for (;;) {

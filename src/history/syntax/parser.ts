@@ -1,5 +1,5 @@
 import { Damage, type Datum, type Fields, isList } from "../datum.js";
-import { BACKSLASH, byteSet, CLOSE_BRACE, NEWLINE, NINE, QUOTE, SPACE, ZERO } from "./ascii.js";
+import { BACKSLASH, byteSet, CLOSE_BRACE, CONTROLS, NEWLINE, NINE, QUOTE, ZERO } from "./ascii.js";
 
 export const MAX_DEPTH = 256;
 
@@ -8,6 +8,7 @@ export class Incomplete extends Error {}
 
 /** NUL is here because a crash can leave a file padded with it. */
 const PADDING = byteSet(" \t\r\n\0");
+const STRING_STOPS = byteSet(`${CONTROLS}"\\`);
 const ESCAPES = new Map(
   Object.entries({ b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", '"': '"', "\\": "\\", "/": "/" }),
 );
@@ -111,7 +112,7 @@ export abstract class Parser {
   /** Reads up to the next delimiter. */
   protected token(): string {
     const start = this.pos;
-    while (this.delimiters[this.bytes[this.pos]] === 0) this.pos++;
+    this.pos = skipUntil(this.delimiters, this.bytes, start);
     return this.bytes.toString("utf8", start, this.pos);
   }
 
@@ -119,17 +120,19 @@ export abstract class Parser {
     const { bytes } = this;
     let text = "";
     let start = ++this.pos;
-    for (let byte = bytes[start]; byte !== QUOTE; byte = bytes[this.pos]) {
+    for (;;) {
+      this.pos = skipUntil(STRING_STOPS, bytes, this.pos);
+      const byte = bytes[this.pos];
+      if (byte === QUOTE) return text + bytes.toString("utf8", start, this.pos++);
       if (byte === BACKSLASH) {
         text += bytes.toString("utf8", start, this.pos) + this.escape();
         start = this.pos;
         continue;
       }
-      if (byte < SPACE && (this.syntax === "json" || this.pos >= this.end)) this.expected("a closing quote");
+      if (this.syntax === "json" || this.pos >= this.end) this.expected("a closing quote");
       if (byte === NEWLINE) this.line++;
       this.pos++;
     }
-    return text + bytes.toString("utf8", start, this.pos++);
   }
 
   private escape(): string {
@@ -152,6 +155,12 @@ export abstract class Parser {
     this.checkDepth(depth);
     this.pos++;
   }
+}
+
+function skipUntil(stops: Uint8Array, bytes: Buffer, start: number): number {
+  let pos = start;
+  while (stops[bytes[pos]] === 0) pos++;
+  return pos;
 }
 
 function append(list: Datum[], more: readonly Datum[]): Datum[] {

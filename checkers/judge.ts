@@ -1,0 +1,87 @@
+import { Damage, show } from "../src/history/datum.js";
+import { historyFiles } from "../src/history/directory.js";
+import type { Header } from "../src/history/event.js";
+import { type Archive, HistoryError, readHistory, type Source } from "../src/history/read.js";
+import type { Checker, Judgement } from "./checker.js";
+import { type CheckOptions, isModelName, MODEL_NAMES, type Policy, policyOf } from "./models.js";
+import { CHECKERS, DEFAULT_WORKLOAD } from "./workloads.js";
+
+/** A history that its workload's checker has been through. The caller closes the archive. */
+export interface Judged {
+  readonly archive: Archive;
+  readonly policy: Policy;
+  readonly judgement: Judgement;
+  readonly notes: readonly string[];
+}
+
+/** Of the copies of a history in a run directory, takes the first that is whole, or else the first that is readable. */
+export async function judge(source: Source, options: CheckOptions): Promise<Judged> {
+  if (typeof source !== "string") return judgeOne(source, options);
+  const flaws: string[] = [];
+  let firstError: HistoryError | undefined;
+  let best: Judged | undefined;
+  for (const file of historyFiles(source)) {
+    try {
+      const judged = await judgeOne(file, options);
+      const isWhole = !judged.judgement.isDamaged && judged.archive.cutOffLine === undefined;
+      if (isWhole || best === undefined) {
+        best?.archive.close();
+        best = {
+          ...judged,
+          notes: [...flaws.map((flaw) => `${flaw}, so ${file} was checked instead.`), ...judged.notes],
+        };
+      } else judged.archive.close();
+      if (isWhole) break;
+      flaws.push(`${file} lacks part of the history`);
+    } catch (error) {
+      if (!(error instanceof HistoryError)) {
+        best?.archive.close();
+        throw error;
+      }
+      firstError ??= error;
+      flaws.push(`${file} cannot be read (${error.message})`);
+    }
+  }
+  if (best === undefined) throw firstError;
+  return best;
+}
+
+/** The file that `judge` would take for a path. */
+export async function wholeHistoryFile(path: string): Promise<string> {
+  const files = historyFiles(path);
+  if (files.length === 1) return files[0];
+  const { archive } = await judge(path, {});
+  archive.close();
+  return archive.name;
+}
+
+async function judgeOne(source: Source, options: CheckOptions): Promise<Judged> {
+  const { archive, sink } = await readHistory(source, checkerFor);
+  try {
+    const policy = policyOf({
+      ...options,
+      model: options.model ?? (archive.header?.options.model as string | undefined),
+    });
+    const { cutOffLine } = archive;
+    const notes =
+      cutOffLine === undefined ? [] : [`The history is cut off at line ${cutOffLine}; all before it was checked.`];
+    return { archive, policy, judgement: sink.judge(archive, policy.model), notes };
+  } catch (error) {
+    archive.close();
+    throw error;
+  }
+}
+
+function checkerFor(header: Header | undefined): Checker {
+  const factory = CHECKERS.get(header?.workload ?? DEFAULT_WORKLOAD);
+  if (factory === undefined) {
+    throw new Damage(
+      `there is no checker for the workload ${show(header?.workload)}, only ${[...CHECKERS.keys()].join(", ")}`,
+    );
+  }
+  const model = header?.options.model;
+  if (model !== undefined && !isModelName(model)) {
+    throw new Damage(`the header's model is ${show(model)}, which is none of ${MODEL_NAMES.join(", ")}`);
+  }
+  return factory(header);
+}
