@@ -31,4 +31,6 @@ roles:
         group_min_session_timeout_ms: 1000
         group_initial_rebalance_delay: 0
     # Not development mode, which turns fsync off.
-    command: mkdir -p data && exec redpanda --redpanda-cfg {{dir}}/redpanda.yaml --smp 1 --memory 2G --overprovisioned
+    command: >-
+      mkdir -p data && exec rpk redpanda start --config {{dir}}/redpanda.yaml
+      --check=false --smp 1 --memory 2G --overprovisioned

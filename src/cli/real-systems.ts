@@ -8,16 +8,21 @@ import type { RunOptions } from "./parts/part.js";
 
 type Flags = Partial<RunOptions>;
 
+/** A real broker takes seconds to notice a failure, and to restart. */
+const NODE_PACE = { faultInterval: 10 };
+/** A race on the wire needs many tries, and a late EndTxn shows most where two transactions in a row end differently. */
+const WIRE_PACE = { faultInterval: 1, abortChance: 0.3 };
+
 export function isBuiltin({ system = "builtin", bootstrap }: Flags): boolean {
   return system === "builtin" && bootstrap === undefined;
 }
 
-/** A real broker takes seconds to notice a failure and to restart, while a race on the wire needs many tries. */
 export function systemPreset(flags: Flags): Flags {
   const own = flags.inject !== undefined ? { nemesis: "command" } : flags.bootstrap ? { nemesis: "none" } : {};
   if (isBuiltin(flags)) return own;
   const onlyWire = flags.nemesis?.split(",").every((fault) => fault.trim().startsWith("wire"));
-  return { timeLimit: 60, rate: 50, faultInterval: onlyWire ? 1 : 10, ...own };
+  const pace = onlyWire ? WIRE_PACE : NODE_PACE;
+  return { timeLimit: 60, ...pace, ...own };
 }
 
 /** A proxy partitions local nodes, and brokers would go around it: they learn each other's addresses by themselves. */

@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { assemble } from "../../dist/src/cli/assemble.js";
+import { withoutSecrets } from "../../dist/src/cli/run-directory.js";
+import { resolveOptions } from "../../dist/src/cli/run-options.js";
+import { simulate } from "../../dist/src/cli/simulate.js";
+import { ROOT } from "../support/cli.js";
+
+const FILE = { system: join(ROOT, "test/own-system/broker.mjs"), set: { pidFile: "unused" } };
+const SETTING = { outDir: ".", say() {}, atEnd() {} };
+
+test.for([
+  [{ system: "kafak" }, 'there is no system "kafak"'],
+  [{ ...FILE, nemesis: "partition" }, "give --hosts netns"],
+  [{ ...FILE, transactionVersion: "1" }, "cannot reach into a system file"],
+  [{ ...FILE, bug: "no-dedup" }, "a switch in the built-in broker"],
+  [{ kafkaVersion: "4.1.1" }, "need --system kafka"],
+  [{ bootstrap: ["localhost"] }, "takes HOST:PORT"],
+  [{ tls: true }, "give --bootstrap"],
+  [{ sasl: "PLAIN" }, "WEIRTEST_SASL_PASSWORD"],
+  [{ tlsCa: join(ROOT, "LICENSE") }, "not in PEM format"],
+  [{ inject: "true" }, "give --inject and --heal together"],
+  [{ inject: "true", heal: "true", nemesis: "kill" }, "--inject would never run"],
+  [{ client: "java", bug: "resend-end-txn" }, "a switch in the kafkajs client"],
+  [{ clientVersion: "4.1.1" }, "needs --client java"],
+])("flags that would not test what they say are refused: %#", async ([flags, message]) => {
+  const assembling = assemble(resolveOptions(flags), SETTING, {}, "test");
+  await expect(assembling).rejects.toMatchObject({ name: "UserError", message: expect.stringContaining(message) });
+});
+
+test("secret settings stay out of the run directory", () => {
+  const set = { "sasl.jaas.config": "x", "ssl.key.password": "x", "ssl.keystore.key": "x", "num.io.threads": "2" };
+  expect(withoutSecrets({ set })).toEqual({ set: { "num.io.threads": "2" } });
+});
+
+test("a fault that aims at a duty records the node that had it", async () => {
+  const nemesis = "kill:leader,pause:controller,clock:leader,partition:leader";
+  const { history } = await simulate(resolveOptions({ nemesis, seed: 1, timeLimit: 5, rate: 20 }));
+  const events = history.trim().split("\n").map(JSON.parse);
+  const starts = events.filter(({ type, f }) => type === "ok" && f?.startsWith("start-"));
+  expect(new Set(starts.map(({ value }) => value.fault))).toEqual(new Set(["kill", "pause", "clock", "partition"]));
+  for (const { value } of starts.filter(({ f }) => f !== "start-partition")) {
+    expect(value.description).toContain(
+      `(${value.nodes} is the ${value.fault === "pause" ? "controller" : "leader of sim-"}`,
+    );
+  }
+});

@@ -1,0 +1,60 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { realEnv } from "../../dist/src/env/real/index.js";
+import { Cluster } from "../../dist/src/harness/cluster.js";
+import { LocalHosts } from "../../dist/src/hosts/local.js";
+import { builtinSystem } from "../../dist/src/systems/builtin.js";
+import { BIN, ROOT, scratch, start, weirtest } from "../support/cli.js";
+
+const SYSTEM = join(ROOT, "test/own-system/broker.mjs");
+const DRIVER = `'${process.execPath}' '${join(ROOT, "test/own-system/driver.mjs")}'`;
+const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
+const read = (...path) => readFileSync(join(...path), "utf8");
+
+async function liveCluster(folder) {
+  const system = builtinSystem({ agents: 2, transactionVersion: 2 });
+  const cluster = new Cluster(realEnv({ folder }), system, new LocalHosts(folder), { onExit() {}, onFailure() {} });
+  onTestFinished(() => cluster.stop());
+  await cluster.start({ partitions: false, clockSkew: false });
+  return cluster.entryPoints().map(({ address }) => `${address.host}:${address.port}`);
+}
+
+test("a system file and a client program run together, and a node that exits is reported and restarted", async () => {
+  const out = scratch();
+  const pidFile = join(scratch(), "store.pid");
+  const own = ["--system", SYSTEM, "--set", `pidFile=${pidFile}`, "--client-command", DRIVER];
+  const crash = ["--inject", `kill -9 $(cat '${pidFile}')`, "--heal", "true", "--fault-interval", "100"];
+  const { stdout, stderr } = await weirtest(["run", ...own, ...crash, "--time-limit", "1", "--out", out, "--json"]);
+  expect(stderr).toContain("store exited by itself (signal SIGKILL)");
+  // A starved machine may get too little done in a second for a verdict.
+  expect([true, "unknown"]).toContain(JSON.parse(stdout).valid);
+  expect(read(out, "history.jsonl")).toMatch(
+    /"f":"node-exit"[\s\S]*"type":"ok".*"f":"recover"[\s\S]*"type":"ok".*"f":"end-final-read"/,
+  );
+  expect(read(out, "logs/client.log")).toContain("the driver is up");
+});
+
+test("on a live cluster, the user's fault is healed when the run is interrupted", async () => {
+  const folder = scratch();
+  const bootstrap = await liveCluster(scratch());
+  const fault = ["--inject", "touch hurt; sleep 0.5", "--heal", "rm hurt && touch healed", "--fault-interval", "0.5"];
+  const args = [BIN, "run", "--bootstrap", bootstrap.join(","), ...fault, "--out", "out"];
+  const { child, done } = start(process.execPath, args, { cwd: folder });
+  await eventually(() => expect(existsSync(join(folder, "hurt"))).toBe(true));
+  child.kill("SIGINT");
+  expect((await done).code).toBe(2);
+  expect(["hurt", "healed"].map((name) => existsSync(join(folder, name)))).toEqual([false, true]);
+});
+
+test("init writes a system file, and never over another", async () => {
+  const cwd = scratch();
+  expect((await weirtest(["init"], { cwd })).code).toBe(0);
+  expect(existsSync(/\$schema=(.*)/.exec(read(cwd, "system.yaml"))[1])).toBe(true);
+  writeFileSync(join(cwd, "system.yaml"), "mine");
+  expect(await weirtest(["init"], { cwd })).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining("already exists"),
+  });
+  expect(read(cwd, "system.yaml")).toBe("mine");
+});
