@@ -13,10 +13,7 @@ export interface Selection {
 
 export interface Scale {
   (value: number): number;
-  invert(position: number): number;
-  domain(): [number, number];
   ticks(count: number): number[];
-  nice(count: number): Scale;
 }
 
 export interface AxisDrawer {

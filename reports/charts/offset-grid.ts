@@ -6,6 +6,7 @@ import { show } from "../../src/history/datum.js";
 import { NONE } from "../../src/history/store/columns.js";
 import { OK } from "../../src/history/timeline.js";
 import type { Markup } from "../markup.js";
+import { firstWhere } from "../story/axis.js";
 import type { Proof } from "../story/story.js";
 import { add, type Selection } from "./d3.js";
 import { CHARACTER_WIDTH, drawing, figure, write } from "./svg.js";
@@ -96,16 +97,9 @@ function columnsOf({ log, records }: QueueFacts, key: number, { example }: Proof
   const cited = (example.records ?? []).filter((record) => record.key === example.key);
   const [first, end] = [log.keyStart[key], log.keyStart[key + 1]];
   const offsetAt = (slot: number) => records.offset[recordAt(log, slot)];
-  const centres = cited.flatMap(({ offset }) => {
-    if (offset === null) return [];
-    let [low, high] = [first, end];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (offsetAt(middle) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return [low];
-  });
+  const centres = cited.flatMap(({ offset }) =>
+    offset === null ? [] : [firstWhere(first, end, (slot) => offsetAt(slot) >= offset)],
+  );
   const slots = new Set<number>();
   for (let reach = 0; reach < COLUMNS && slots.size < COLUMNS; reach++) {
     for (const slot of centres.flatMap((centre) => [centre - reach, centre + reach])) {

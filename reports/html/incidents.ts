@@ -1,8 +1,10 @@
 import { CATALOGUE } from "../../checkers/catalogue.js";
 import type { Evidence, Example } from "../../checkers/result.js";
 import { pictureOf } from "../charts/pictures.js";
+import { sequenceDiagram } from "../charts/sequence.js";
 import { type Content, html, type Markup } from "../markup.js";
 import { distance, type Span } from "../story/axis.js";
+import { exchangeOf } from "../story/exchange.js";
 import type { FaultSpan } from "../story/faults.js";
 import type { Incident, Symptom } from "../story/incidents.js";
 import { phrasesOf } from "../story/operations.js";
@@ -41,6 +43,7 @@ function card(story: Story, told: Card): Markup {
   const id = `incident-${incident.number}`;
   const { unit } = story.axis;
   const place = lead.keys.size > 1 && ` on ${counted(lead.keys.size, "key")}`;
+  const sequence = story.wire && told === story.cards[0] && sequenceDiagram(exchangeOf(story, story.wire, told));
   const logRows = logs.map(({ atMs, node, text, repeats }) => [
     moment(atMs, unit),
     node,
@@ -54,6 +57,7 @@ function card(story: Story, told: Card): Markup {
 <p class="sentence">${lead.count > 1 && html`<span class="muted">The first:</span> `}${clipped(example.sentence, MAX_SENTENCE)}</p>
 <p class="guarantee"><b>Guarantee broken:</b> ${CATALOGUE[name].guarantee}</p>
 ${pictureOf(story, name, told)}
+${sequence && html`<h4>On the wire</h4>${sequence}`}
 <h4>The operations that prove it</h4>
 ${evidenceTable(example)}
 <h4>Faults at the time <span class="muted">(context, not a proven cause)</span></h4>

@@ -7,10 +7,10 @@ import { pictureOf } from "../charts/pictures.js";
 import { type Content, html } from "../markup.js";
 import { proofOf, type Story } from "../story/story.js";
 import { clipped, counted, duration, extent, moment, number, percent } from "../words.js";
-import { badge, section, table } from "./document.js";
+import { badge, bullets, section, table } from "./document.js";
 import { evidenceTable } from "./incidents.js";
 
-export const MAX_TABLE_ROWS = 300;
+const MAX_TABLE_ROWS = 300;
 
 export function allowedSection(story: Story): Content {
   const { analysis } = story;
@@ -21,7 +21,7 @@ export function allowedSection(story: Story): Content {
     const { name, count } = findings;
     const proof = proofOf(analysis, findings, 0);
     return html`<details id="allowed-${name}">
-<summary><b>${CATALOGUE[name].title}</b> <code>${name}</code> <span class="muted">${counted(count, CATALOGUE[name].unit)}</span><span class="why">${whyAllowed(model, name)}</span></summary>
+<summary><b>${CATALOGUE[name].title}</b> <code>${name}</code> <span class="muted">· ${counted(count, CATALOGUE[name].unit)}</span><span class="why">${whyAllowed(model, name)}</span></summary>
 <p class="sentence">${clipped(proof.example.sentence, 1200)}</p>
 ${pictureOf(story, name, proof)}${evidenceTable(proof.example)}</details>`;
   });
@@ -80,4 +80,22 @@ ${table("Operations", ["Operation", ">ok", ">fail", ">info", ">Median", ">95%", 
     faultRows.length > 0 &&
       html`<div class="card"><h3>Faults</h3>${table("Faults", [">Began", ">Lasted", "Fault", "How it was seen to work", ">Line"], faultRows)}</div>`,
   ]);
+}
+
+export function leftOutSection(story: Story, ofTimeline: readonly string[]): Content {
+  const { incidents, cards, listed, faults, problems, analysis } = story;
+  const untold = incidents.length - cards.length - listed.length;
+  const kinds = Object.keys(analysis.result.stats.opsByF).length;
+  const items = [
+    ...ofTimeline,
+    untold > 0 && `${number(untold)} of the ${number(incidents.length)} incidents are counted but not listed.`,
+    faults.length > MAX_TABLE_ROWS &&
+      `The table of faults has the first ${MAX_TABLE_ROWS} of ${number(faults.length)}.`,
+    kinds > MAX_TABLE_ROWS && `The table of operations has the first ${MAX_TABLE_ROWS} of ${number(kinds)} kinds.`,
+    ...problems,
+  ].filter((item) => item !== false);
+  return (
+    items.length > 0 &&
+    section("left-out", "What this page leaves out", html`<div class="card">${bullets(items)}</div>`)
+  );
 }

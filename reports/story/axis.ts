@@ -48,3 +48,10 @@ export class Axis implements Span {
 export function distance(a: Span, b: Span): number {
   return Math.max(0, a.from - b.to, b.from - a.to);
 }
+
+/** The first number from `low` for which `holds` does, given that it then holds up to `high`; or else `high`. */
+export function firstWhere(low: number, high: number, holds: (index: number) => boolean): number {
+  if (low >= high) return high;
+  const middle = (low + high) >>> 1;
+  return holds(middle) ? firstWhere(low, middle, holds) : firstWhere(middle + 1, high, holds);
+}

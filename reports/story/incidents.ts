@@ -60,6 +60,7 @@ export function incidentsOf(analysis: Analysis, axis: Axis): Incident[] {
   const origins = noRows(total);
   const firstToTouch = noRows(subjects.count);
   const periods = new Map<string, Periods>();
+  const familyOfFinding = new Uint8Array(total);
   let id = 0;
   const touch = (thing: number) => {
     if (firstToTouch[thing] === NONE) firstToTouch[thing] = id;
@@ -68,8 +69,11 @@ export function incidentsOf(analysis: Analysis, axis: Axis): Incident[] {
   for (const findings of forbidden) {
     const family = periods.get(familyOf(findings.name)) ?? new Periods(sets, axis.near);
     periods.set(familyOf(findings.name), family);
+    familyOfFinding.fill([...periods.values()].indexOf(family), id, id + findings.count);
     for (let index = 0; index < findings.count; index++, id++) {
       origins[id] = subjects.visit(findings.name, findings.at(index), touch);
+      // A mere echo joins nothing by its time: one final read skips every record that was ever lost.
+      if (familyOfFinding[sets.rootOf(id)] !== familyOfFinding[id]) continue;
       family.add(id, origins[id] === NONE ? axis.to : axis.end(origins[id]));
     }
   }

@@ -15,10 +15,12 @@ export interface Conclusion extends CheckOptions {
   readonly outDir?: string;
   /** Print the result as one line of JSON instead of the summary. */
   readonly json?: boolean;
+  /** Print nothing. */
+  readonly quiet?: boolean;
 }
 
 /** All that follows a history, for `run` and `check` alike. Resolves with the verdict's exit code. */
-export async function conclude({ historyPath, outDir, json, ...options }: Conclusion): Promise<number> {
+export async function conclude({ historyPath, outDir, json, quiet, ...options }: Conclusion): Promise<number> {
   const analysis = await analyse(historyPath, options);
   try {
     const { result } = analysis;
@@ -26,8 +28,8 @@ export async function conclude({ historyPath, outDir, json, ...options }: Conclu
       save(join(outDir, "results.json"), `${JSON.stringify(result, null, 2)}\n`);
       save(join(outDir, "junit.xml"), junitOfRun(result));
     }
-    process.stdout.write(json ? `${JSON.stringify(result)}\n` : summarise(result));
-    if (outDir !== undefined) await draw(analysis, join(outDir, "report.html"), !json);
+    if (!quiet) process.stdout.write(json ? `${JSON.stringify(result)}\n` : summarise(result));
+    if (outDir !== undefined) await draw(analysis, join(outDir, "report.html"), !json && !quiet);
     return exitCodeOf(result.valid);
   } finally {
     analysis.close();

@@ -1,0 +1,61 @@
+# Copy to .github/workflows/weirtest.yml in a project that has weirtest in its package.json and a suite.yaml.
+name: weirtest
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "17 3 * * *"
+
+permissions:
+  contents: read
+
+jobs:
+  suite:
+    runs-on: ubuntu-latest
+    # Longer than the suite's time budget, so that the suite ends by itself and writes its reports.
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+          cache: npm
+      - run: npm ci
+
+      - name: Fetch the latest result from main
+        uses: actions/cache/restore@v4
+        with:
+          path: baseline
+          key: weirtest-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: weirtest-${{ matrix.shard }}-
+
+      - name: Run the suite
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+        run: |
+          compare=()
+          if [ -f baseline/suite.json ]; then compare=(--baseline baseline); fi
+          npx --no weirtest suite suite.yaml --shard "$SHARD" --out results "${compare[@]}"
+
+      - name: Keep the reports
+        if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: weirtest-${{ matrix.shard }}
+          path: results
+
+      - name: Make this result the baseline
+        id: baseline
+        if: ${{ !cancelled() && github.ref == 'refs/heads/main' }}
+        run: mkdir -p baseline && cp results/suite.json baseline/
+      - if: ${{ !cancelled() && steps.baseline.outcome == 'success' }}
+        uses: actions/cache/save@v4
+        with:
+          path: baseline
+          key: weirtest-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}

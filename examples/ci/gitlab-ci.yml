@@ -1,0 +1,15 @@
+# Add to .gitlab-ci.yml in a project that has weirtest in its package.json and a suite.yaml.
+weirtest:
+  image: node:20
+  parallel: 2
+  # Longer than the suite's time budget, so that the suite ends by itself and writes its reports.
+  timeout: 30m
+  script:
+    - npm ci
+    - npx --no weirtest suite suite.yaml --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out results
+  artifacts:
+    when: always
+    paths:
+      - results/
+    reports:
+      junit: results/junit.xml

@@ -1,0 +1,83 @@
+/** The requests and operations of a replayed run that bear on one incident. */
+
+import { lastEventOf, OUTCOMES } from "../../src/history/timeline.js";
+import { distance, type Span } from "./axis.js";
+import { phrasesOf } from "./operations.js";
+import type { WireRequest } from "./run-files.js";
+import type { Card, Story } from "./story.js";
+
+const NS_PER_MS = 1e6;
+const MAX_REQUESTS = 22;
+const MAX_STRAYS = 3;
+/** Requests that move records or end transactions. The rest is housekeeping, shown only when a fault touched it. */
+const TELLING = new Set(["Produce", "Fetch", "EndTxn", "InitProducerId", "TxnOffsetCommit", "OffsetCommit"]);
+
+export interface ClientOp extends Span {
+  readonly client: string;
+  readonly line: number;
+  readonly outcome: string;
+  readonly phrases: readonly string[];
+  /** Its role in the incident's example, if it has one. */
+  readonly role: string | undefined;
+}
+
+/** Times are in milliseconds here. */
+export interface Exchange {
+  readonly requests: readonly WireRequest[];
+  readonly ops: readonly ClientOp[];
+  /** How many other requests were sent between the first and the last of these. */
+  readonly skipped: number;
+}
+
+export function exchangeOf(story: Story, wire: readonly WireRequest[], { ops: cited, example, focus }: Card): Exchange {
+  const { axis, analysis } = story;
+  const { timeline } = analysis;
+  const inMs = (ns: number | null) => (ns === null ? null : ns / NS_PER_MS);
+  const all = wire.map((each) => ({
+    ...each,
+    sent: each.sent / NS_PER_MS,
+    arrived: inMs(each.arrived),
+    answered: inMs(each.answered),
+  }));
+  const clientOf = (op: number) => `process-${timeline.processes[timeline.ops.process[op]]}`;
+  const isDuring = ({ client, sent }: WireRequest, op: number) =>
+    client === clientOf(op) && sent >= axis.start(op) && sent <= axis.end(op);
+
+  // A request that a fault touched matters where it reached the broker, which may be long after it was sent.
+  const away = ({ arrived, sent }: WireRequest) => distance({ from: arrived ?? sent, to: arrived ?? sent }, focus);
+  const faulted = all
+    .filter((each) => each.fault !== undefined && away(each) <= axis.near)
+    .sort((a, b) => away(a) - away(b));
+  const isOfCitedClient = ({ client }: WireRequest) => cited.some((op) => clientOf(op) === client);
+  const ofCitedClients = faulted.filter(isOfCitedClient);
+  const suspects = ofCitedClients.length > 0 ? ofCitedClients : faulted;
+  const strays = suspects.filter((each, index) => index === 0 || away(each) === 0).slice(0, MAX_STRAYS);
+  const senders = strays.map((stray) => timeline.ops.process.findIndex((_, op) => isDuring(stray, op)));
+  const ops = [...new Set([...cited.slice(0, 1), ...senders.filter((op) => op >= 0), ...cited])];
+
+  const kept = new Set(strays);
+  for (const op of ops) {
+    const own = all.filter((each) => isDuring(each, op) && (TELLING.has(each.api) || each.fault !== undefined));
+    const role = example.operations[cited.indexOf(op)]?.role ?? "";
+    const isReader = /read|poll|witness/.test(role) && !senders.includes(op);
+    const fetches = own.filter(({ api }) => api === "Fetch");
+    const telling = isReader && fetches.length > 0 ? fetches.slice(-2) : own.filter((each) => each.api !== "Fetch");
+    for (const each of telling) if (kept.size < MAX_REQUESTS) kept.add(each);
+  }
+  const requests = all.filter((each) => kept.has(each));
+  const spanned = all.indexOf(requests[requests.length - 1]) - all.indexOf(requests[0]) + 1;
+  const shown = ops.filter((op) => requests.some((each) => isDuring(each, op)));
+  return {
+    requests,
+    skipped: spanned - requests.length,
+    ops: shown.map((op) => ({
+      client: clientOf(op),
+      from: axis.start(op),
+      to: axis.end(op),
+      line: timeline.events.line[lastEventOf(timeline, op)],
+      outcome: OUTCOMES[timeline.ops.outcome[op]],
+      phrases: phrasesOf(analysis.archive.event(lastEventOf(timeline, op))),
+      role: example.operations[cited.indexOf(op)]?.role,
+    })),
+  };
+}
