@@ -1,4 +1,5 @@
 import type { Reply, Request } from "../wire/apis.js";
+import { CODE } from "../wire/error-codes.js";
 
 interface ByTopic {
   readonly topics: readonly { name: string; partitions: readonly (number | { index: number })[] }[] | null;
@@ -16,6 +17,14 @@ export function eachPartition(request: ByTopic, codeOf: (topic: string, index: n
 
 export function allPartitions(request: ByTopic, errorCode: number) {
   return { topics: eachPartition(request, () => errorCode) };
+}
+
+const FIRST_ABORTABLE_VERSION = { Produce: 11, TxnOffsetCommit: 4 };
+
+/** Newer clients are told of a write outside its transaction by a code that lets them abort and go on. */
+export function codeForVersion(api: keyof typeof FIRST_ABORTABLE_VERSION, version: number, errorCode: number): number {
+  const isAbortable = errorCode === CODE.INVALID_TXN_STATE && version >= FIRST_ABORTABLE_VERSION[api];
+  return isAbortable ? CODE.TRANSACTION_ABORTABLE : errorCode;
 }
 
 function whole(_: unknown, errorCode: number) {

@@ -1,7 +1,7 @@
 import { type Reply, type Request, TRANSACTION_V2 } from "../../wire/apis.js";
 import { CODE } from "../../wire/error-codes.js";
 import { inspectBatch } from "../../wire/record-batch.js";
-import { allPartitions } from "../refusals.js";
+import { allPartitions, codeForVersion } from "../refusals.js";
 import type { Write } from "../services.js";
 import type { Chunks } from "./chunks.js";
 import { type Lease, whenUnavailable } from "./lease.js";
@@ -35,6 +35,8 @@ export async function produce(
   const results = await Promise.all(accepted.map(({ write }) => write))
     .then((writes) => lease.call("commit", { writes }))
     .catch(whenUnavailable(() => []));
-  for (const [i, result] of results.entries()) Object.assign(accepted[i].answer, result);
+  for (const [i, { errorCode, baseOffset }] of results.entries()) {
+    Object.assign(accepted[i].answer, { errorCode: codeForVersion("Produce", version, errorCode), baseOffset });
+  }
   return { topics };
 }

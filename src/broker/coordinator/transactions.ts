@@ -2,7 +2,7 @@ import type { Env } from "../../env/env.js";
 import { type Reply, type Request, TRANSACTION_V2 } from "../../wire/apis.js";
 import { CODE } from "../../wire/error-codes.js";
 import type { BrokerBug } from "../config.js";
-import { allPartitions, eachPartition, type Handler } from "../refusals.js";
+import { allPartitions, codeForVersion, eachPartition, type Handler } from "../refusals.js";
 import type { TopicPartition, Write } from "../services.js";
 import { type Identity, type Session, type Sessions, sameIdentity } from "./sessions.js";
 import type { Topics } from "./topics.js";
@@ -66,7 +66,8 @@ export class Transactions {
   }
 
   admitOffsets(request: Request<"TxnOffsetCommit">, version: number): number {
-    return this.enrol(request, [], [request.groupId], version >= TRANSACTION_V2.TxnOffsetCommit);
+    const errorCode = this.enrol(request, [], [request.groupId], version >= TRANSACTION_V2.TxnOffsetCommit);
+    return codeForVersion("TxnOffsetCommit", version, errorCode);
   }
 
   readonly end: Handler<"EndTxn"> = (request, version) => {
