@@ -15,7 +15,9 @@ const VERBS = {
 /** Repeats give weight: most published races need a late write or a late end of a transaction. */
 const USUAL_MODES = ["hold", "hold", "hold", "drop-reply", "drop-reply", "reset", "delay"] as const;
 const PLAIN_APIS: readonly ApiName[] = ["Produce", "Produce", "Produce", "Fetch"];
-const TRANSACTION_APIS: readonly ApiName[] = ["EndTxn", "EndTxn", "EndTxn", "EndTxn", "AddPartitionsToTxn"];
+const TRANSACTION_APIS: readonly ApiName[] = ["EndTxn", "EndTxn", "AddPartitionsToTxn"];
+/** A late EndTxn does the most harm, and shows it only now and then, so it gets turns of its own. */
+const LATE_END_CHANCE = 1 / 3;
 const RETRIES_TOO_CHANCE = 1 / 4;
 const FIRST_HIT_TIMEOUT_MS = 2000;
 
@@ -38,7 +40,8 @@ export const wire: Fault<WireAction> = {
   needs: "wireProxy",
 
   draw({ random, target, transactions }) {
-    const wanted = parseTarget(target);
+    const isLateEnd = transactions && target === undefined && random.chance(LATE_END_CHANCE);
+    const wanted = parseTarget(isLateEnd ? "hold/EndTxn" : target);
     const mode = wanted.mode ?? random.pick(USUAL_MODES);
     const api = wanted.api ?? random.pick(transactions ? [...PLAIN_APIS, ...TRANSACTION_APIS] : PLAIN_APIS);
     if (mode === "delay") {
