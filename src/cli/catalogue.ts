@@ -53,7 +53,7 @@ export const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
     modelledOn: "Jepsen, Bufstream 0.1.0, #5",
     mechanism: "The cap on a fetch's size drops records for a lagging consumer",
     showsAs: ["lost-write", "poll-skip"],
-    preset: { nemesis: "pause", rate: 200 },
+    preset: { nemesis: "pause:agent", rate: 100, writesPerKey: 4096 },
   },
   "no-dedup": {
     modelledOn: "Redpanda #3039",

@@ -20,14 +20,14 @@ const NO_SETTING: Setting = { outDir: ".", say: ignore, atEnd: ignore };
 export async function simulate(
   options: RunOptions,
   physics?: Physics,
-  adjust = (test: Test): Test => test,
+  adjust = (test: Test, _world: World): Test => test,
 ): Promise<Simulation> {
   // Loading takes real time, so it must be over before virtual time starts.
   const builtins: Record<string, BuiltinMain> = {};
   for (const [name, load] of Object.entries(BUILTINS)) builtins[name] = (await load()).main;
 
   const world = new World(options.seed, physics);
-  const test = adjust(await assemble(options, NO_SETTING, new SimHosts(world, builtins), "sim"));
+  const test = adjust(await assemble(options, NO_SETTING, new SimHosts(world, builtins), "sim"), world);
   const { env } = world.spawn(CLIENTS);
   await world.run(runTest(env, test));
   return { history: env.disk.read(HISTORY_FILE)?.toString() ?? "", world, test };

@@ -34,6 +34,8 @@ const RELEASE_TIMEOUT_MS = 1000;
 export class WireProxy {
   /** While it is unset, everything passes. */
   treat: ((request: SeenRequest) => Treatment | undefined) | undefined;
+  /** Hears of each request that is given a treatment. */
+  observe: ((request: SeenRequest, treatment: Treatment) => void) | undefined;
   private readonly fronts = new Map<string, Promise<Address>>();
 
   constructor(readonly env: Env) {}
@@ -49,6 +51,15 @@ export class WireProxy {
     this.fronts.set(name, front);
     return front;
   };
+
+  treatmentOf({ apiKey, clientId }: RequestHeader, frame: Buffer): Treatment | undefined {
+    const api = API_NAMES.get(apiKey);
+    if (!api || !this.treat) return undefined;
+    const request = { api, clientId: clientId ?? "", transactionalId: transactionalIdOf(api, frame), frame };
+    const treatment = this.treat(request);
+    if (treatment) this.observe?.(request, treatment);
+    return treatment;
+  }
 
   private async accept(client: Connection, address: Address): Promise<void> {
     const broker = await this.env.net.connect(address, CONNECT_TIMEOUT_MS).catch(ignore);
@@ -103,15 +114,7 @@ class Conversation {
   private async request(frame: Buffer): Promise<void> {
     if (this.state !== "open") return;
     const header = decodeRequestHeader(frame);
-    const api = API_NAMES.get(header.apiKey);
-    const treatment =
-      api &&
-      this.proxy.treat?.({
-        api,
-        clientId: header.clientId ?? "",
-        transactionalId: transactionalIdOf(api, frame),
-        frame,
-      });
+    const treatment = this.proxy.treatmentOf(header, frame);
     // A produce without acks is never answered.
     if (this.unanswered.size >= MAX_UNANSWERED) this.unanswered.delete(this.unanswered.keys().next().value as number);
     this.unanswered.set(header.correlationId, { header, treatment });

@@ -4,6 +4,8 @@ export interface Task {
   action: (() => void) | undefined;
 }
 
+const TASKS_A_TURN = 1000;
+
 /** Virtual time: a heap of tasks, run one at a time in order of time and then of creation. */
 export class Scheduler {
   nowMs = 0;
@@ -27,12 +29,17 @@ export class Scheduler {
       work.then(resolve, reject).then(() => {
         settled = true;
       });
+      let steps = 0;
+      const drained = Promise.resolve();
+      const afterPromises = (): void => process.nextTick(step);
       const step = (): void => {
         if (settled) return;
         try {
           this.runNext(limitMs);
-          // Every promise that the task woke runs before an immediate does, so time stands still for them.
-          setImmediate(step);
+          // Either way every promise that the task woke runs first, so time stands still for them. A tick is
+          // cheaper, and only an immediate lets real signals and messages in.
+          if (++steps % TASKS_A_TURN === 0) setImmediate(step);
+          else drained.then(afterPromises);
         } catch (error) {
           reject(error);
         }

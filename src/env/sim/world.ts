@@ -1,13 +1,11 @@
 import type { Env } from "../env.js";
 import { Random } from "../random.js";
 import { SimDisk } from "./disk.js";
-import { SimNetwork } from "./network.js";
+import { type NetworkPhysics, SimNetwork } from "./network.js";
 import { SimProcess } from "./process.js";
 import { Scheduler } from "./scheduler.js";
 
-export interface Physics {
-  /** The mean one-way delay of the network. */
-  readonly latencyMs: number;
+export interface Physics extends NetworkPhysics {
   /** The mean time that a sync takes. */
   readonly syncMs: number;
 }
@@ -19,7 +17,7 @@ export interface Machine {
   boots: number;
 }
 
-const EPOCH_MS = Date.UTC(2030, 0, 1);
+export const EPOCH_MS = Date.UTC(2030, 0, 1);
 const LONGEST_RUN_MS = 24 * 3600 * 1000;
 
 /** Machines, a network and one virtual clock, all decided by the seed. */
@@ -31,10 +29,10 @@ export class World {
 
   constructor(
     seed: number,
-    private readonly physics: Physics = { latencyMs: 0.5, syncMs: 1 },
+    private readonly physics: Physics = { latencyMs: 0.5, resetChance: 0, syncMs: 1 },
   ) {
     this.random = new Random(seed).fork("world");
-    this.network = new SimNetwork(this.scheduler, physics.latencyMs);
+    this.network = new SimNetwork(this.scheduler, physics);
   }
 
   machine(name: string): Machine {
