@@ -37,4 +37,11 @@ function fail(error: unknown): void {
 }
 
 process.on("uncaughtException", fail);
-main().catch(fail);
+// A reader such as `head` may leave early. The work goes on, and the exit code stays the verdict's.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || fail(error));
+}
+// Node exits with 0 when nothing is left to wait for, which here would be a pass that nobody gave.
+const stranded = (): void => fail(new Error("the command stopped before it had finished"));
+process.once("beforeExit", stranded);
+main().then(() => process.off("beforeExit", stranded), fail);
