@@ -1,0 +1,74 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseFaults, planFaults } from "../../nemesis/schedule.js";
+import { ALL_FAULTS, FAULTS } from "../../src/cli/parts/faults.js";
+import { Random } from "../../src/env/random.js";
+import { builtinSystem } from "../../src/systems/builtin.js";
+
+const { nodes } = builtinSystem({ agents: 3, transactionVersion: 2 });
+
+function plan(list, seed = 1, limitMs = 600_000) {
+  const options = { table: FAULTS, nodes, transactions: true, limitMs, intervalMs: 2000 };
+  return planFaults(parseFaults(list, FAULTS, ALL_FAULTS), options, new Random(seed));
+}
+
+test("however short the run, it holds each fault, heals it in time, and never overlaps two of a lane", () => {
+  fc.assert(
+    fc.property(fc.nat(), fc.integer({ min: 100, max: 60_000 }), (seed, limitMs) => {
+      const faults = plan("all,wire", seed, limitMs);
+      expect(new Set(faults.map(({ fault }) => fault)).size).toBe(5);
+      const freeAtMs = {};
+      for (const { fault, atMs, durationMs } of faults) {
+        expect(atMs).toBeGreaterThanOrEqual(freeAtMs[FAULTS[fault].lane] ?? 0);
+        expect(atMs + durationMs).toBeLessThanOrEqual(limitMs);
+        freeAtMs[FAULTS[fault].lane] = atMs + durationMs;
+      }
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
+test("the seed decides the plan, which has quiet periods", () => {
+  const faults = plan("all");
+  expect(plan("all")).toEqual(faults);
+  expect(plan("all", 2)).not.toEqual(faults);
+  expect(faults.some(({ atMs }, i) => i > 0 && atMs - faults[i - 1].atMs > 6000)).toBe(true);
+});
+
+test("a fault hits only the role that it aims at", () => {
+  const hit = (list) => new Set(plan(list).flatMap(({ action }) => action.nodes));
+  expect(hit("kill:coordinator,clock:coordinator")).toEqual(new Set(["coordinator"]));
+  expect(hit("pause:agent")).toEqual(new Set(["agent1", "agent2", "agent3"]));
+  for (const { action } of plan("partition:agent/store"))
+    for (const cut of action.cuts) expect(cut.toSorted().join()).toMatch(/^agent\d,store$/);
+});
+
+test("clocks jump both ways and strobe", () => {
+  const actions = plan("clock").map(({ action }) => action);
+  expect(new Set(actions.map(({ offsetMs, strobeMs }) => `${offsetMs > 0} ${strobeMs !== undefined}`)).size).toBe(4);
+});
+
+test.each([
+  ["one", [0, 3, 3, 3, 3]],
+  ["majority", [1, 1, 2, 2, 2]],
+  ["bridge", [2, 2, 2, 2, 4]],
+  ["ring", [2, 2, 2, 2, 2]],
+])("under partition:%s the nodes reach %j others", (shape, expected) => {
+  const { cuts } = plan(`partition:${shape}`)[0].action;
+  expect(nodes.map(({ name }) => 4 - cuts.filter(([from]) => from === name).length).sort()).toEqual(expected);
+});
+
+test("a one-way partition cuts no link in both directions", () => {
+  const { cuts } = plan("partition:one-way")[0].action;
+  expect(new Set(cuts.map((cut) => cut.toSorted().join())).size).toBe(4);
+  expect(cuts).toHaveLength(4);
+});
+
+test.each([
+  ["explode", /unknown fault "explode"/],
+  ["kill:nobody", /no role or node is named "nobody".*coordinator/],
+  ["partition:store/store", /same nodes on both sides/],
+  ["wire:Nothing", /has "Nothing"/],
+])("--nemesis %s is refused", (list, message) => {
+  expect(() => plan(list)).toThrow(message);
+});
