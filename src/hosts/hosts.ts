@@ -42,6 +42,9 @@ export interface Site {
   dataFolder(node: string): string;
 }
 
+/** What a run's faults ask of its hosts. */
+export type Needs = Partial<Pick<HostsRequest, "partitions" | "clockSkew">>;
+
 export interface HostsRequest {
   readonly nodes: readonly NodeSpec[];
   /** These cost speed, so they are set up only for the runs that ask. */

@@ -8,9 +8,15 @@ export function lastLines(file: string, count: number): string[] {
   try {
     const bytes = Buffer.alloc(TAIL_BYTES);
     const length = readSync(fd, bytes, 0, TAIL_BYTES, Math.max(0, fstatSync(fd).size - TAIL_BYTES));
-    const lines = bytes.toString("utf8", 0, length).split("\n");
-    return lines.filter((line) => line.trim() !== "").slice(-count);
+    return lastLinesOf(bytes.toString("utf8", 0, length), count);
   } finally {
     closeSync(fd);
   }
+}
+
+export function lastLinesOf(text: string, count: number): string[] {
+  return text
+    .split("\n")
+    .filter((line) => line.trim() !== "")
+    .slice(-count);
 }

@@ -1,19 +1,18 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { resolve } from "node:path";
 import type { Address } from "../env/env.js";
 import { UserError } from "../env/errors.js";
-import { CLIENTS, type Cut } from "./hosts.js";
+import { CLIENTS, type Cut, type Needs } from "./hosts.js";
 import { LOOPBACK } from "./ports.js";
+import { knock, probeTimeoutMs, SPARE_PORT, TIMED_OUT } from "./probe.js";
 import { SupervisedHosts } from "./supervised.js";
 import { faketimeEnv, findFaketime, findTool, runTool } from "./tools.js";
 
 const SUBNET = "10.77.0";
 const FIRST_PORT = 9092;
 const CHAIN = "WEIRTEST";
-/** Nothing listens there, so a refusal proves that packets go both ways. */
-const PROBE_PORT = 9;
-const PROBE_TIMEOUT_S = "0.3";
-const TIMED_OUT = 124;
 
 /** A private hub that holds the nodes' namespaces. When the supervisor ends, the kernel removes all of it. */
 function hubCommand(): string[] {
@@ -37,7 +36,7 @@ function hubCommand(): string[] {
 }
 
 /** What keeps `netns` from working here, if anything, and what to do about it. */
-export async function netnsObstacle(needs: { partitions?: boolean; clockSkew?: boolean }): Promise<string | undefined> {
+export async function netnsObstacle(needs: Needs): Promise<string | undefined> {
   if (process.platform !== "linux") return "network namespaces need Linux";
   const packages: Record<string, string> = { unshare: "util-linux", ip: "iproute2" };
   if (needs.partitions) Object.assign(packages, { "iptables-restore": "iptables", bash: "bash", timeout: "coreutils" });
@@ -81,13 +80,18 @@ export class NetnsHosts extends SupervisedHosts {
   }
 
   async probe(from: string, to: string): Promise<boolean> {
-    const knock = ["timeout", PROBE_TIMEOUT_S, "bash", "-c", `exec 3<>/dev/tcp/${this.ipOf(to)}/${PROBE_PORT}`];
-    return (await this.supervisor.call("run", { argv: [...this.inside(from), ...knock] })).code !== TIMED_OUT;
+    const argv = [...this.inside(from), ...knock(this.ipOf(to), SPARE_PORT, probeTimeoutMs(this.cuts, from, to))];
+    return (await this.supervisor.call("run", { argv })).code !== TIMED_OUT;
   }
 
   protected async launcher(): Promise<readonly string[]> {
     const obstacle = await netnsObstacle(this.request);
     if (obstacle) throw new UserError(`--hosts netns cannot run here: ${obstacle}`);
+    const hidden = [tmpdir(), this.logFolder].find((folder) => /^\/(run|dev\/shm)(\/|$)/.test(resolve(folder)));
+    if (hidden)
+      throw new UserError(
+        `netns nodes have their own /run and /dev/shm, and cannot use ${hidden}; move TMPDIR or --out`,
+      );
     return hubCommand();
   }
 

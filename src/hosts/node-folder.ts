@@ -5,8 +5,7 @@ import type { Command } from "./hosts.js";
 
 /** Refuses a command that would write or read outside the node's folder, or that names a folder we lack. */
 export function checkPaths({ files = {}, folders = {}, logs = [] }: Command): void {
-  const written = [...Object.keys(files), ...Object.keys(folders)];
-  for (const path of [...written, ...logs]) {
+  for (const path of [...Object.keys(files), ...Object.keys(folders), ...logs]) {
     if (/^(\/|\.\.?(\/|$))/.test(posix.normalize(path)))
       throw new UserError(`"${path}" is not a path inside the node's folder`);
   }
@@ -14,7 +13,8 @@ export function checkPaths({ files = {}, folders = {}, logs = [] }: Command): vo
     if (!statSync(source, { throwIfNoEntry: false })?.isDirectory())
       throw new UserError(`${source}, which the nodes need, is not a folder`);
     // On this machine the folder is a link, so the write would land in the user's own files.
-    const inner = written.find((other) => other !== path && !posix.relative(path, other).startsWith("../"));
+    const others = [...Object.keys(files), ...Object.keys(folders).filter((other) => other !== path)];
+    const inner = others.find((other) => !posix.relative(path, other).startsWith("../"));
     if (inner !== undefined) throw new UserError(`"${inner}" overlaps "${path}", which the node may only read`);
   }
 }

@@ -1,11 +1,11 @@
 import type { Address, Connection, Env } from "../env/env.js";
 import { deferred, ignore, withDeadline } from "../env/wait.js";
 import type { Cut } from "./hosts.js";
+import { probeTimeoutMs } from "./probe.js";
 import { Relay } from "./relay.js";
 
 const LOOPBACK: Address = { host: "127.0.0.1", port: 0 };
 const CONNECT_TIMEOUT_MS = 1000;
-const PROBE_TIMEOUT_MS = 250;
 
 /** Partitions without a firewall: each node reaches each other node's ports through listeners of its own. */
 export class PartitionProxy {
@@ -46,7 +46,9 @@ export class PartitionProxy {
     const answered = deferred<boolean>();
     connection.handle({ data: () => answered.resolve(true), close: () => answered.resolve(false) });
     connection.write(Buffer.from("?"));
-    const worked = await withDeadline(env.clock, PROBE_TIMEOUT_MS, "probe", answered.promise).catch(() => false);
+    const worked = await withDeadline(env.clock, probeTimeoutMs(this.cuts, from, to), "probe", answered.promise).catch(
+      () => false,
+    );
     connection.destroy();
     return worked;
   }

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import type { ProcessState } from "./hosts.js";
 
 export interface ProcessInfo {
@@ -54,5 +54,15 @@ export function signalGroup(pid: number, signal: NodeJS.Signals): void {
   } catch (error) {
     // macOS says EPERM of a group that holds only zombies.
     if (!["ESRCH", "EPERM"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+  }
+}
+
+/** Kills a node's group, and removes the files that libfaketime has no chance to. */
+export function killNode(pid: number): void {
+  signalGroup(pid, "SIGKILL");
+  try {
+    for (const name of ["faketime_shm", "sem.faketime_sem"]) rmSync(`/dev/shm/${name}_${pid}`, { force: true });
+  } catch {
+    // Left by another user's process of the same id, and so not ours.
   }
 }

@@ -2,11 +2,12 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Address } from "../env/env.js";
 import { messageOf, UserError } from "../env/errors.js";
+import { ignore } from "../env/wait.js";
 import type { Cut, Hosts, HostsRequest, ProcessState, Program } from "./hosts.js";
 import { isAlive, Workspace } from "./ledger.js";
 import { lastLines } from "./logs.js";
 import { furnish, keepLogs } from "./node-folder.js";
-import { signalGroup } from "./processes.js";
+import { killNode } from "./processes.js";
 import { DIST, leanEnv, Supervisor } from "./supervisor/client.js";
 import { formatClockOffset } from "./tools.js";
 
@@ -15,9 +16,10 @@ export abstract class SupervisedHosts implements Hosts {
   protected request!: HostsRequest;
   protected supervisor!: Supervisor;
   private workspace: Workspace | undefined;
+  private settingUp: Promise<void> | undefined;
   private readonly furtherLogs = new Map<string, readonly string[]>();
 
-  constructor(private readonly logFolder: string) {}
+  constructor(protected readonly logFolder: string) {}
 
   abstract listenAddress(node: string, port: string): Address;
   abstract address(from: string, node: string, port: string): Address;
@@ -29,8 +31,13 @@ export abstract class SupervisedHosts implements Hosts {
   /** What to put before a node's command and into its environment. */
   protected abstract surroundings(node: string, program: Program): { prefix: string[]; env: Record<string, string> };
 
-  async setUp(request: HostsRequest): Promise<void> {
+  setUp(request: HostsRequest): Promise<void> {
     this.request = request;
+    this.settingUp = this.prepare(request);
+    return this.settingUp;
+  }
+
+  private async prepare(request: HostsRequest): Promise<void> {
     const launcher = await this.launcher();
     this.workspace = Workspace.create();
     this.supervisor = new Supervisor(this.workspace, launcher, request);
@@ -102,12 +109,14 @@ export abstract class SupervisedHosts implements Hosts {
   }
 
   async tearDown(): Promise<void> {
+    // Otherwise a Ctrl-C at the very start would be followed by a supervisor that nobody ends.
+    await this.settingUp?.catch(ignore);
     // First, since the supervisor removes the nodes' folders as it ends.
     for (const [node, paths] of this.furtherLogs) keepLogs(this.dataFolder(node), paths, join(this.logFolder, node));
     await this.supervisor?.end();
     // These are left only if the supervisor was itself killed.
     for (const leftover of this.workspace?.leftovers() ?? []) {
-      if (leftover.kind === "process" && isAlive(leftover)) signalGroup(Number(leftover.pid), "SIGKILL");
+      if (leftover.kind === "process" && isAlive(leftover)) killNode(Number(leftover.pid));
     }
     this.workspace?.remove();
   }

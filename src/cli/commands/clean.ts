@@ -1,7 +1,11 @@
 import type { Command } from "commander";
-import { messageOf, UserError } from "../../env/errors.js";
+import { plainText } from "../../../reports/terminal.js";
+import { UserError } from "../../env/errors.js";
+import { UNDO, type UndoTable, undoAll } from "../../hosts/janitor/undo.js";
 import { Workspace } from "../../hosts/ledger.js";
-import { UNDO } from "../parts/hosts.js";
+import { undoCommand } from "../parts/own-fault.js";
+
+const EVERY_UNDO: UndoTable = { ...UNDO, command: async (leftover) => [(await undoCommand(leftover)) ?? []].flat() };
 
 export function register(program: Command): void {
   program.command("clean").description("undo what runs that crashed have left behind").action(clean);
@@ -10,22 +14,8 @@ export function register(program: Command): void {
 async function clean(): Promise<void> {
   const workspaces = Workspace.abandoned();
   const problems: string[] = [];
-  for (const workspace of workspaces) {
-    const problemsBefore = problems.length;
-    for (const leftover of workspace.leftovers().reverse()) {
-      try {
-        if (!Object.hasOwn(UNDO, leftover.kind)) throw new Error("this version of weirtest cannot undo it");
-        const done = await UNDO[leftover.kind](leftover);
-        if (done) console.log(done);
-      } catch (error) {
-        problems.push(`a ${leftover.kind} noted in ${workspace.folder}: ${messageOf(error)}`);
-      }
-    }
-    // The ledger stays until all of it is undone, so that a later try can finish.
-    if (problems.length > problemsBefore) continue;
-    workspace.remove();
-    console.log(`removed ${workspace.folder}`);
-  }
-  if (problems.length > 0) throw new UserError(`could not undo:\n  ${problems.join("\n  ")}`);
+  for (const workspace of workspaces)
+    problems.push(...(await undoAll(workspace, EVERY_UNDO, (done) => console.log(plainText(done)))));
+  if (problems.length > 0) throw new UserError(`some things are still left:\n  ${problems.join("\n  ")}`);
   if (workspaces.length === 0) console.log("Nothing was left behind.");
 }

@@ -3,20 +3,20 @@ import { findFaketime } from "../../hosts/tools.js";
 import { cacheFolder } from "../../systems/jars.js";
 import { javaObstacle, mavenObstacle } from "../../systems/java.js";
 import { ALL_FAULTS, FAULTS } from "../parts/faults.js";
-import { HOSTS } from "../parts/hosts.js";
+import { accessFlags, HOSTS, type HostOptions } from "../parts/hosts.js";
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command("doctor")
     .description("say which hosts, faults, systems and clients work on this machine, and what to install for the rest")
-    .action(async () => {
+    .action(async (options: HostOptions) => {
       console.log(`Node ${process.versions.node} on ${process.platform}`);
       for (const [name, { obstacle }] of Object.entries(HOSTS)) {
-        const blocked = await obstacle({});
+        const blocked = await obstacle({}, options);
         console.log(`\n--hosts ${name}: ${verdict(blocked)}`);
         for (const fault of blocked ? [] : ALL_FAULTS) {
           const { needs } = FAULTS[fault];
-          console.log(`  ${fault.padEnd(10)} ${verdict(needs && (await obstacle({ [needs]: true })))}`);
+          console.log(`  ${fault.padEnd(10)} ${verdict(needs && (await obstacle({ [needs]: true }, options)))}`);
         }
       }
       const [java, javac, maven] = await Promise.all([javaObstacle(), javaObstacle("javac"), mavenObstacle()]);
@@ -27,6 +27,7 @@ export function register(program: Command): void {
       console.log(`\n--client java: ${verdict(java ?? javac ?? maven)}`);
       console.log(`\nJars are kept in ${cacheFolder()}`);
     });
+  for (const flag of accessFlags()) command.addOption(flag);
 }
 
 function verdict(obstacle: string | undefined): string {

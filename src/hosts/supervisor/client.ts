@@ -30,6 +30,7 @@ export class Supervisor {
   private readonly clock = realClock();
   private nextId = 0;
   private ending = false;
+  private failure: Error | undefined;
 
   constructor(workspace: Workspace, launcher: readonly string[], { onExit, onFailure }: HostsRequest) {
     const own = [process.execPath, `${DIST}src/hosts/supervisor/main.js`, workspace.folder];
@@ -50,8 +51,10 @@ export class Supervisor {
     });
     const gone = (cause: string): void => {
       this.ended.resolve();
-      if (!this.ending)
-        onFailure(new UserError(`the process that runs the nodes ended: ${complaints.trim() || cause}`));
+      if (this.ending) return;
+      this.failure = new UserError(`the process that runs the nodes ended: ${complaints.trim() || cause}`);
+      onFailure(this.failure);
+      for (const call of this.calls.values()) call.reject(this.failure);
     };
     this.child.on("error", (error) => gone(error.message));
     // Its last words may still be in the pipe when it exits.
@@ -62,7 +65,8 @@ export class Supervisor {
     const id = this.nextId++;
     const result = deferred<unknown>();
     this.calls.set(id, result);
-    if (this.child.connected) this.child.send({ id, name, argument }, handle, ignore);
+    if (this.failure) result.reject(this.failure);
+    else if (this.child.connected) this.child.send({ id, name, argument }, handle, ignore);
     return withDeadline(this.clock, CALL_TIMEOUT_MS, `the hosts' ${name}`, result.promise) as ReturnType<
       Commands[Name]
     >;
@@ -74,6 +78,7 @@ export class Supervisor {
     await withDeadline(this.clock, END_TIMEOUT_MS, "teardown", this.ended.promise).catch(() =>
       this.child.kill("SIGKILL"),
     );
-    for (const call of this.calls.values()) call.reject(new Error("the hosts were torn down"));
+    this.failure ??= new Error("the hosts were torn down");
+    for (const call of this.calls.values()) call.reject(this.failure);
   }
 }

@@ -11,7 +11,7 @@ import { ignore } from "../../env/wait.js";
 import type { Cut, ProcessState } from "../hosts.js";
 import { Workspace } from "../ledger.js";
 import { PartitionProxy } from "../partition-proxy.js";
-import { groupHasLoaded, inspectProcess, signalGroup } from "../processes.js";
+import { groupHasLoaded, inspectProcess, killNode, signalGroup } from "../processes.js";
 import { Relay } from "../relay.js";
 import { runTool } from "../tools.js";
 
@@ -57,7 +57,7 @@ const commands = {
     children.set(node, Object.assign(child, { pid, variables }));
     if (notesProcesses) workspace.note({ kind: "process", node, pid, started: inspectProcess(pid).started });
     child.once("exit", (code, signal) => {
-      signalGroup(pid, "SIGKILL");
+      killNode(pid);
       if (children.get(node) !== child) return;
       children.delete(node);
       tell({ exited: node, status: signal ? `signal ${signal}` : `status ${code}` });

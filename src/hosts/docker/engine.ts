@@ -1,0 +1,77 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type Docker from "dockerode";
+import { messageOf, UserError } from "../../env/errors.js";
+import { waitUntil, withDeadline } from "../../env/wait.js";
+import type { Leftover } from "../ledger.js";
+import { optional } from "../optional.js";
+import { clock } from "../remote/machine.js";
+
+/** On each container and network, with the run's token as its value. */
+export const RUN_LABEL = "weirtest.run";
+
+const CALL_TIMEOUT_MS = 60_000;
+const PING_TIMEOUT_MS = 10_000;
+
+/** Only an engine on this machine will do, since the clients reach the nodes through its loopback ports. */
+export function findSocket(given?: string): string {
+  if (given !== undefined) return resolve(given);
+  const { DOCKER_HOST: host } = process.env;
+  if (host?.startsWith("unix://")) return host.slice("unix://".length);
+  if (host) throw new UserError("DOCKER_HOST is not a unix:// socket; for other machines, use --hosts ssh");
+  const desktop = join(homedir(), ".docker/run/docker.sock");
+  return existsSync(desktop) ? desktop : "/var/run/docker.sock";
+}
+
+export async function connect(socketPath: string): Promise<Docker> {
+  const { default: Client } = await optional("dockerode", import("dockerode"));
+  // dockerode fills what is not named here from DOCKER_HOST and its kin.
+  const docker = new Client({ socketPath, protocol: "http", host: undefined, port: undefined, key: undefined });
+  await withDeadline(clock, PING_TIMEOUT_MS, "it", docker.ping()).catch((error) => {
+    const advice = error.code === "EACCES" ? "join the group that owns it" : "start Docker, or give --docker-socket";
+    throw new UserError(`no Docker engine answers at ${socketPath} (${error.code ?? messageOf(error)}); ${advice}`);
+  });
+  return docker;
+}
+
+/** `what` completes "Docker cannot ...". */
+export async function ask<T>(what: string, call: Promise<T>, timeoutMs = CALL_TIMEOUT_MS): Promise<T> {
+  try {
+    return await withDeadline(clock, timeoutMs, "it", call);
+  } catch (error) {
+    const { json } = error as { json?: { message?: string } };
+    throw new UserError(`Docker cannot ${what}: ${(json?.message ?? messageOf(error)).trim()}`);
+  }
+}
+
+/** Makes a call yield undefined when Docker answers with one of those HTTP statuses. */
+export function unless<T>(statuses: readonly number[], call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error) => {
+    if (!statuses.includes(error.statusCode)) throw error;
+    return undefined;
+  });
+}
+
+/** Removes all that carries a run's label, and says what that was. */
+export async function removeRun(docker: Docker, token: string): Promise<string[]> {
+  const filters = { label: [`${RUN_LABEL}=${token}`] };
+  const list = () => ask("list containers", docker.listContainers({ all: true, filters }));
+  const containers = await list();
+  // 409 says that someone else is removing it.
+  const remove = (id: string) => unless([404, 409], docker.getContainer(id).remove({ force: true, v: true }));
+  await Promise.all(containers.map(({ Id, Names }) => ask(`remove ${Names[0].slice(1)}`, remove(Id))));
+  if (!(await waitUntil(clock, CALL_TIMEOUT_MS, async () => (await list()).length === 0, 200)))
+    throw new UserError(`Docker has not removed the containers labelled ${filters.label}`);
+
+  const networks = await ask("list networks", docker.listNetworks({ filters }));
+  for (const { Id, Name } of networks) await ask(`remove ${Name}`, unless([404], docker.getNetwork(Id).remove()));
+  return [
+    ...containers.map(({ Names }) => `removed container ${Names[0].slice(1)}`),
+    ...networks.map(({ Name }) => `removed network ${Name}`),
+  ];
+}
+
+export async function undoDocker({ socket, token }: Leftover): Promise<string[]> {
+  return removeRun(await connect(String(socket)), String(token));
+}

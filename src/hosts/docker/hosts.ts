@@ -1,0 +1,132 @@
+import type Docker from "dockerode";
+import type { Address } from "../../env/env.js";
+import { UserError } from "../../env/errors.js";
+import { CLIENTS, type Program } from "../hosts.js";
+import { LOOPBACK, type PortBlock, reservePorts } from "../ports.js";
+import { RemoteHosts, type RemoteOptions } from "../remote/hosts.js";
+import { survey } from "../remote/survey.js";
+import { ContainerMachine } from "./container.js";
+import { ask, connect, findSocket, RUN_LABEL, removeRun } from "./engine.js";
+import { DEFAULT_IMAGE, type NodeImage, prepareImage } from "./image.js";
+import { createNetwork } from "./network.js";
+
+const FIRST_PORT = 9092;
+/** The most seconds that every `sleep` accepts. */
+const FOREVER_S = "2147483647";
+
+export interface DockerOptions extends RemoteOptions {
+  readonly socket?: string;
+  /** Replaces every node's image. */
+  readonly image?: string;
+  readonly basePort?: number;
+}
+
+/** A container for each node, on a network of the run's own. The clients come in by ports published on loopback. */
+export class DockerHosts extends RemoteHosts {
+  private readonly name = `weirtest-${this.token}`;
+  private readonly labels = { [RUN_LABEL]: this.token };
+  private docker: Docker | undefined;
+  private block: PortBlock | undefined;
+  private addresses: string[] = [];
+  private readonly images = new Map<string, Promise<NodeImage>>();
+  private readonly placed = new Map<string, { machine: ContainerMachine; image: NodeImage }>();
+
+  constructor(private readonly settings: DockerOptions) {
+    super(settings, "/var/tmp");
+  }
+
+  listenAddress(node: string, port: string): Address {
+    return { host: this.ipOf(node), port: FIRST_PORT + this.portsOf(node).indexOf(port) };
+  }
+
+  address(from: string, node: string, port: string): Address {
+    if (from !== CLIENTS) return this.listenAddress(node, port);
+    const earlier = this.request.nodes.slice(0, this.numberOf(node)).flatMap(({ ports }) => ports).length;
+    return { host: LOOPBACK, port: (this.block as PortBlock).first + earlier + this.portsOf(node).indexOf(port) };
+  }
+
+  protected ipOf(node: string): string {
+    return this.addresses[this.numberOf(node)];
+  }
+
+  protected async prepare(): Promise<void> {
+    const { nodes } = this.request;
+    const socket = findSocket(this.settings.socket);
+    this.docker = await connect(socket);
+    this.block = await reservePorts(nodes.flatMap(({ ports }) => ports).length, this.settings.basePort);
+    this.note({ kind: "docker", socket, token: this.token });
+    this.addresses = await createNetwork(this.docker, this.name, this.labels, nodes.length);
+  }
+
+  protected async place(node: string, program: Program) {
+    const base = this.settings.image ?? (program.kind === "command" ? program.image : undefined) ?? DEFAULT_IMAGE;
+    const image = await this.imageFrom(base);
+    this.stopping.signal.throwIfAborted();
+    const creating = (this.docker as Docker).createContainer(this.describe(node, image.name));
+    const container = await ask(`make a container for ${node}`, creating);
+    await ask(`start the container of ${node}`, container.start());
+    const machine = new ContainerMachine(`the container of ${node} (${base})`, container, image.user);
+    this.placed.set(node, { machine, image });
+    const { faketime } = await survey(machine, this.request);
+    return { machine, faketime: this.request.clockSkew ? faketime : undefined };
+  }
+
+  protected override adapt(node: string, program: Program): Program {
+    if (program.kind === "builtin" || program.argv.length > 0) return program;
+    const { argv = [], folder = "/" } = this.placed.get(node)?.image ?? {};
+    if (argv.length === 0) throw new UserError(`node ${node} has no command, and neither has its image`);
+    return { ...program, argv: ["sh", "-c", 'cd "$0" && exec "$@"', folder, ...argv] };
+  }
+
+  protected undoing(): (() => Promise<unknown>)[] {
+    const { docker } = this;
+    return docker ? [() => removeRun(docker, this.token)] : [];
+  }
+
+  protected disconnect(): void {
+    for (const { machine } of this.placed.values()) machine.close();
+    this.block?.release();
+  }
+
+  private imageFrom(base: string): Promise<NodeImage> {
+    const { say } = this.settings;
+    const context = { docker: this.docker as Docker, needs: this.request, abortSignal: this.stopping.signal, say };
+    const image = this.images.get(base) ?? prepareImage(context, base);
+    this.images.set(base, image);
+    return image;
+  }
+
+  private describe(node: string, image: string): Docker.ContainerCreateOptions {
+    const ports = this.portsOf(node).map((port) => ({
+      inner: `${this.listenAddress(node, port).port}/tcp`,
+      outer: [{ HostIp: LOOPBACK, HostPort: String(this.address(CLIENTS, node, port).port) }],
+    }));
+    return {
+      name: `${this.name}-${node}`,
+      Hostname: node,
+      Image: image,
+      Labels: this.labels,
+      Entrypoint: ["sleep"],
+      Cmd: [FOREVER_S],
+      Healthcheck: { Test: ["NONE"] },
+      ExposedPorts: Object.fromEntries(ports.map(({ inner }) => [inner, {}])),
+      HostConfig: {
+        Init: true,
+        NetworkMode: this.name,
+        PortBindings: Object.fromEntries(ports.map(({ inner, outer }) => [inner, outer])),
+        CapAdd: this.request.partitions ? ["NET_ADMIN"] : [],
+        // A container's clock is this machine's.
+        CapDrop: ["SYS_TIME"],
+      },
+      NetworkingConfig: { EndpointsConfig: { [this.name]: { IPAMConfig: { IPv4Address: this.ipOf(node) } } } },
+    };
+  }
+
+  private portsOf(node: string): readonly string[] {
+    return this.request.nodes[this.numberOf(node)].ports;
+  }
+
+  private numberOf(node: string): number {
+    return this.request.nodes.findIndex(({ name }) => name === node);
+  }
+}

@@ -1,0 +1,74 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type Docker from "dockerode";
+import type { Needs } from "../hosts.js";
+import { DIST } from "../supervisor/client.js";
+import { ask, unless } from "./engine.js";
+
+/** For built-in nodes, and for commands that name no image. */
+export const DEFAULT_IMAGE = "node:22-bookworm-slim";
+
+const CONTEXT = join(DIST, "../docker");
+const FILES = ["node.Dockerfile", "install-tools.sh"];
+const SLOW_TIMEOUT_MS = 30 * 60_000;
+const BUILD_LINES = 8;
+
+export interface NodeImage {
+  readonly name: string;
+  /** The base image's own user, command and working folder. */
+  readonly user: string;
+  readonly argv: readonly string[];
+  readonly folder: string;
+}
+
+export interface ImageContext {
+  readonly docker: Docker;
+  readonly needs: Needs;
+  readonly abortSignal: AbortSignal;
+  say(message: string): void;
+}
+
+/** Pulls the base if the engine lacks it, and adds the tools that the faults need. The result is kept for later runs. */
+export async function prepareImage(context: ImageContext, base: string): Promise<NodeImage> {
+  const { docker, needs, abortSignal, say } = context;
+  const inspect = (name: string) => ask(`inspect ${name}`, unless([404], docker.getImage(name).inspect()));
+  if (!(await inspect(base))) {
+    say(`pulling ${base}`);
+    // Without a tag, the engine would pull every one.
+    const tagged = /[:@][^/]*$/.test(base) ? base : `${base}:latest`;
+    await ask(`pull ${base}`, follow(docker, docker.pull(tagged, { abortSignal })), SLOW_TIMEOUT_MS);
+  }
+  const { Id, Config } = await ask(`inspect ${base}`, docker.getImage(base).inspect());
+  const own = {
+    user: Config?.User ?? "",
+    argv: [Config?.Entrypoint ?? [], Config?.Cmd ?? []].flat(),
+    folder: Config?.WorkingDir || "/",
+  };
+
+  const tools = [needs.partitions && "iptables", needs.clockSkew && "faketime"].filter(Boolean).join(" ");
+  if (tools === "") return { name: base, ...own };
+  const recipe = [Id, tools, ...FILES.map((file) => readFileSync(join(CONTEXT, file), "utf8"))].join("\0");
+  const name = `weirtest-node:${createHash("sha256").update(recipe).digest("hex").slice(0, 16)}`;
+  if (!(await inspect(name))) {
+    say(`building ${name} from ${base}`);
+    const building = docker.buildImage(
+      { context: CONTEXT, src: [...FILES] },
+      { t: name, dockerfile: FILES[0], buildargs: { BASE: base, TOOLS: tools }, forcerm: true, abortSignal },
+    );
+    await ask(`add ${tools.replace(" ", " and ")} to ${base}`, follow(docker, building), SLOW_TIMEOUT_MS);
+  }
+  return { name, ...own };
+}
+
+/** A pull or a build that fails still answers 200, and says so in its progress. */
+async function follow(docker: Docker, call: Promise<NodeJS.ReadableStream>): Promise<void> {
+  const stream = await call;
+  const events = await new Promise<{ stream?: string; error?: string }[]>((resolve, reject) => {
+    docker.modem.followProgress(stream, (error, all) => (error ? reject(error) : resolve(all)));
+  });
+  const failed = events.find(({ error }) => error);
+  if (!failed) return;
+  const lines = events.flatMap((event) => event.stream?.split("\n") ?? []).filter((line) => line.trim() !== "");
+  throw new Error([failed.error, ...lines.slice(-BUILD_LINES)].join("\n  "));
+}

@@ -1,0 +1,169 @@
+import { randomBytes } from "node:crypto";
+import type { Address } from "../../env/env.js";
+import { messageOf } from "../../env/errors.js";
+import { ignore, withDeadline } from "../../env/wait.js";
+import type { Cut, Hosts, HostsRequest, ProcessState, Program } from "../hosts.js";
+import { hireJanitor, type Janitor } from "../janitor/hire.js";
+import { type Leftover, Workspace } from "../ledger.js";
+import { probeTimeoutMs, SPARE_PORT } from "../probe.js";
+import { SET_DROPS } from "./firewall.js";
+import { clock, run } from "./machine.js";
+import { type Placement, RemoteNode } from "./node.js";
+
+const SETTLE_TIMEOUT_MS = 15_000;
+
+export interface RemoteOptions {
+  readonly logFolder: string;
+  say(message: string): void;
+}
+
+/** What the `docker` and `ssh` hosts share: each node is a process on a Linux machine that we reach by a shell. */
+export abstract class RemoteHosts implements Hosts {
+  /** Marks all that this run makes. */
+  protected readonly token = randomBytes(6).toString("hex");
+  protected readonly chain = `WEIRTEST-${this.token}`;
+  protected readonly stopping = new AbortController();
+  protected request!: HostsRequest;
+  private readonly nodes = new Map<string, RemoteNode>();
+  private readonly placing = new Map<string, Promise<RemoteNode>>();
+  private readonly pending = new Set<Promise<unknown>>();
+  private workspace: Workspace | undefined;
+  private janitor: Janitor | undefined;
+  private cuts: readonly Cut[] = [];
+
+  constructor(
+    private readonly options: RemoteOptions,
+    private readonly folder: string,
+  ) {}
+
+  abstract listenAddress(node: string, port: string): Address;
+  abstract address(from: string, node: string, port: string): Address;
+  /** The address that its packets to other nodes come from. */
+  protected abstract ipOf(node: string): string;
+  protected abstract prepare(): Promise<void>;
+  /** Gives a node its machine, when it first starts. */
+  protected abstract place(node: string, program: Program): Promise<Omit<Placement, "root">>;
+  /** The steps that undo all that was noted. Each is tried, even if another fails. */
+  protected abstract undoing(): (() => Promise<unknown>)[];
+  protected abstract disconnect(): void;
+
+  setUp(request: HostsRequest): Promise<void> {
+    this.request = request;
+    return this.track(() => this.prepare());
+  }
+
+  dataFolder(node: string): string {
+    return `${this.rootOf(node)}/data`;
+  }
+
+  start(node: string, program: Program): Promise<void> {
+    return this.track(async () => {
+      if (!this.placing.has(node)) this.placing.set(node, this.create(node, program));
+      await (await this.node(node)).start(this.adapt(node, program));
+    });
+  }
+
+  async kill(node: string): Promise<void> {
+    await (await this.node(node)).kill();
+  }
+
+  async pause(node: string): Promise<void> {
+    await (await this.node(node)).signal("STOP");
+  }
+
+  async resume(node: string): Promise<void> {
+    await (await this.node(node)).signal("CONT");
+  }
+
+  async state(node: string): Promise<ProcessState> {
+    return this.nodes.get(node)?.state() ?? "down";
+  }
+
+  async setClockOffset(node: string, offsetMs: number): Promise<void> {
+    await (await this.node(node)).setClockOffset(offsetMs);
+  }
+
+  async wallMs(node: string): Promise<number | undefined> {
+    return this.nodes.get(node)?.wallMs();
+  }
+
+  setCuts(cuts: readonly Cut[]): Promise<void> {
+    const affected = new Set([...this.cuts, ...cuts].map(([, to]) => to));
+    this.cuts = cuts;
+    const drop = async (node: string): Promise<void> => {
+      const sources = cuts.filter(([, to]) => to === node).map(([from]) => this.ipOf(from));
+      await run((await this.node(node)).machine, SET_DROPS, [this.chain, ...sources]);
+    };
+    return Promise.all([...affected].map((node) => this.track(() => drop(node)))).then(ignore);
+  }
+
+  /** At the node's own port, since a machine's firewall may drop what goes to any other. */
+  async probe(from: string, to: string): Promise<boolean> {
+    const [name] = this.request.nodes.find((node) => node.name === to)?.ports ?? [];
+    const port = name ? this.listenAddress(to, name).port : SPARE_PORT;
+    return (await this.node(from)).reaches(this.ipOf(to), port, probeTimeoutMs(this.cuts, from, to));
+  }
+
+  async logTail(node: string, lineCount: number): Promise<string[]> {
+    return this.nodes.get(node)?.logTail(lineCount) ?? [];
+  }
+
+  /** It warns and does not throw: a machine that has gone away must not cost the verdict. */
+  async tearDown(): Promise<void> {
+    if (this.stopping.signal.aborted) return;
+    this.stopping.abort();
+    // What is still being made would otherwise appear after its undoing.
+    await withDeadline(clock, SETTLE_TIMEOUT_MS, "settling", Promise.allSettled(this.pending)).catch(ignore);
+    await this.attempt(
+      [...this.nodes.values()].map((node) => () => node.kill().then(() => node.fetchLogs(this.options.logFolder))),
+    );
+    if (await this.attempt(this.undoing())) this.workspace?.remove();
+    else this.options.say("the run has left something behind; `weirtest clean` tries again");
+    this.janitor?.dismiss();
+    this.disconnect();
+  }
+
+  /** The program as that node's machine must run it. */
+  protected adapt(_node: string, program: Program): Program {
+    return program;
+  }
+
+  protected rootOf(node: string): string {
+    return `${this.folder}/weirtest-${this.token}-${node}`;
+  }
+
+  /** Call it before making the thing. */
+  protected note(leftover: Leftover): void {
+    this.stopping.signal.throwIfAborted();
+    this.workspace ??= Workspace.create();
+    this.janitor ??= hireJanitor(this.workspace);
+    this.workspace.note(leftover);
+  }
+
+  /** For work that changes a machine, which the teardown must wait for. */
+  protected async track(work: () => Promise<unknown>): Promise<void> {
+    this.stopping.signal.throwIfAborted();
+    const running = work();
+    this.pending.add(running);
+    await running.finally(() => this.pending.delete(running));
+  }
+
+  private async create(name: string, program: Program): Promise<RemoteNode> {
+    const placement = { ...(await this.place(name, program)), root: this.rootOf(name) };
+    const node = new RemoteNode(name, placement, this.request, this.stopping.signal);
+    await node.create();
+    this.nodes.set(name, node);
+    return node;
+  }
+
+  private node(name: string): Promise<RemoteNode> {
+    return this.placing.get(name) ?? Promise.reject(new Error(`node ${name} has never been started`));
+  }
+
+  private async attempt(steps: readonly (() => Promise<unknown>)[]): Promise<boolean> {
+    const results = await Promise.allSettled(steps.map((step) => step()));
+    const problems = results.flatMap((result) => (result.status === "rejected" ? [messageOf(result.reason)] : []));
+    for (const problem of new Set(problems)) this.options.say(problem);
+    return problems.length === 0;
+  }
+}

@@ -1,0 +1,161 @@
+import { createRequire } from "node:module";
+import { constants } from "node:os";
+import { dirname, join } from "node:path";
+import { sleep } from "../../env/wait.js";
+import type { Command, HostsRequest, ProcessState, Program } from "../hosts.js";
+import { lastLinesOf } from "../logs.js";
+import { checkPaths, modeOf } from "../node-folder.js";
+import { knock, TIMED_OUT } from "../probe.js";
+import { DIST } from "../supervisor/client.js";
+import { faketimeEnv, formatClockOffset } from "../tools.js";
+import { clock, type Machine, quote, type Script } from "./machine.js";
+import * as scripts from "./scripts.js";
+import { Shell } from "./shell.js";
+import { downloadFile, downloadPaths, upload } from "./transfer.js";
+
+const WATCH_INTERVAL_MS = 200;
+/** A shell reports a death by signal as this plus the signal's number. */
+const SIGNALLED = 128;
+
+export interface Placement {
+  readonly machine: Machine;
+  readonly root: string;
+  /** The path of libfaketime there, if it is to skew this node's clock. */
+  readonly faketime?: string;
+}
+
+/** One node on a machine that is reached through a shell. */
+export class RemoteNode {
+  readonly machine: Machine;
+  readonly root: string;
+  private readonly shell: Shell;
+  private readonly skew: string[];
+  private readonly uploaded = new Set<string>();
+  private furtherLogs: readonly string[] = [];
+  /** Stands for the process that should be running, so that the end of an earlier one is not taken for its. */
+  private life: object | undefined;
+  /** Starts and kills take turns, as a start takes several steps. */
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly name: string,
+    { machine, root, faketime }: Placement,
+    private readonly events: Pick<HostsRequest, "onExit" | "onFailure">,
+    private readonly stopping: AbortSignal,
+  ) {
+    this.machine = machine;
+    this.root = root;
+    this.shell = new Shell(machine);
+    this.skew = faketime ? assignments(faketimeEnv(faketime, `${root}/clock`)) : [];
+  }
+
+  async create(): Promise<void> {
+    await this.ask(scripts.CREATE);
+  }
+
+  start(program: Program): Promise<void> {
+    return this.inTurn(async () => {
+      if (this.life) return;
+      const { argv, env = {} } = program.kind === "builtin" ? await this.builtin(program) : await this.furnish(program);
+      const words = ["env", "--", ...assignments(env), ...this.skew, ...argv];
+      await this.ask(scripts.WRITE, "launch", "600", `${scripts.NOTE_PID}\nexec ${words.map(quote).join(" ")}\n`);
+      this.stopping.throwIfAborted();
+      await this.ask(scripts.START);
+      this.life = {};
+      this.watch(this.life).catch((error) => this.stopping.aborted || this.events.onFailure(error));
+    });
+  }
+
+  kill(): Promise<void> {
+    return this.inTurn(async () => {
+      this.life = undefined;
+      await this.ask(scripts.KILL);
+    });
+  }
+
+  async signal(signal: "STOP" | "CONT"): Promise<void> {
+    await this.ask(scripts.SIGNAL, signal);
+  }
+
+  async state(): Promise<ProcessState> {
+    const answer = await this.ask(scripts.STATE);
+    return answer.startsWith("down") ? "down" : /^[Tt]/.test(answer) ? "paused" : "running";
+  }
+
+  async setClockOffset(offsetMs: number): Promise<void> {
+    await this.ask(scripts.SET_OFFSET, formatClockOffset(offsetMs));
+  }
+
+  async wallMs(): Promise<number | undefined> {
+    const answer = await this.ask(scripts.READ_CLOCK, ...this.skew);
+    return /^\d+$/.test(answer) ? Number(answer) : undefined;
+  }
+
+  async reaches(address: string, port: number, timeoutMs: number): Promise<boolean> {
+    return Number(await this.shell.run(scripts.PROBE, knock(address, port, timeoutMs))) !== TIMED_OUT;
+  }
+
+  async logTail(lineCount: number): Promise<string[]> {
+    return lastLinesOf(await this.ask(scripts.LOG_TAIL), lineCount);
+  }
+
+  async fetchLogs(logFolder: string): Promise<void> {
+    await downloadFile(this.machine, `${this.root}/log`, join(logFolder, `${this.name}.log`));
+    if (this.furtherLogs.length === 0) return;
+    await downloadPaths(this.machine, `${this.root}/data`, this.furtherLogs, join(logFolder, this.name));
+  }
+
+  private async builtin({ name, config }: { name: string; config: object }): Promise<Pick<Command, "argv" | "env">> {
+    await this.copy(DIST, "dist");
+    // The stream engine's nodes are Kafka clients. kafkajs has no dependencies of its own.
+    await this.copy(dirname(createRequire(import.meta.url).resolve("kafkajs")), "node_modules/kafkajs");
+    await this.ask(scripts.WRITE, "dist/package.json", "644", '{"type":"module"}');
+    return { argv: ["node", `${this.root}/dist/src/cli/node.js`, name, JSON.stringify(config)] };
+  }
+
+  private async furnish(command: Command): Promise<Command> {
+    checkPaths(command);
+    this.furtherLogs = command.logs ?? [];
+    for (const [path, source] of Object.entries(command.folders ?? {})) await this.copy(source, `data/${path}`);
+    const files = Object.entries(command.files ?? {});
+    await this.ask(scripts.WRITE, ...files.flatMap(([path, text]) => [`data/${path}`, modeOf(text).toString(8), text]));
+    return command;
+  }
+
+  private async copy(source: string, path: string): Promise<void> {
+    if (!this.uploaded.has(path)) await upload(this.machine, source, `${this.root}/${path}`, this.stopping);
+    this.uploaded.add(path);
+  }
+
+  private async watch(life: object): Promise<void> {
+    const isCurrent = (): boolean => this.life === life && !this.stopping.aborted;
+    while (isCurrent()) {
+      const [state, status] = (await this.ask(scripts.STATE)).split(" ");
+      if (state === "down" && isCurrent()) {
+        this.life = undefined;
+        return this.events.onExit(this.name, describeStatus(status));
+      }
+      await sleep(clock, WATCH_INTERVAL_MS);
+    }
+  }
+
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.turn.then(work, work);
+    this.turn = done;
+    return done;
+  }
+
+  private ask(script: Script, ...args: string[]): Promise<string> {
+    return this.shell.run(script, [this.root, ...args]);
+  }
+}
+
+function assignments(env: Readonly<Record<string, string>>): string[] {
+  return Object.entries(env).map(([name, value]) => `${name}=${value}`);
+}
+
+function describeStatus(status: string | undefined): string {
+  if (status === undefined) return "an unknown status";
+  const signal = Object.entries(constants.signals).find(([, number]) => number === Number(status) - SIGNALLED);
+  return signal ? `signal ${signal[0]}` : `status ${status}`;
+}

@@ -1,0 +1,101 @@
+import type { Script } from "./machine.js";
+
+/**
+ * What runs on a node's machine. `$1` is always the node's root, which holds its `data` folder and these files:
+ * `launch`, its command; `log`; `clock`, libfaketime's offset; `pid`, with the start time that tells the process
+ * from a later one with the same id; and `status`, once it has ended.
+ */
+
+/** Sets `$pid`, and `$state` to the kernel's letter. The name in `stat` may itself hold spaces and brackets. */
+const FUNCTIONS = `
+alive() {
+  { read -r pid started <pid && read -r stat <"/proc/$pid/stat"; } 2>/dev/null || return 1
+  set -- \${stat##*) }
+  state=$1
+  [ "\${20}" = "$started" ] && [ "$state" != Z ]
+}
+await() {
+  tries=$1; shift
+  until "$@"; do
+    tries=$((tries - 1)); [ $tries -gt 0 ] || return 1
+    sleep 0.02
+  done
+}
+stop() {
+  alive || return 0
+  kill -KILL "-$pid"
+  await 500 test -s status || ! alive || { echo "process $pid survives SIGKILL"; return 1; }
+}`;
+
+function inRoot(purpose: string, code: string): Script {
+  return { purpose, code: `cd "$1" || exit\nshift${FUNCTIONS}\n${code}` };
+}
+
+export const CREATE: Script = {
+  purpose: "make the node's folder",
+  code: '[ -O "$1" ] || mkdir -m 700 "$1" && mkdir -p "$1/data" && : >>"$1/log" && echo +0 >"$1/clock"',
+};
+
+/** The other arguments come in threes: a path, a mode and the text. */
+export const WRITE = inRoot(
+  "write the node's files",
+  `while [ $# -gt 0 ]; do
+  mkdir -p "./$(dirname "./$1")" && printf %s "$3" >"./$1" && chmod "$2" "./$1" || exit
+  shift 3
+done`,
+);
+
+/** The node leads a process group, so that signals reach what it starts. Its parent outlives our connection. */
+export const START = inRoot(
+  "start the node",
+  `alive && exit
+rm -f pid status
+setsid sh -c '
+  (exec setsid sh launch >>log 2>&1)
+  status=$?
+  read -r pid started <pid && kill -KILL "-$pid"
+  rm -f "/dev/shm/faketime_shm_$pid" "/dev/shm/sem.faketime_sem_$pid"
+  echo $status >status
+' </dev/null >/dev/null 2>&1 &
+await 1000 test -s pid -o -s status || { echo "no process appeared; is the disk full?"; exit 1; }`,
+);
+
+/** The head of `launch`. */
+export const NOTE_PID = `read -r stat </proc/$$/stat; set -- \${stat##*) }; echo "$$ \${20}" >pid && cd data || exit`;
+
+export const KILL = inRoot("kill the node", "stop");
+
+export const SIGNAL = inRoot("signal the node", 'if alive; then kill "-$1" "-$pid" || ! alive; fi');
+
+/** Prints the kernel's letter for the state, or `down` and the exit status. */
+export const STATE = inRoot(
+  "read the node's state",
+  `if alive; then echo "$state"; exit; fi
+[ ! -s pid ] || await 100 test -s status
+echo down $(cat status 2>/dev/null)`,
+);
+
+export const SET_OFFSET = inRoot("set the node's clock", 'printf %s "$1" >clock.new && mv clock.new clock');
+
+/** The other arguments are libfaketime's variables, if it is in use. A static program would ignore them. */
+export const READ_CLOCK = inRoot(
+  "read the node's clock",
+  `alive || exit 0
+group=$pid
+[ $# -eq 0 ] || for member in $(grep -lsE "\\) [^Z] [0-9]+ $group " /proc/[0-9]*/stat); do
+  grep -qs libfaketime "\${member%stat}maps" || [ ! -e "$member" ] || exit 0
+done
+env "$@" date +%s%3N`,
+);
+
+export const LOG_TAIL = inRoot("read the node's log", "tail -c 16384 log");
+
+/** Prints the status of the command in its arguments. */
+export const PROBE: Script = { purpose: "probe the network", code: '"$@" 2>/dev/null; echo $?' };
+
+export const REMOVE: Script = {
+  purpose: "remove the node",
+  code: `case $1 in /*weirtest-*) ;; *) echo "$1 is not a node's folder"; exit 1 ;; esac
+cd "$1" 2>/dev/null || exit 0${FUNCTIONS}
+stop && cd / && chmod -R u+w "$1" && rm -rf "$1" && echo removed`,
+};

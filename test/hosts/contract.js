@@ -1,0 +1,174 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { drive, eventually } from "./support.js";
+
+const AWKWARD = `a b 'c' "d" $(touch pwned) \`id\` \\ ; * é\nsecond line`;
+const HOUR_MS = 3_600_000;
+
+/**
+ * What every kind of host must do. `prepare(context)` gives the flags' values, the prefix of a command that is to
+ * use them, and a way to list what is left on the machines. The clock's part needs libfaketime.
+ */
+export function hostsContract(prepare, parts = ["processes", "network", "clock"]) {
+  const testOf = (part) => (parts.includes(part) ? test : () => {});
+
+  async function finish({ hosts, box, child, exited }, kind) {
+    await hosts.tearDown();
+    expect(box.workspaces()).toEqual([]);
+    await eventually(() => kind.leftovers?.() ?? []).toEqual([]);
+    // Nothing that the hosts opened may keep the process alive.
+    child.disconnect();
+    expect(await exited).toEqual([0, null]);
+  }
+
+  testOf("processes")(
+    "a node gets its arguments, environment, files and folders, and leaves its logs",
+    async (context) => {
+      const kind = await prepare(context);
+      const run = await drive(kind);
+      const { hosts, ask, box } = run;
+      const library = join(box.folder, "a library");
+      mkdirSync(join(library, "deep"), { recursive: true });
+      writeFileSync(join(library, "deep/big"), "0123456789".repeat(300_000));
+      writeFileSync(join(library, "deep/small"), "shared");
+
+      await run.serve(
+        ["a"],
+        {},
+        {
+          args: [AWKWARD, ""],
+          env: { NOTE: AWKWARD },
+          files: { "conf/it's here": AWKWARD },
+          folders: { "opt/lib": library },
+          logs: ["starts", "conf", "opt/lib/deep/big", "never-written"],
+        },
+      );
+      const about = await ask("a", "about");
+      expect(about).toMatchObject({ args: [AWKWARD, ""], note: AWKWARD });
+      expect(await ask("a", "read", `${await hosts.dataFolder("a")}/conf/it's here`)).toBe(AWKWARD);
+      expect(await ask("a", "read", "opt/lib/deep/small")).toBe("shared");
+      expect(await hosts.logTail("a", 1)).toEqual(["err"]);
+
+      await finish(run, kind);
+      const log = (path) => readFileSync(join(box.out, "logs", path), "utf8");
+      expect(log("a.log")).toBe(`out ${about.pid}\nerr\n`);
+      expect([log("a/starts"), log("a/conf/it's here")]).toEqual(["+", AWKWARD]);
+      expect(log("a/opt/lib/deep/big")).toHaveLength(3_000_000);
+      expect(existsSync(join(library, "deep/small"))).toBe(true);
+      expect(run.events.filter(({ said }) => said === undefined)).toEqual([]);
+    },
+  );
+
+  testOf("processes")(
+    "a node is paused, killed and restarted, and only an exit of its own is reported",
+    async (context) => {
+      const kind = await prepare(context);
+      const run = await drive(kind);
+      const { hosts, ask, events } = run;
+      await run.serve(["a"]);
+      const restart = async () => hosts.start("a", await run.server("a")).then(() => run.ready("a"));
+
+      await restart();
+      expect(await ask("a", "read", "starts"), "a node that runs is not started twice").toBe("+");
+
+      await hosts.pause("a");
+      await eventually(() => hosts.state("a")).toBe("paused");
+      expect(await ask("a", "now")).toBeNull();
+      await hosts.resume("a");
+      await eventually(() => hosts.state("a")).toBe("running");
+      await run.ready("a");
+
+      await hosts.pause("a");
+      await hosts.kill("a");
+      expect(await hosts.state("a")).toBe("down");
+      expect([await ask("a", "now"), await hosts.wallMs("a")]).toEqual([null, undefined]);
+      for (const harmless of ["kill", "pause", "resume"]) await hosts[harmless]("a");
+      await restart();
+      expect(await ask("a", "read", "starts"), "its folder outlives it").toBe("++");
+      expect(events).toEqual([]);
+
+      await ask("a", "exit", 7);
+      await eventually(() => events).toEqual([{ exited: "a", status: "status 7" }]);
+      await hosts.start("a", { kind: "command", argv: ["sh", "-c", "kill -TERM $$"] });
+      await eventually(() => events[1]).toEqual({ exited: "a", status: "signal SIGTERM" });
+      const escaping = { kind: "command", argv: ["sh"], files: { "conf/../../x": "" } };
+      await expect(hosts.start("a", escaping)).rejects.toThrow(/^UserError: .* not a path inside the node's folder/);
+
+      await restart();
+      await hosts.pause("a");
+      await finish(run, kind);
+    },
+  );
+
+  testOf("network")(
+    "a cut stops traffic between its two nodes alone, outlives a restart, and heals",
+    async (context) => {
+      const kind = await prepare(context);
+      const run = await drive(kind);
+      const { hosts, ask } = run;
+      await run.serve(["a", "b", "c"], { partitions: true });
+      const reaches = async (from, to) => ask(from, "reach", await hosts.address(from, to, "main"));
+      async function expectOpen(from, to) {
+        await eventually(() => hosts.probe(from, to)).toBe(true);
+        await eventually(() => reaches(from, to)).toBe(true);
+      }
+      async function expectCut(from, to) {
+        expect(await Promise.all([hosts.probe(from, to), reaches(from, to)])).toEqual([false, false]);
+      }
+
+      await expectOpen("a", "b");
+      await hosts.setCuts([["a", "b"]]);
+      await Promise.all([expectCut("a", "b"), expectCut("b", "a")]);
+      await expectOpen("a", "c");
+      await expectOpen("c", "b");
+
+      await hosts.kill("b");
+      await hosts.start("b", await run.server("b"));
+      await run.ready("b");
+      await expectCut("a", "b");
+
+      await hosts.setCuts([
+        ["b", "c"],
+        ["c", "b"],
+      ]);
+      await expectOpen("a", "b");
+      await expectCut("c", "b");
+      await hosts.setCuts([]);
+      await expectOpen("c", "b");
+
+      await hosts.setCuts([["a", "c"]]);
+      await finish(run, kind);
+    },
+  );
+
+  testOf("clock")("one node's clock moves both ways and back, and the hosts read it as it does", async (context) => {
+    const kind = await prepare(context);
+    const run = await drive(kind);
+    const { hosts, ask } = run;
+    await run.serve(["a", "b"], { clockSkew: true });
+    const hoursOff = (wallMs) => Math.round((wallMs - Date.now()) / HOUR_MS) + 0;
+
+    for (const hours of [2, -1, 0]) {
+      await hosts.setClockOffset("a", hours * HOUR_MS);
+      const readings = [await ask("a", "now"), await hosts.wallMs("a"), await ask("b", "now"), await hosts.wallMs("b")];
+      expect(readings.map(hoursOff)).toEqual([hours, hours, 0, 0]);
+    }
+
+    // As a statically linked program would, this one does without libfaketime.
+    await hosts.kill("b");
+    const deaf = await run.server("b");
+    await hosts.start("b", { ...deaf, argv: ["env", "-u", "LD_PRELOAD", ...deaf.argv] });
+    await run.ready("b");
+    expect(await hosts.wallMs("b")).toBeUndefined();
+    await finish(run, kind);
+  });
+
+  testOf("processes")("a teardown in the middle of the set-up leaves nothing", async (context) => {
+    const kind = await prepare(context);
+    const run = await drive(kind);
+    const settingUp = run.hosts.setUp({ nodes: [{ name: "a", role: "any", ports: ["main"] }] }).catch(() => {});
+    await Promise.all([run.hosts.tearDown(), settingUp]);
+    await finish(run, kind);
+  });
+}
