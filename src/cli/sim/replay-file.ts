@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import type { Option } from "commander";
+import { z } from "zod";
+import { messageOf, UserError } from "../../env/errors.js";
+import type { RunOptions } from "../parts/part.js";
+import { resolveOptions } from "../run-options.js";
+import { type Plan, type Scenario, simulatedFlags } from "./scenario.js";
+
+const FORMAT = "weirtest-replay";
+const VERSION = 1;
+const NOT_STORED = ["out", "json"];
+
+const time = z
+  .number()
+  .min(0)
+  .max(7 * 86_400_000);
+
+const REPLAY = z.strictObject({
+  format: z.literal(FORMAT),
+  version: z.literal(VERSION),
+  anomaly: z.string(),
+  options: z.record(z.string(), z.json()),
+  physics: z.strictObject({
+    latencyMs: z.number().min(0).max(100),
+    syncMs: z.number().min(0).max(100),
+    resetChance: z.number().min(0).max(0.01),
+  }),
+  faults: z.array(
+    z.strictObject({
+      fault: z.string(),
+      atMs: time,
+      durationMs: time,
+      action: z.object({ nodes: z.array(z.string()), description: z.string() }).catchall(z.json()),
+    }),
+  ),
+  operations: z.array(
+    z.strictObject({ slot: z.int().min(0), atMs: time, operation: z.object({ f: z.string() }).catchall(z.json()) }),
+  ),
+});
+
+export interface Replay extends Scenario {
+  /** What it gave when it was saved. */
+  readonly anomaly: string;
+  readonly plan: Plan;
+}
+
+/** Every option is written out, so that a later change of a default does not change the replay. */
+export function formatReplay({ anomaly, options, physics, plan }: Replay): string {
+  const names = simulatedFlags().map((flag) => flag.attributeName());
+  const stored = Object.entries(options).filter(([name]) => names.includes(name) && !NOT_STORED.includes(name));
+  const head = { format: FORMAT, version: VERSION, anomaly, options: Object.fromEntries(stored), physics };
+  const oneALine = (items: readonly object[]): string =>
+    `[${items.map((item) => `\n    ${JSON.stringify(item)}`).join(",")}\n  ]`;
+  const fields = [
+    ...Object.entries(head).map(([name, value]) => `"${name}": ${JSON.stringify(value)}`),
+    `"faults": ${oneALine(plan.faults)}`,
+    `"operations": ${oneALine(plan.operations)}`,
+  ];
+  return `{\n  ${fields.join(",\n  ")}\n}\n`;
+}
+
+export function readReplay(file: string): Replay {
+  try {
+    const data = JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+    if (data?.format !== FORMAT) throw new Error("it is not a replay file");
+    if (data.version > VERSION) throw new Error(`it has version ${data.version}, which needs a newer weirtest`);
+    const problem = REPLAY.safeParse(data).error?.issues[0];
+    if (problem) throw new Error(`${problem.path.join(".")}: ${problem.message}`);
+    // The parsed copy would have its fields in another order, and the history would show that.
+    const { anomaly, options, physics, faults, operations } = data as z.infer<typeof REPLAY>;
+    const resolved = resolveOptions(checked(options));
+    if (operations.some(({ slot }) => slot >= resolved.concurrency))
+      throw new Error("an operation's slot is not below the concurrency");
+    return { anomaly, options: resolved, physics, plan: { faults, operations } };
+  } catch (error) {
+    throw new UserError(`cannot replay ${file}: ${messageOf(error)}`);
+  }
+}
+
+/** Each option must be one that the command line would take. */
+function checked(options: Record<string, unknown>): Partial<RunOptions> {
+  const flags = new Map<string, Option>(simulatedFlags().map((flag) => [flag.attributeName(), flag]));
+  for (const [name, value] of Object.entries(options)) {
+    const flag = flags.get(name);
+    try {
+      if (!flag || NOT_STORED.includes(name)) throw new Error("there is no such option");
+      const parsed =
+        typeof value === "object" ? value : flag.parseArg ? flag.parseArg(String(value), undefined) : value;
+      const isSwitch = flag.negate || flag.isBoolean();
+      if (parsed !== value || isSwitch !== (typeof value === "boolean")) throw new Error("it has the wrong type");
+    } catch (error) {
+      throw new Error(`options.${name}: ${messageOf(error)}`);
+    }
+  }
+  if (options.seed === undefined) throw new Error("options.seed is missing");
+  return options;
+}

@@ -1,0 +1,45 @@
+import { analyse } from "../../../checkers/analyse.js";
+import type { Result } from "../../../checkers/result.js";
+import { UserError } from "../../env/errors.js";
+import type { World } from "../../env/sim/world.js";
+import { type PlannedOperation, recorded, replayed } from "../../harness/plan.js";
+import type { Test } from "../../harness/run.js";
+import { BUGS } from "../catalogue.js";
+import { type Simulation, simulate } from "../simulate.js";
+import type { Plan, Scenario } from "./scenario.js";
+
+export interface Trial extends Simulation {
+  readonly result: Result;
+  /** What was done. Running it again gives the same history. */
+  readonly plan: Plan;
+}
+
+/** Simulates a scenario and checks its history. `watch` may look on, and must change nothing. */
+export async function runTrial(
+  { options, physics, plan }: Scenario,
+  watch = (test: Test, _world: World): Test => test,
+): Promise<Trial> {
+  const operations: PlannedOperation[] = [];
+  const simulation = await simulate(options, physics, (test, world) => {
+    const unknown = plan?.faults.find(({ fault }) => !Object.hasOwn(test.faultTable, fault));
+    if (unknown) throw new UserError(`there is no fault "${unknown.fault}" for the ${options.workload} workload`);
+    const schedule = recorded(plan ? replayed(plan.operations) : test.schedule, operations);
+    return watch({ ...test, schedule, faults: plan?.faults ?? test.faults }, world);
+  });
+  const events = simulation.history.trimEnd().split("\n");
+  const analysis = await analyse(
+    events.map((line) => JSON.parse(line)),
+    options,
+  );
+  analysis.close();
+  return { ...simulation, result: analysis.result, plan: { operations, faults: simulation.test.faults } };
+}
+
+export function forbiddenIn({ anomalies }: Result): string[] {
+  return Object.entries(anomalies).flatMap(([name, { allowed }]) => (allowed ? [] : [name]));
+}
+
+/** The anomaly that a failure goes by: the one that its bug is known for, or else the first in the result. */
+export function mainAnomaly(forbidden: readonly string[], bug: string | undefined): string {
+  return (bug !== undefined && BUGS[bug].showsAs.find((name) => forbidden.includes(name))) || forbidden[0];
+}

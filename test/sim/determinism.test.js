@@ -1,0 +1,32 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { drawScenario } from "../../src/cli/sim/scenario.js";
+import { runTrial } from "../../src/cli/sim/trial.js";
+import { scratch, weirtest } from "../support/cli.js";
+
+const FLAGS = { workload: "queue", nemesis: "all,wire", timeLimit: 4, faultInterval: 0.5 };
+const trialOf = (seed) => runTrial(drawScenario(FLAGS, seed));
+
+test("a seed gives the same history twice, after other seeds, beside another, and in another process", async () => {
+  const out = scratch();
+  const flags = ["--workload", "queue", "--nemesis", "all,wire", "--time-limit", "4", "--fault-interval", "0.5"];
+  // It competes for the CPU with the runs below, and records a trace of the wire, which must change nothing.
+  const elsewhere = weirtest(["sim", "--seed", "1", ...flags, "--out", out]);
+
+  const first = await trialOf(1);
+  expect(first.result.valid).toBe(true);
+  expect(Object.keys(first.result.stats.faults).sort()).toEqual(["clock", "kill", "partition", "pause", "wire"]);
+  expect((await trialOf(2)).history).not.toBe(first.history);
+  const [again] = await Promise.all([trialOf(1), trialOf(3)]);
+  expect(again.history).toBe(first.history);
+
+  expect((await elsewhere).code).toBe(0);
+  expect(readFileSync(join(out, "history.jsonl"), "utf8")).toBe(first.history);
+});
+
+test("a run's plan, through JSON, gives that run's history again", async () => {
+  const { plan, history } = await trialOf(4);
+  const replay = await runTrial({ ...drawScenario(FLAGS, 4), plan: JSON.parse(JSON.stringify(plan)) });
+  expect(replay.history).toBe(history);
+});

@@ -1,0 +1,78 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { readReplay } from "../../src/cli/sim/replay-file.js";
+import { forbiddenIn, runTrial } from "../../src/cli/sim/trial.js";
+import { scratch, weirtest } from "../support/cli.js";
+
+const FROZEN = fileURLToPath(new URL("frozen/replay-v1.json", import.meta.url));
+
+test("a sweep groups its failures, and shrinks one to a file that replays it", async () => {
+  const out = scratch();
+  const sweep = await weirtest([
+    "sim",
+    "--bug",
+    "resend-end-txn",
+    "--seeds",
+    "1-2",
+    "--time-limit",
+    "3",
+    "--out",
+    out,
+    "--json",
+  ]);
+  expect(sweep.code).toBe(1);
+  const { valid, failures } = JSON.parse(sweep.stdout);
+  expect({ valid, failures }).toMatchObject({ valid: 0, failures: [{ kind: "G1a", seeds: [1, 2] }] });
+
+  const { plan } = readReplay(failures[0].replay);
+  expect(plan.operations.length).toBeLessThanOrEqual(10);
+  expect(plan.faults.length).toBeLessThanOrEqual(2);
+
+  const again = join(out, "again");
+  expect((await weirtest(["sim", "--replay", failures[0].replay, "--out", again])).code).toBe(1);
+  const read = (...path) => readFileSync(join(...path), "utf8");
+  expect(read(again, "history.jsonl")).toBe(read(out, "seed-1/shrunk/history.jsonl"));
+
+  const requests = read(again, "wire.jsonl").trim().split("\n").map(JSON.parse);
+  const late = requests.find(({ fault }) => fault === "held");
+  const overtakers = requests.filter(
+    ({ sent, arrived }) => sent > late.sent && arrived !== null && arrived < late.arrived,
+  );
+  expect(late.api).toBe("EndTxn");
+  expect(overtakers.map(({ api }) => api)).toEqual(expect.arrayContaining(["EndTxn", "Produce"]));
+});
+
+test("a version 1 replay still fails with its bug, and not without it", async () => {
+  const replay = readReplay(FROZEN);
+  expect(forbiddenIn((await runTrial(replay)).result)).toContain(replay.anomaly);
+  expect(forbiddenIn((await runTrial({ ...replay, options: { ...replay.options, bug: undefined } })).result)).toEqual(
+    [],
+  );
+});
+
+test.each([
+  [(text) => text.slice(0, 200), /JSON/],
+  [() => "[]", /not a replay file/],
+  [(text) => text.replace('"version": 1', '"version": 2'), /version 2, which needs a newer weirtest/],
+  [(text) => text.replace('"rate":50', '"rate":"fast"'), /options\.rate: Give a number/],
+  [(text) => text.replace('"system":"builtin"', '"system":"mine.mjs"'), /options\.system/],
+  [(text) => text.replace('"slot":0', '"slot":-1'), /operations\.0\.slot/],
+  [(text) => text.replace('"fault":"wire"', '"fault":"meteor"'), /no fault "meteor"/],
+])("a damaged replay file is refused with its cause (%#)", async (damage, message) => {
+  const file = join(scratch(), "replay.json");
+  writeFileSync(file, damage(readFileSync(FROZEN, "utf8")));
+  await expect((async () => runTrial(readReplay(file)))()).rejects.toThrow(message);
+});
+
+test.each([
+  [["sim", "--seeds", "9-1"], /range such as/],
+  [["sim", "--replay", FROZEN, "--rate", "5"], /only --out and --json/],
+  [["sim", "--seeds", "1-2", "--nemesis", "kill:nobody"], /no role or node/],
+  [["bugs", "nothing"], /no bug "nothing"/],
+])("%j is refused", async (args, message) => {
+  const { code, stderr } = await weirtest(args, { cwd: scratch() });
+  expect(stderr).toMatch(message);
+  expect(code).toBe(3);
+});
