@@ -4,7 +4,13 @@ export default defineConfig({
   test: {
     projects: [
       {
-        test: { name: "default", include: ["test/**/*.test.js"], exclude: ["test/systems/**"], testTimeout: 90_000 },
+        test: {
+          name: "default",
+          include: ["test/**/*.test.js"],
+          exclude: ["test/systems/**"],
+          testTimeout: 120_000,
+          maxWorkers: "100%",
+        },
       },
       {
         test: {

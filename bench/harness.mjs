@@ -1,0 +1,47 @@
+// The harness alone: the queue's generator, the workers and the history writer, with a client that does nothing.
+import { mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { assemble } from "../dist/src/cli/assemble.js";
+import { resolveOptions } from "../dist/src/cli/run-options.js";
+import { realEnv } from "../dist/src/env/real/index.js";
+import { runTest } from "../dist/src/harness/run.js";
+
+const SECONDS = 16;
+const SAMPLES = 4;
+
+const nothing = async () => {};
+const idleWorker = { invoke: async (operation) => ({ type: "ok", ...operation }), close: nothing };
+
+export async function run() {
+  const folder = mkdtempSync(join(tmpdir(), "weirtest-bench-"));
+  const options = resolveOptions({ nemesis: "none", rate: 1e7, timeLimit: SECONDS, seed: 1 });
+  const real = await assemble(
+    options,
+    { outDir: folder, say() {}, atEnd() {} },
+    { setUp: nothing, tearDown: nothing },
+    "bench",
+  );
+  const workload = { ...real.workload, start: async () => ({ openWorker: () => idleWorker, finish: nothing }) };
+  let counts;
+  const sample = () =>
+    console.log(
+      `  after ${counts.ok.toLocaleString("en")} operations: ${Math.round(process.memoryUsage.rss() / 2 ** 20)} MB resident`,
+    );
+  const timer = setInterval(sample, (SECONDS * 1000) / SAMPLES - 10);
+  try {
+    const test = { ...real, workload, system: { ...real.system, nodes: [] } };
+    await runTest(realEnv({ folder, seed: 1 }), test, {
+      phase(_, history) {
+        counts = history.counts;
+      },
+    });
+    const megabytes = Math.round(statSync(join(folder, "history.jsonl")).size / 2 ** 20);
+    console.log(
+      `${Math.round(counts.ok / SECONDS).toLocaleString("en")} operations a second, written to a history of ${megabytes} MB`,
+    );
+  } finally {
+    clearInterval(timer);
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
