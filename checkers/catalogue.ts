@@ -52,6 +52,53 @@ export const CATALOGUE = {
     "A window fires again only to add late inputs to its last result.",
   ),
   "reordered-output": entry("Outputs out of order", "output", "A key's outputs come in the order of its inputs."),
+  "undelivered-message": entry("Undelivered message", "absence", "Every peer receives every acknowledged message."),
+  "unsent-message": entry("Message from nowhere", "receipt", "A peer receives only messages that were sent."),
+  "fifo-in-partition": entry(
+    "FIFO order broken in a partition",
+    "receipt",
+    "A sender's messages to one partition arrive in the order sent.",
+  ),
+  "causal-in-partition": entry(
+    "Causal order broken in a partition",
+    "receipt",
+    "In one partition, a message arrives after those that it depends on.",
+  ),
+  "total-in-partition": entry(
+    "Total order broken in a partition",
+    "pair",
+    "All peers get a partition's messages in one order.",
+  ),
+  "fifo-across-partitions": entry(
+    "FIFO order broken across partitions",
+    "receipt",
+    "All of a sender's messages arrive in the order sent.",
+  ),
+  "causal-across-partitions": entry(
+    "Causal order broken across partitions",
+    "receipt",
+    "A message arrives after all that it depends on.",
+  ),
+  "total-across-partitions": entry(
+    "Total order broken across partitions",
+    "pair",
+    "All peers get all messages in one order.",
+  ),
+  "lost-update-by-wall-clock": entry(
+    "Update lost by wall-clock stamps",
+    "update",
+    "A write replaces those that it depends on.",
+  ),
+  "lost-update-by-lamport-clock": entry(
+    "Update lost by Lamport stamps",
+    "update",
+    "A write replaces those that it depends on.",
+  ),
+  "wrong-siblings": entry(
+    "Wrong siblings",
+    "reading",
+    "A register with vector clocks holds just the received writes that no other depends on.",
+  ),
   "lost-offset-commit": entry("Lost offset commit", "offset", "Offsets that a transaction committed stay committed."),
   "aborted-offset-commit": entry("Aborted offset commit", "offset", "A failed transaction commits no offsets."),
   "poll-skip": entry("Skip between polls", "pair", "A consumer goes on from where it left off, missing nothing."),

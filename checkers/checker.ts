@@ -18,12 +18,14 @@ export type CheckerFactory = (header: Header | undefined) => Checker;
 export interface Judgement {
   readonly timeline: Timeline;
   readonly findings: readonly Findings[];
+  /** Anomalies that this run's own settings rule out, though the model allows them. */
+  readonly promised?: readonly AnomalyName[];
   readonly doubts: readonly Doubt[];
   /** The file lacks part of what the run saw, so another copy of the history may be better. */
   readonly isDamaged: boolean;
   readonly stats: Stats;
   /** Further fields for the result. */
-  readonly extras?: Pick<Result, "aborts">;
+  readonly extras?: Pick<Result, "aborts" | "ordering">;
   /** For the queue and abort workloads: the columns that the findings point into. */
   readonly queue?: QueueFacts;
 }

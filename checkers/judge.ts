@@ -58,14 +58,15 @@ export async function wholeHistoryFile(path: string): Promise<string> {
 async function judgeOne(source: Source, options: CheckOptions): Promise<Judged> {
   const { archive, sink } = await readHistory(source, checkerFor);
   try {
-    const policy = policyOf({
-      ...options,
-      model: options.model ?? (archive.header?.options.model as string | undefined),
-    });
+    const { model } = policyOf({ model: options.model ?? (archive.header?.options.model as string | undefined) });
+    const judgement = sink.judge(archive, model);
+    const { allow = [], forbid = [] } = options;
+    const promised = (judgement.promised ?? []).filter((name) => !allow.includes(name));
+    const policy = policyOf({ model, allow, forbid: [...forbid, ...promised] });
     const { cutOffLine } = archive;
     const notes =
       cutOffLine === undefined ? [] : [`The history is cut off at line ${cutOffLine}; all before it was checked.`];
-    return { archive, policy, judgement: sink.judge(archive, policy.model), notes };
+    return { archive, policy, judgement, notes };
   } catch (error) {
     archive.close();
     throw error;

@@ -9,7 +9,15 @@ const UNORDERED = "The model does not promise that transactions fall in the orde
 const UNCOMMITTED = "A read_uncommitted consumer sees records as they are appended, whatever becomes of them.";
 const REPEATED = "At-least-once delivery may repeat a record.";
 
-const ORDER_CYCLES: Model = {
+const UNLINKED = "Kafka orders the records of each partition, and a consumer interleaves partitions as it likes.";
+
+/** What no model rules out. */
+const UNPROMISED: Model = {
+  "fifo-across-partitions": UNLINKED,
+  "causal-across-partitions": UNLINKED,
+  "total-across-partitions": UNLINKED,
+  "lost-update-by-wall-clock":
+    "Wall-clock stamps follow causality only if writers wait out all of their clocks' error.",
   "G0-process": UNORDERED,
   "G0-realtime": UNORDERED,
   "G1c-process": UNORDERED,
@@ -17,7 +25,7 @@ const ORDER_CYCLES: Model = {
 };
 
 const KAFKA: Model = {
-  ...ORDER_CYCLES,
+  ...UNPROMISED,
   G0: INTERLEAVED,
   G1c: INTERLEAVED,
   "int-send-skip": INTERLEAVED,
@@ -42,7 +50,7 @@ export const MODELS = {
     "repeated-window": REPEATED,
   },
   "at-most-once": { ...KAFKA, "missing-output": "At-most-once processing may lose a result." },
-  "read-committed": { ...ORDER_CYCLES, "int-send-skip": "Interleaving is harmless as long as it makes no cycle." },
+  "read-committed": { ...UNPROMISED, "int-send-skip": "Interleaving is harmless as long as it makes no cycle." },
 } satisfies Record<string, Model>;
 
 export type ModelName = keyof typeof MODELS;

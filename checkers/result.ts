@@ -3,6 +3,7 @@
 import type { Json, Outcome } from "../src/history/event.js";
 import type { AnomalyName } from "./catalogue.js";
 import type { ModelName } from "./models.js";
+import type { OrderingSummary } from "./ordering/summary.js";
 
 export const RESULT_VERSION = 1;
 
@@ -24,6 +25,8 @@ export interface Result {
   readonly stats: Stats;
   /** For the abort workload. */
   readonly aborts?: AbortTable;
+  /** For the ordering workload. */
+  readonly ordering?: OrderingSummary;
 }
 
 export interface Anomaly {

@@ -1,4 +1,5 @@
 import type { CheckerFactory } from "./checker.js";
+import { orderingChecker } from "./ordering/checker.js";
 import { abortChecker, queueChecker } from "./queue/checker.js";
 
 export const DEFAULT_WORKLOAD = "queue";
@@ -7,4 +8,5 @@ export const DEFAULT_WORKLOAD = "queue";
 export const CHECKERS = new Map<string, CheckerFactory>([
   ["queue", queueChecker],
   ["abort", abortChecker],
+  ["ordering", orderingChecker],
 ]);

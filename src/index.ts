@@ -6,6 +6,7 @@ import type { Header, HistoryEvent } from "./history/event.js";
 export type { AnomalyName } from "../checkers/catalogue.js";
 export type { CheckOptions } from "../checkers/models.js";
 export type { Anomaly, Example, Result } from "../checkers/result.js";
+export { type Run, type RunFlags, type RunSettings, run } from "./cli/library-run.js";
 export type { Header, HistoryEvent } from "./history/event.js";
 
 /**

@@ -3,6 +3,7 @@ import { QueueBuilder } from "../../src/history/queue/builder.js";
 import { hasSteps } from "../../src/history/queue/draft.js";
 import { type Archive, HistoryError } from "../../src/history/read.js";
 import type { Checker, Judgement } from "../checker.js";
+import { stalls } from "../stalls.js";
 import { abortTable } from "./abort-table.js";
 import { Clients } from "./clients.js";
 import { cycles } from "./cycles/cycles.js";
@@ -10,10 +11,10 @@ import { abortedReads, intermediateReads, precommittedReads, unwrittenReads } fr
 import { deriveFacts, type QueueFacts } from "./facts.js";
 import { Gaps } from "./gaps.js";
 import { lostWrites, tornTransactions, unseenWrites } from "./loss.js";
+import { missingFromFinalReads } from "./missing.js";
 import { offsetCommits } from "./offset-commits.js";
 import { duplicates, inconsistentOffsets } from "./offsets.js";
 import { pollOrderBetweenOps, pollOrderWithinOps } from "./poll-order.js";
-import { missingFromFinalReads, stalls } from "./recovery.js";
 import { sendOrder } from "./send-order.js";
 import { queueStats } from "./stats.js";
 
@@ -45,7 +46,7 @@ class QueueChecker extends QueueBuilder implements Checker {
       ...(this.workload === "abort" ? [] : pollOrderBetweenOps(facts, clients, gaps.seeks)),
       ...sendOrder(facts, clients),
       missingFromFinalReads(facts, gaps.markedReads),
-      stalls(facts),
+      stalls(facts, archive),
       ...offsetCommits(facts),
       ...cycles(facts),
     ];

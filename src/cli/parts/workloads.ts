@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import { abortWorkload } from "../../../workloads/abort.js";
+import { type OrderingShape, orderingWorkload } from "../../../workloads/ordering/index.js";
 import type { QueueShape } from "../../../workloads/queue/generator.js";
 import { queueWorkload } from "../../../workloads/queue/index.js";
 import { UserError } from "../../env/errors.js";
@@ -21,6 +22,7 @@ type Maker = (options: RunOptions, broker: System, setting: Setting) => Workload
 
 const WORKLOADS: Record<string, Maker> = {
   queue: (options) => ({ workload: queueWorkload(options as RunOptions & QueueShape, options.bug) }),
+  ordering: (options) => orderingWorkload(options as RunOptions & OrderingShape),
   abort(options) {
     const { transactions, consume } = options as RunOptions & QueueShape;
     if (!transactions) throw new UserError("the abort workload needs transactions; leave out --no-transactions");
@@ -40,6 +42,17 @@ export const WORKLOAD_FLAGS: FlagGroup = {
     ),
     decimalFlag("--abort-chance <p>", "the share of the queue's transactions that abort on purpose", 0, 1).default(0.1),
     numberFlag("--writes-per-key <n>", "sends to a key of the queue before it is retired", 1, 1e9).default(256),
+    choiceFlag("--delivery <how>", "ordering: deliver messages as they are polled, or through a causal buffer", [
+      "direct",
+      "causal",
+    ]).default("direct"),
+    numberFlag(
+      "--clock-skew <ms>",
+      "ordering: the most by which the clock fault moves a peer's clock",
+      4,
+      60_000,
+    ).default(500),
+    numberFlag("--clock-bound <ms>", "ordering: wait out this much clock uncertainty before each send", 0, 10_000),
   ],
 };
 

@@ -1,32 +1,15 @@
-/** Whether every node serves clients again, and serves them everything, once the faults are healed. */
+/** Whether every node serves every record once the faults are healed. */
 
 import { UNANSWERED } from "../../src/history/queue/history.js";
 import { NONE, noRows } from "../../src/history/store/columns.js";
 import { Groups } from "../../src/history/store/groups.js";
-import { FAIL, NEVER, OK } from "../../src/history/timeline.js";
+import { NEVER, OK } from "../../src/history/timeline.js";
 import { Findings } from "../findings.js";
 import { type QueueFacts, recordsReadBy } from "./facts.js";
 import type { MarkedRead } from "./final-reads.js";
 import { sentence, Words } from "./words.js";
 
 const through = (via: string | undefined) => (via === undefined ? "" : ` through ${via}`);
-
-/** `op` is the recovery check that failed. */
-export function stalls(facts: QueueFacts): Findings {
-  const { ops, fs, annotations } = facts;
-  const say = new Words(facts);
-  const found = new Findings("stalled", ({ op }) => {
-    const via = annotations.via.get(op);
-    return {
-      sentence: `After the faults were healed and the recovery time had passed, a fresh client could still not send and poll${through(via)} (${say.line(op)}).`,
-      ...(via === undefined ? {} : { via }),
-      operations: [["recovery check", op]],
-    };
-  });
-  const recover = fs.indexOf("recover");
-  for (let op = 0; op < ops.count; op++) if (ops.f[op] === recover && ops.outcome[op] === FAIL) found.add({ op });
-  return found;
-}
 
 /** `op` ended the final read that lacks `message`, and `otherOp` shows that it should have been there. */
 export function missingFromFinalReads(facts: QueueFacts, reads: readonly MarkedRead[]): Findings {

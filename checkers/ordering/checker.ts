@@ -1,0 +1,101 @@
+import { isFields } from "../../src/history/datum.js";
+import type { Archive } from "../../src/history/read.js";
+import { NONE } from "../../src/history/store/columns.js";
+import type { AnomalyName } from "../catalogue.js";
+import type { Checker, CheckerFactory, Doubt, Judgement } from "../checker.js";
+import type { Findings } from "../findings.js";
+import { stalls } from "../stalls.js";
+import { commonStats, Steps } from "../stats.js";
+import { OrderingBuilder } from "./builder.js";
+import { Causality } from "./causality.js";
+import { undeliveredMessages, unsentMessages } from "./deliveries.js";
+import type { OrderingHistory } from "./history.js";
+import { dependencyOrder, totalOrder } from "./orders.js";
+import { registers } from "./registers.js";
+import type { OrderingSummary } from "./summary.js";
+
+export const orderingChecker: CheckerFactory = (header) => new OrderingChecker(header);
+
+class OrderingChecker extends OrderingBuilder implements Checker {
+  judge(archive: Archive): Judgement {
+    const history = this.finish();
+    const { messages, partitionCount } = history;
+    const causality = new Causality(history);
+    const eachPartition = { count: partitionCount, of: messages.partition };
+    const wholeTopic = { count: 1, of: new Int32Array(messages.count) };
+    const findings = [
+      dependencyOrder("fifo-in-partition", history, causality, eachPartition, "own"),
+      dependencyOrder("causal-in-partition", history, causality, eachPartition, "transitive"),
+      totalOrder("total-in-partition", history, eachPartition),
+      dependencyOrder("fifo-across-partitions", history, causality, wholeTopic, "own"),
+      dependencyOrder("causal-across-partitions", history, causality, wholeTopic, "transitive"),
+      totalOrder("total-across-partitions", history, wholeTopic),
+      ...registers(history, causality),
+      undeliveredMessages(history),
+      unsentMessages(history),
+      stalls(history, archive),
+    ];
+    const ordering = summarise(history, archive, findings);
+    return {
+      timeline: history,
+      findings,
+      promised: promises(ordering),
+      doubts: doubts(history),
+      isDamaged: false,
+      stats: commonStats(history, Steps.of(history)),
+      extras: { ordering },
+    };
+  }
+}
+
+function summarise({ readings, nemesis }: OrderingHistory, { header }: Archive, findings: Findings[]): OrderingSummary {
+  const count = (name: AnomalyName) => findings.find((each) => each.name === name)?.count ?? 0;
+  const held = (scope: "in-partition" | "across-partitions") => ({
+    fifo: count(`fifo-${scope}`) === 0,
+    causal: count(`causal-${scope}`) === 0,
+    total: count(`total-${scope}`) === 0,
+  });
+  const skewsMs = nemesis.map(({ fields: { f, value } }) =>
+    f === "start-clock" && isFields(value) && typeof value.offsetMs === "number" ? Math.abs(value.offsetMs) : 0,
+  );
+  const boundMs = header?.options.clockBoundMs;
+  return {
+    delivery: header?.options.delivery === "causal" ? "causal" : "direct",
+    inPartition: held("in-partition"),
+    acrossPartitions: held("across-partitions"),
+    register: {
+      readings: readings.length,
+      lostByWallClock: count("lost-update-by-wall-clock"),
+      lostByLamportClock: count("lost-update-by-lamport-clock"),
+      readingsWithSiblings: readings.filter(({ siblings }) => siblings.length > 1).length,
+      mostSiblings: readings.reduce((most, { siblings }) => Math.max(most, siblings.length), 0),
+      largestSkewMs: skewsMs.reduce((largest, skewMs) => Math.max(largest, skewMs), 0),
+      clockBoundMs: typeof boundMs === "number" ? boundMs : null,
+    },
+  };
+}
+
+function promises({ delivery, register: { clockBoundMs, largestSkewMs } }: OrderingSummary): AnomalyName[] {
+  const promised: AnomalyName[] = delivery === "causal" ? ["fifo-across-partitions", "causal-across-partitions"] : [];
+  if (clockBoundMs !== null && largestSkewMs <= clockBoundMs) promised.push("lost-update-by-wall-clock");
+  return promised;
+}
+
+function doubts({ endOf, deliveredAt }: OrderingHistory): Doubt[] {
+  const countOf = (arrival: Int32Array) => arrival.reduce((count, step) => count + Number(step !== NONE), 0);
+  if (deliveredAt.filter((arrival) => countOf(arrival) >= 2).length < 2) {
+    return [
+      {
+        reason:
+          "Fewer than two peers received two messages, so no order could have been broken. Look at the errors in the history, or run for longer.",
+      },
+    ];
+  }
+  if (!endOf.includes(NONE)) return [];
+  return [
+    {
+      reason:
+        "The run was cut off before every peer had caught up, so a lost message could not be told from a late one. Run it again to its end.",
+    },
+  ];
+}

@@ -1,0 +1,100 @@
+import { MAX_PEERS } from "../../checkers/ordering/history.js";
+import { UserError } from "../../src/env/errors.js";
+import { sleep } from "../../src/env/wait.js";
+import type { FaultTable } from "../../src/harness/fault.js";
+import { type Gen, repeatedly, scan } from "../../src/harness/generators.js";
+import type { RunContext, Session, Workload } from "../../src/harness/workload.js";
+import { checkRecovery, persist } from "../recovery.js";
+import type { Delivery } from "./inbox.js";
+import { type Broadcast, type Group, Peer, type Receive } from "./peer.js";
+import { peerClockFault, WallClocks } from "./wall-clocks.js";
+
+export interface OrderingShape {
+  /** The number of peers. */
+  readonly concurrency: number;
+  readonly delivery: Delivery;
+  /** The most by which the clock fault moves a peer's clock, in milliseconds. */
+  readonly clockSkew: number;
+  /** If set, peers wait out this many milliseconds of clock uncertainty before they send. */
+  readonly clockBound?: number;
+}
+
+const PARTITION_COUNT = 3;
+const RETRY_MS = 50;
+
+/** Peers broadcast through a topic, each message depending on all that its sender had been delivered. */
+export function orderingWorkload(shape: OrderingShape): { workload: Workload; faults: FaultTable } {
+  const { concurrency: peers, delivery, clockSkew, clockBound } = shape;
+  if (peers < 2 || peers > MAX_PEERS)
+    throw new UserError(`the ordering workload needs a --concurrency from 2 to ${MAX_PEERS}`);
+  const clocks = new WallClocks(peers);
+  const workload: Workload = {
+    name: "ordering",
+    options: { transactions: false, peers, partitions: PARTITION_COUNT, delivery, clockBoundMs: clockBound ?? null },
+    operations: operations(),
+    isStanding: () => false,
+    start: (run) => startSession(run, shape, clocks),
+  };
+  return { workload, faults: { clock: peerClockFault(clocks, clockSkew) } };
+}
+
+function operations(): Gen<Broadcast | Receive> {
+  const sends = repeatedly(({ random }) => random.chance(1 / 2));
+  return scan(0, sends, (id, isSend, { random, slot: peer }): [Broadcast | Receive, number] => {
+    if (!isSend) return [{ f: "receive", peer }, id];
+    return [{ f: "broadcast", peer, value: { id, partition: random.below(PARTITION_COUNT) } }, id + 1];
+  });
+}
+
+async function startSession(run: RunContext, shape: OrderingShape, clocks: WallClocks): Promise<Session> {
+  const { concurrency: peerCount, delivery, clockBound } = shape;
+  const { clock } = run.env;
+  const topic = `${run.prefix}-ordering`;
+  const made = await persist(
+    run,
+    () => run.openClient(run.newProcess()),
+    (client) => client.createTopic(topic, PARTITION_COUNT),
+  );
+  if ("error" in made) throw new UserError(`cannot create the topic ${topic}: ${made.error}`);
+
+  const group: Group = {
+    peerCount,
+    delivery,
+    partitions: Array.from({ length: PARTITION_COUNT }, (_, partition) => ({ topic, partition })),
+    acknowledged: [],
+    wallStamp: async (peer) =>
+      clockBound === undefined ? clocks.read(clock, peer) : clocks.stampAndWait(clock, peer, clockBound),
+  };
+  const peers = Array.from({ length: peerCount }, (_, index) => new Peer(index, group));
+  const openWorker = (slot: number, process: number) =>
+    peers[slot].workerOn(run.openClient(process, { autoCommit: false }));
+
+  /** Receives with a fresh client until the peer has every acknowledged message, or nothing more comes. */
+  async function catchUp({ index: peer, delivered }: Peer): Promise<void> {
+    const process = run.newProcess();
+    const worker = openWorker(peer, process);
+    const receive = { f: "receive", peer };
+    const isBehind = (): boolean => group.acknowledged.some((id) => !delivered.has(id));
+    for (let movedAtMs = clock.monotonicMs(), isLast = false; isBehind() && !isLast; ) {
+      const hasWaitedEnough = clock.monotonicMs() - movedAtMs >= run.patienceMs;
+      const before = delivered.size;
+      await run.history.perform(process, receive, () => worker.invoke(receive));
+      if (delivered.size > before) movedAtMs = clock.monotonicMs();
+      else if (hasWaitedEnough) isLast = true;
+      else await sleep(clock, RETRY_MS);
+    }
+    const end = { f: "end-receiving", peer };
+    await run.history.perform(process, end, async () =>
+      isBehind() ? { type: "fail", ...end, error: "no more messages came" } : { type: "ok", ...end },
+    );
+    await worker.close();
+  }
+
+  return {
+    openWorker,
+    async finish() {
+      await checkRecovery(run, false);
+      await Promise.all(peers.map(catchUp));
+    },
+  };
+}
