@@ -1,7 +1,7 @@
 import { UserError } from "../src/env/errors.js";
 import { Random } from "../src/env/random.js";
 import { waitUntil } from "../src/env/wait.js";
-import { type Fault, type Injection, NoEffectError } from "../src/harness/fault.js";
+import { type Aim, type Fault, type Injection, NoEffectError } from "../src/harness/fault.js";
 import type { FaultAction } from "../src/harness/plan.js";
 import { KAFKA_PORT } from "../src/systems/system.js";
 import { DUTIES, findHolder, type Holder } from "./duties.js";
@@ -9,6 +9,8 @@ import { DUTIES, findHolder, type Holder } from "./duties.js";
 /** An action whose node is found only when it begins. The seed decides the rest of it. */
 interface Deferred extends FaultAction {
   readonly duty: string;
+  /** What follows the duty in the target. */
+  readonly rest: string;
   readonly seed: string;
   readonly skewMs?: number;
 }
@@ -20,6 +22,15 @@ function isDeferred(action: FaultAction): action is Deferred {
   return action.duty !== undefined;
 }
 
+/** The holder may turn out to be the node on the other side of a partition, which the plan could not know. */
+function drawNow<Action extends FaultAction>(fault: Fault<Action>, aim: Aim): Action {
+  try {
+    return fault.draw(aim) as Action;
+  } catch (error) {
+    throw error instanceof UserError ? new NoEffectError(error.message) : error;
+  }
+}
+
 /** Lets a fault on nodes also aim at a duty, as in `kill:leader`. A role or a node of that name comes first. */
 export function aimable<Action extends FaultAction>(verb: string, fault: Fault<Action>): Fault {
   return {
@@ -27,7 +38,9 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
     skewMs: (action) => (isDeferred(action) ? action.skewMs : fault.skewMs?.(action as Action)) ?? 0,
 
     draw(aim) {
-      const { nodes, target: duty = "", random } = aim;
+      const { nodes, random } = aim;
+      // A partition may name its other side too, as in leader/broker.
+      const [, duty, rest] = /^([^/]*)(.*)$/s.exec(aim.target ?? "") as string[];
       if (nodes.length === 0) {
         throw new UserError(
           "weirtest cannot reach the nodes of a cluster that it did not start; give --inject and --heal",
@@ -40,13 +53,20 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
         throw new UserError("a fault can aim at the transaction coordinator only in a workload with transactions");
       }
       const seed = random.token();
-      const sample = fault.draw({ ...aim, random: new Random(seed), target: broker.name, down: [] }) as Action;
-      return { nodes: [], duty, seed, skewMs: fault.skewMs?.(sample), description: `${verb} ${DUTIES[duty].title}` };
+      const sample = fault.draw({ ...aim, random: new Random(seed), target: broker.name + rest, down: [] }) as Action;
+      return {
+        nodes: [],
+        duty,
+        rest,
+        seed,
+        skewMs: fault.skewMs?.(sample),
+        description: `${verb} ${DUTIES[duty].title}`,
+      };
     },
 
     prepare(context, action) {
       if (!isDeferred(action)) return fault.prepare(context, action as Action);
-      const { duty, seed } = action;
+      const { duty, rest, seed } = action;
       let chosen: FaultAction | undefined;
       let injection: Injection | undefined;
       return {
@@ -61,8 +81,8 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
           await waitUntil(context.env.clock, SEARCH_TIMEOUT_MS, search, SEARCH_INTERVAL_MS);
           if (!holder) throw new NoEffectError(`no broker could name ${DUTIES[duty].title}`);
           const { nodes } = context.cluster.system;
-          const aim = { random: new Random(seed), nodes, target: holder.node, down: [], transactions: true };
-          const drawn = fault.draw(aim) as Action;
+          const aim = { random: new Random(seed), nodes, target: holder.node + rest, down: [], transactions: true };
+          const drawn = drawNow(fault, aim);
           chosen = { ...drawn, description: `${drawn.description} (${holder.node} is ${holder.title})` };
           injection = fault.prepare(context, drawn);
           return injection.apply();

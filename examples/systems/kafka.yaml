@@ -8,7 +8,7 @@ settings:
   offsets.topic.num.partitions: 3
   transaction.state.log.num.partitions: 3
   group.initial.rebalance.delay.ms: 0
-  group.min.session.timeout.ms: 1000 # The workloads' consumers ask for 3000.
+  broker.session.timeout.ms: 5000 # A fault must outlast this for Kafka to elect new leaders.
 
 roles:
   broker: # Its nodes are broker1, broker2 and broker3. Each runs in a folder of its own, {{dir}}.

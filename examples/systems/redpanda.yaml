@@ -28,7 +28,6 @@ roles:
           admin:
             - { address: {{listen.admin.host}}, port: {{listen.admin.port}} }
       .bootstrap.yaml: |
-        group_min_session_timeout_ms: 1000
         group_initial_rebalance_delay: 0
     # Not development mode, which turns fsync off.
     command: >-

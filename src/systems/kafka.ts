@@ -12,6 +12,8 @@ export interface KafkaOptions {
   readonly home?: string;
   /** The default is the release's own. */
   readonly transactionVersion?: number;
+  /** For the run's topics. */
+  readonly replicationFactor?: number;
 }
 
 /** Safe replication, in a small cluster that notices a failure within seconds. */
@@ -68,7 +70,8 @@ log4j.appender.out.layout.ConversionPattern=%d %p %c{1} - %m%n
 };
 
 /** Three KRaft nodes, each a broker and a controller, in the format of a system file. */
-export function kafkaDefinition({ version = KAFKA_VERSION, home, transactionVersion }: KafkaOptions): DefinitionInput {
+export function kafkaDefinition(options: KafkaOptions): DefinitionInput {
+  const { version = KAFKA_VERSION, home, transactionVersion, replicationFactor } = options;
   const libs = home === undefined ? undefined : releaseAt(home);
   const java = ["java", "-Xmx512m", ...LIGHT_JVM, ...(libs ? LOG4J : SIMPLE_LOGGER).flags, "-cp", "jars/*"];
   const features = featureFlags(libs?.version ?? version, transactionVersion);
@@ -78,6 +81,7 @@ export function kafkaDefinition({ version = KAFKA_VERSION, home, transactionVers
   return {
     version: 1,
     settings: SETTINGS,
+    replicationFactor,
     startTimeout: 240,
     recoveryTimeout: 90,
     roles: {

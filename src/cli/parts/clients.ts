@@ -2,6 +2,7 @@ import { Option } from "commander";
 import { type ClientSettings, type OpenClient, SAFE_SETTINGS } from "../../clients/client.js";
 import { openKafkajs } from "../../clients/kafkajs/index.js";
 import { UserError } from "../../env/errors.js";
+import { SYSTEM_FILE } from "../../systems/defined/load.js";
 import { clientBug } from "../catalogue.js";
 import { choiceFlag, decimalFlag } from "../flags.js";
 import { driverClients, javaDriver } from "./drivers.js";
@@ -26,6 +27,9 @@ const CLIENTS: Record<string, (options: RunOptions, setting: Setting) => OpenCli
 
 /** A call may time out on one request, and still have the time to try another node. */
 const REQUESTS_A_CALL = SAFE_SETTINGS.callTimeoutMs / SAFE_SETTINGS.requestTimeoutMs;
+
+/** A broker with Kafka's default settings refuses a shorter one. */
+const KAFKA_SHORTEST_SESSION_MS = 6000;
 
 export const CLIENT_FLAGS: FlagGroup = {
   heading: "Client:",
@@ -72,6 +76,7 @@ export function clientSettings(options: RunOptions, transactions: boolean, repli
   if (transactions && (acks !== "all" || !idempotence)) {
     throw new UserError("transactions need --acks all and idempotence; add --no-transactions");
   }
+  const isOurs = options.bootstrap === undefined && !SYSTEM_FILE.test(options.system);
   const requestTimeoutMs = Math.round(flags.requestTimeout * 1000);
   return {
     ...SAFE_SETTINGS,
@@ -85,6 +90,7 @@ export function clientSettings(options: RunOptions, transactions: boolean, repli
     transactionTimeoutMs: Math.round(flags.transactionTimeout * 1000),
     requestTimeoutMs,
     callTimeoutMs: Math.round(requestTimeoutMs * REQUESTS_A_CALL),
+    sessionTimeoutMs: isOurs ? SAFE_SETTINGS.sessionTimeoutMs : KAFKA_SHORTEST_SESSION_MS,
     replicationFactor,
     bug: clientBug(options.bug),
   };

@@ -24,8 +24,10 @@ function builtin(options: RunOptions): System {
 }
 
 /** Flags that only `--system kafka` reads. */
-export function kafkaOptions({ kafkaVersion, kafkaHome, transactionVersion }: RunOptions): KafkaOptions {
+export function kafkaOptions({ kafkaVersion, kafkaHome, transactionVersion, set }: RunOptions): KafkaOptions {
+  const replicas = set?.["default.replication.factor"];
   return {
+    replicationFactor: replicas === undefined ? undefined : Number(replicas),
     version: kafkaVersion as string | undefined,
     home: kafkaHome as string | undefined,
     transactionVersion: transactionVersion === undefined ? undefined : Number(transactionVersion),

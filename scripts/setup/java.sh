@@ -1,0 +1,3 @@
+command -v javac >/dev/null || install openjdk-17-jdk-headless
+command -v mvn >/dev/null || install maven
+install openssl
