@@ -25,7 +25,7 @@ export interface Judgement {
   readonly isDamaged: boolean;
   readonly stats: Stats;
   /** Further fields for the result. */
-  readonly extras?: Pick<Result, "aborts" | "ordering">;
+  readonly extras?: Pick<Result, "aborts" | "ordering" | "pipeline">;
   /** For the queue and abort workloads: the columns that the findings point into. */
   readonly queue?: QueueFacts;
 }

@@ -4,6 +4,7 @@ import type { Json, Outcome } from "../src/history/event.js";
 import type { AnomalyName } from "./catalogue.js";
 import type { ModelName } from "./models.js";
 import type { OrderingSummary } from "./ordering/summary.js";
+import type { PipelineSummary } from "./pipeline/summary.js";
 
 export const RESULT_VERSION = 1;
 
@@ -27,6 +28,8 @@ export interface Result {
   readonly aborts?: AbortTable;
   /** For the ordering workload. */
   readonly ordering?: OrderingSummary;
+  /** For the pipeline workload. */
+  readonly pipeline?: PipelineSummary;
 }
 
 export interface Anomaly {

@@ -1,5 +1,6 @@
 import type { CheckerFactory } from "./checker.js";
 import { orderingChecker } from "./ordering/checker.js";
+import { pipelineChecker } from "./pipeline/checker.js";
 import { abortChecker, queueChecker } from "./queue/checker.js";
 
 export const DEFAULT_WORKLOAD = "queue";
@@ -9,4 +10,5 @@ export const CHECKERS = new Map<string, CheckerFactory>([
   ["queue", queueChecker],
   ["abort", abortChecker],
   ["ordering", orderingChecker],
+  ["pipeline", pipelineChecker],
 ]);

@@ -6,9 +6,11 @@ import { queueWorkload } from "../../../workloads/queue/index.js";
 import { UserError } from "../../env/errors.js";
 import type { FaultTable } from "../../harness/fault.js";
 import type { Workload } from "../../harness/workload.js";
+import type { Hosts } from "../../hosts/hosts.js";
 import type { System } from "../../systems/system.js";
 import { choiceFlag, decimalFlag, numberFlag } from "../flags.js";
 import type { FlagGroup, RunOptions, Setting } from "./part.js";
+import { makePipeline, pipelineFlags, refusePipelineFlags } from "./pipeline.js";
 
 export interface WorkloadPart {
   readonly workload: Workload;
@@ -18,7 +20,14 @@ export interface WorkloadPart {
   readonly faults?: FaultTable;
 }
 
-type Maker = (options: RunOptions, broker: System, setting: Setting) => WorkloadPart | Promise<WorkloadPart>;
+/** For a workload that brings nodes of its own. */
+export interface Stage extends Setting {
+  /** Not yet set up. */
+  readonly hosts: Hosts;
+  readonly prefix: string;
+}
+
+type Maker = (options: RunOptions, broker: System, stage: Stage) => WorkloadPart | Promise<WorkloadPart>;
 
 const WORKLOADS: Record<string, Maker> = {
   queue: (options) => ({ workload: queueWorkload(options as RunOptions & QueueShape, options.bug) }),
@@ -28,6 +37,7 @@ const WORKLOADS: Record<string, Maker> = {
     if (!transactions) throw new UserError("the abort workload needs transactions; leave out --no-transactions");
     return { workload: abortWorkload(options.concurrency, consume) };
   },
+  pipeline: makePipeline,
 };
 
 export const WORKLOAD_FLAGS: FlagGroup = {
@@ -40,7 +50,7 @@ export const WORKLOAD_FLAGS: FlagGroup = {
     choiceFlag("--consume <how>", "how consumers get their partitions", ["assign", "subscribe", "both"]).default(
       "both",
     ),
-    decimalFlag("--abort-chance <p>", "the share of the queue's transactions that abort on purpose", 0, 1).default(0.1),
+    decimalFlag("--abort-chance <p>", "the share of the transactions that abort on purpose", 0, 1).default(0.1),
     numberFlag("--writes-per-key <n>", "sends to a key of the queue before it is retired", 1, 1e9).default(256),
     choiceFlag("--delivery <how>", "ordering: deliver messages as they are polled, or through a causal buffer", [
       "direct",
@@ -53,9 +63,11 @@ export const WORKLOAD_FLAGS: FlagGroup = {
       60_000,
     ).default(500),
     numberFlag("--clock-bound <ms>", "ordering: wait out this much clock uncertainty before each send", 0, 10_000),
+    ...pipelineFlags(),
   ],
 };
 
-export async function makeWorkload(options: RunOptions, broker: System, setting: Setting): Promise<WorkloadPart> {
-  return WORKLOADS[options.workload](options, broker, setting);
+export async function makeWorkload(options: RunOptions, broker: System, stage: Stage): Promise<WorkloadPart> {
+  if (options.workload !== "pipeline") refusePipelineFlags(options);
+  return WORKLOADS[options.workload](options, broker, stage);
 }

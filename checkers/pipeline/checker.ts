@@ -1,0 +1,115 @@
+import { show } from "../../src/history/datum.js";
+import type { Header } from "../../src/history/event.js";
+import type { Archive } from "../../src/history/read.js";
+import type { AnomalyName } from "../catalogue.js";
+import type { Checker, Doubt, Judgement } from "../checker.js";
+import { Findings } from "../findings.js";
+import type { ModelName } from "../models.js";
+import { abortedOutputs, duplicateOutputs, missingOutputs, reorderedOutputs, unfoundedOutputs } from "./coverage.js";
+import { deriveFacts, type PipelineFacts } from "./facts.js";
+import { PipelineHistory } from "./history.js";
+import { brokenInputs } from "./input-topic.js";
+import { pipelineStats, recoveries } from "./lag.js";
+import { type Cause, wrongStates } from "./state.js";
+import type { PipelineSummary } from "./summary.js";
+import { repeatedWindows, wrongWindows } from "./windows.js";
+
+export const pipelineChecker = (header: Header | undefined): Checker => new PipelineChecker(header);
+
+const CAUSES: Partial<Record<AnomalyName, Cause>> = {
+  "missing-output": "skips",
+  "duplicate-output": "repeats",
+  "repeated-window": "repeats",
+  "aborted-output": "neither",
+  "unfounded-output": "neither",
+  "wrong-window": "neither",
+};
+
+class PipelineChecker extends PipelineHistory implements Checker {
+  judge(_: Archive, model: ModelName): Judgement {
+    const { job, inputs, outputs, checkpoints } = this;
+    const facts = deriveFacts(this, this.builder.finish());
+    const broken = brokenInputs(facts);
+    const { findings, causes } =
+      broken.count > 0 ? { findings: [], causes: new Set<Cause>() } : judgeOutput(facts, model);
+    const late = outputs.lateAt.toArray().filter((time) => !Number.isNaN(time)).length;
+    const doubts = doubtsOf(facts, broken.count > 0, late);
+    const pipeline: PipelineSummary = {
+      job,
+      guarantee: guaranteeOf(causes, doubts),
+      inputs: inputs.stored.length,
+      outputs: outputs.count,
+      late,
+      checkpoints,
+      recoveries: recoveries(facts),
+    };
+    return {
+      timeline: facts.timeline,
+      findings: [broken, stalls(facts), ...findings],
+      doubts,
+      isDamaged: false,
+      stats: pipelineStats(facts),
+      extras: { pipeline },
+    };
+  }
+}
+
+function judgeOutput(facts: PipelineFacts, model: ModelName): { findings: Findings[]; causes: Set<Cause> } {
+  const windows = facts.history.job === "window" ? repeatedWindows(facts) : undefined;
+  const { findings: states, causes } = wrongStates(facts, model);
+  const findings = [
+    missingOutputs(facts),
+    duplicateOutputs(facts, windows?.isUpdate),
+    states,
+    abortedOutputs(facts),
+    unfoundedOutputs(facts),
+    reorderedOutputs(facts),
+    ...(windows ? [wrongWindows(facts), windows.findings] : []),
+  ];
+  for (const { name, count } of findings) if (count > 0 && CAUSES[name]) causes.add(CAUSES[name]);
+  return { findings, causes };
+}
+
+function guaranteeOf(causes: ReadonlySet<Cause>, doubts: readonly Doubt[]): PipelineSummary["guarantee"] {
+  if (causes.has("neither") || causes.size > 1) return "none";
+  if (doubts.some(({ about }) => about === undefined)) return "unknown";
+  return causes.has("repeats") ? "at-least-once" : causes.has("skips") ? "at-most-once" : "exactly-once";
+}
+
+function stalls({ history }: PipelineFacts): Findings {
+  const recovery = history.endings.get("recover");
+  const findings = new Findings("stalled", ({ op }) => ({
+    sentence: `The pipeline did not recover after the faults were healed: ${recovery?.error}.`,
+    via: "pipeline",
+    operations: [["recovery check", op]],
+  }));
+  if (recovery && !recovery.isOk) findings.add({ op: recovery.op });
+  return findings;
+}
+
+function doubtsOf(
+  { history, scatteredKeys, knowsOutput }: PipelineFacts,
+  isInputBroken: boolean,
+  late: number,
+): Doubt[] {
+  const { job, keys, outputs, endings } = history;
+  if (isInputBroken) {
+    return [
+      { reason: "The broker broke the input topic, so the output was not judged. Test it with --workload queue." },
+    ];
+  }
+  if (!knowsOutput) {
+    const failed = [...endings.values()].find(({ isOk }) => !isOk);
+    const cause = failed ? `it could not finish: ${failed.error}` : "it was cut off. Let it run to its end";
+    return [{ reason: `The run does not show whether any output is missing, because ${cause}.` }];
+  }
+  if (outputs.count === late) {
+    return [
+      { reason: `The pipeline gave no ${late > 0 ? "window's result" : "output"}. See its logs, or run for longer.` },
+    ];
+  }
+  const [scattered] = scatteredKeys;
+  if (scattered === undefined) return [];
+  const reason = `The outputs of key ${show(keys[scattered])} are in several partitions, so their order is unknown. Write each key to one.`;
+  return [{ reason, about: job === "pass-through" || job === "keyed" ? "reordered-output" : undefined }];
+}

@@ -1,0 +1,34 @@
+import { NONE, noRows } from "../../src/history/store/columns.js";
+import type { Timeline } from "../../src/history/timeline.js";
+import type { PipelineHistory } from "./history.js";
+
+/** What every check of a pipeline starts from. */
+export interface PipelineFacts {
+  readonly history: PipelineHistory;
+  readonly timeline: Timeline;
+  /** For each input, the first output that covers it, or NONE. */
+  readonly firstOutput: Int32Array;
+  /** The keys whose outputs are in several partitions, and so in no order. */
+  readonly scatteredKeys: ReadonlySet<number>;
+  /** The input topic was read to its end, so it is known what the pipeline was given. */
+  readonly knowsInput: boolean;
+  /** The pipeline recovered and was flushed, and all its output was read, so what is absent is missing. */
+  readonly knowsOutput: boolean;
+}
+
+export function deriveFacts(history: PipelineHistory, timeline: Timeline): PipelineFacts {
+  const { inputs, outputs, keys, endings } = history;
+  const firstOutput = noRows(inputs.count);
+  const partitionOfKey = noRows(keys.length);
+  const scatteredKeys = new Set<number>();
+  for (let output = 0; output < outputs.count; output++) {
+    for (const input of outputs.covers(output)) if (firstOutput[input] === NONE) firstOutput[input] = output;
+    const key = outputs.key.cells[output];
+    if (partitionOfKey[key] === NONE) partitionOfKey[key] = outputs.partition.cells[output];
+    else if (partitionOfKey[key] !== outputs.partition.cells[output]) scatteredKeys.add(key);
+  }
+  const succeeded = (f: string): boolean => endings.get(f)?.isOk === true;
+  const knowsInput = succeeded("end-input");
+  const knowsOutput = knowsInput && ["recover", "flush", "end-output"].every(succeeded);
+  return { history, timeline, firstOutput, scatteredKeys, knowsInput, knowsOutput };
+}

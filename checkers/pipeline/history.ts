@@ -1,0 +1,162 @@
+import { Damage, type Datum, entriesOf, type Fields, isFields, isList, show } from "../../src/history/datum.js";
+import type { Header } from "../../src/history/event.js";
+import type { Sink } from "../../src/history/read.js";
+import { NONE } from "../../src/history/store/columns.js";
+import { TimelineBuilder } from "../../src/history/timeline.js";
+import { FLUSH, JOBS, type JobName } from "./contract.js";
+import { parseOutput } from "./outputs.js";
+import type { CheckpointFigures } from "./summary.js";
+import { Inputs, Outputs, type Place } from "./tables.js";
+
+/** A record that should not be where it was read. */
+export interface Stray extends Place {
+  readonly quotation: string;
+  readonly flaw: string;
+}
+
+/** The completion of an operation that ends a phase of the run. */
+export interface Ending {
+  readonly op: number;
+  readonly isOk: boolean;
+  readonly error: string;
+}
+
+const CHECKPOINT_KINDS: readonly Datum[] = ["aligned", "unaligned", "savepoint"];
+const CHECKPOINT_NUMBERS = ["id", "atMs", "durationMs", "syncMs", "asyncMs", "alignmentMs", "bytes", "inFlightRecords"];
+
+/** Takes the events of a pipeline's history into tables. */
+export class PipelineHistory implements Sink {
+  readonly job: JobName;
+  readonly windowMs: number;
+  readonly latenessMs: number;
+  readonly keys: string[] = [];
+  readonly inputs = new Inputs();
+  readonly outputs = new Outputs();
+  readonly strayInputs: Stray[] = [];
+  readonly strayOutputs: Stray[] = [];
+  /** Inputs that came after their partition's flush, which a pipeline need not answer. */
+  readonly afterFlush = new Set<number>();
+  readonly checkpoints: CheckpointFigures[] = [];
+  /** By `f`. */
+  readonly endings = new Map<Datum | undefined, Ending>();
+  protected readonly builder = new TimelineBuilder();
+  private readonly keyNumbers = new Map<string, number>();
+  private readonly partitionOfKey: number[] = [];
+  private readonly flushed = new Set<number>();
+  private readonly lastOffsets = new Map<string, number>();
+  private latestTime = Number.NEGATIVE_INFINITY;
+
+  constructor(header: Header | undefined) {
+    const { job, windowMs, latenessMs } = header?.options ?? {};
+    if (!JOBS.includes(job as JobName)) throw new Damage(`the header's job must be one of ${JOBS.join(", ")}`);
+    this.job = job as JobName;
+    this.windowMs = job === "window" ? whole(windowMs, "the header's windowMs", 1) : Number.NaN;
+    this.latenessMs = job === "window" ? whole(latenessMs, "the header's latenessMs") : Number.NaN;
+  }
+
+  add(event: Fields, line: number): void {
+    const op = this.builder.add(event, line);
+    const { type, f, value } = event;
+    if (op === NONE) return;
+    if (type === "invoke") {
+      if (f === "send") this.addSend(op, event);
+      else if (f === "flush") this.latestTime = Number.POSITIVE_INFINITY;
+    } else if (f === "recover" || f === "flush" || f === "end-input" || f === "end-output") {
+      this.endings.set(f, { op, isOk: type === "ok", error: String(event.error ?? "no cause is given") });
+    } else if (type === "ok") {
+      if (f === "read-input") this.eachRecord(op, event, (place, record) => this.addStored(place, record));
+      else if (f === "read-output") this.eachRecord(op, event, (place, record) => this.addOutput(place, record));
+      else if (f === "checkpoints") for (const each of list(value, "the checkpoints")) this.addCheckpoint(each);
+    }
+  }
+
+  private addSend(op: number, event: Fields): void {
+    const { inputs } = this;
+    const partition = whole(event.partition, "a send's partition");
+    for (const tuple of list(event.value, "a send's value")) {
+      const [id, key, amount, time] = list(tuple, "an input");
+      const row = inputs.rowOf(whole(id, "an input's id"));
+      const earlier = inputs.sendOp.cells[row];
+      if (earlier !== NONE)
+        throw new Damage(`input ${id} was already sent at line ${this.builder.invocationLine(earlier)}`);
+      inputs.sendOp.cells[row] = op;
+      inputs.key.cells[row] = this.keyNumber(key, partition);
+      inputs.partition.cells[row] = partition;
+      inputs.amount.cells[row] = whole(amount, "an input's amount", 1);
+      inputs.time.cells[row] = whole(time, "an input's time");
+      this.latestTime = Math.max(this.latestTime, time as number);
+    }
+  }
+
+  private keyNumber(key: Datum, partition: number): number {
+    if (typeof key !== "string") throw new Damage(`an input's key must be a string, but is ${show(key)}`);
+    const number = this.keyNumbers.get(key) ?? this.keys.push(key) - 1;
+    this.keyNumbers.set(key, number);
+    this.partitionOfKey[number] ??= partition;
+    if (this.partitionOfKey[number] !== partition) throw new Damage(`the key ${show(key)} is sent to two partitions`);
+    return number;
+  }
+
+  /** An offset that is read again is the reader's repeat, and not the pipeline's. */
+  private eachRecord(op: number, { f, value }: Fields, take: (place: Place, record: Datum) => void): void {
+    if (!isFields(value)) throw new Damage(`a read must map partitions to records, but is ${show(value)}`);
+    for (const [name, records] of entriesOf(value)) {
+      const partition = whole(/^\d{1,9}$/.test(name) ? Number(name) : name, "a partition");
+      let last = this.lastOffsets.get(`${f}:${partition}`) ?? -1;
+      for (const pair of list(records, "a partition's records")) {
+        const [offset, record = null] = list(pair, "a record");
+        if (whole(offset, "an offset") <= last) continue;
+        last = offset as number;
+        take({ op, partition, offset: last }, record);
+      }
+      this.lastOffsets.set(`${f}:${partition}`, last);
+    }
+  }
+
+  private addStored(place: Place, record: Datum): void {
+    const { inputs } = this;
+    if (record === FLUSH) {
+      this.flushed.add(place.partition);
+      return;
+    }
+    const row = Number.isSafeInteger(record) ? inputs.rowOf(record as number) : NONE;
+    const isSent = row !== NONE && inputs.partition.cells[row] === place.partition;
+    if (!isSent || inputs.readOp.cells[row] !== NONE) {
+      const flaw = isSent ? `it is also at offset ${inputs.offset.cells[row]}` : "nobody sent it there";
+      this.strayInputs.push({ ...place, quotation: show(record), flaw });
+      return;
+    }
+    inputs.readOp.cells[row] = place.op;
+    inputs.offset.cells[row] = place.offset;
+    inputs.stored.push(row);
+    if (this.flushed.has(place.partition)) this.afterFlush.add(row);
+  }
+
+  private addOutput(place: Place, record: Datum): void {
+    const output = parseOutput(record, this.job, this.inputs, this.keys);
+    if (typeof output === "string") this.strayOutputs.push({ ...place, quotation: show(record), flaw: output });
+    else this.outputs.add(place, output, this.latestTime);
+  }
+
+  private addCheckpoint(figures: Datum): void {
+    const fields = isFields(figures) ? figures : {};
+    if (
+      !CHECKPOINT_KINDS.includes(fields.kind ?? null) ||
+      CHECKPOINT_NUMBERS.some((name) => typeof fields[name] !== "number")
+    ) {
+      throw new Damage(`a checkpoint needs its kind and ${CHECKPOINT_NUMBERS.join(", ")}, but is ${show(figures)}`);
+    }
+    const numbers = Object.fromEntries(CHECKPOINT_NUMBERS.map((name) => [name, fields[name]]));
+    this.checkpoints.push({ kind: fields.kind, completed: fields.completed === true, ...numbers } as CheckpointFigures);
+  }
+}
+
+function whole(datum: Datum | undefined, what: string, least = 0): number {
+  if (Number.isSafeInteger(datum) && (datum as number) >= least) return datum as number;
+  throw new Damage(`${what} must be a whole number of at least ${least}, but is ${show(datum)}`);
+}
+
+function list(datum: Datum | undefined, what: string): readonly Datum[] {
+  if (isList(datum)) return datum;
+  throw new Damage(`${what} must be a list, but is ${show(datum)}`);
+}

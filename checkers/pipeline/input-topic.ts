@@ -1,0 +1,34 @@
+import { NONE } from "../../src/history/store/columns.js";
+import { FAIL, OK } from "../../src/history/timeline.js";
+import { Findings } from "../findings.js";
+import type { PipelineFacts } from "./facts.js";
+import { nameInput, strayClaim } from "./words.js";
+
+/** Every other check takes the input topic as the truth, so a broker that breaks it is blamed first, and alone. */
+export function brokenInputs({ history, timeline, knowsInput }: PipelineFacts): Findings {
+  const { inputs, strayInputs } = history;
+  const findings = new Findings("broken-input", ({ op, otherOp, message }, index) => {
+    if (index < strayInputs.length) return strayClaim(strayInputs[index], "input");
+    const input = nameInput(history, message);
+    return {
+      sentence:
+        otherOp === NONE
+          ? `The broker acknowledged ${input}, but the input topic does not hold it.`
+          : `The input topic holds ${input}, though its send failed or was aborted.`,
+      operations: [
+        ["sender", op],
+        ["reader", otherOp],
+      ],
+    };
+  });
+  for (const { op } of strayInputs) findings.add({ op });
+  for (let input = 0; input < inputs.count; input++) {
+    const op = inputs.sendOp.cells[input];
+    const readOp = inputs.readOp.cells[input];
+    const outcome = timeline.ops.outcome[op];
+    if (readOp === NONE ? knowsInput && outcome === OK : outcome === FAIL) {
+      findings.add({ op, otherOp: readOp, message: input });
+    }
+  }
+  return findings;
+}

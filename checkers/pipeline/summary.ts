@@ -1,0 +1,38 @@
+import type { Guarantee, JobName } from "./contract.js";
+
+/** The `pipeline` field of a result. Times are milliseconds on the history's clock. */
+export interface PipelineSummary {
+  readonly job: JobName;
+  /** The strongest that held, whatever the model allows. */
+  readonly guarantee: Guarantee | "none" | "unknown";
+  /** Those that the input topic holds. */
+  readonly inputs: number;
+  readonly outputs: number;
+  /** The outputs that set an input aside as late. */
+  readonly late: number;
+  /** Empty if the pipeline does not tell of them. */
+  readonly checkpoints: readonly CheckpointFigures[];
+  readonly recoveries: readonly Recovery[];
+}
+
+/** The three phases are those of the slowest task in each. */
+export interface CheckpointFigures {
+  readonly id: number;
+  readonly kind: "aligned" | "unaligned" | "savepoint";
+  readonly completed: boolean;
+  /** When it was triggered. */
+  readonly atMs: number;
+  readonly durationMs: number;
+  readonly syncMs: number;
+  readonly asyncMs: number;
+  readonly alignmentMs: number;
+  readonly bytes: number;
+  readonly inFlightRecords: number;
+}
+
+export interface Recovery {
+  readonly fault: string;
+  readonly healedAtMs: number;
+  /** Until an output was read for an input that was sent after the healing. Null if none ever was. */
+  readonly recoveryMs: number | null;
+}

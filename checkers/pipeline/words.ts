@@ -1,0 +1,90 @@
+import { show } from "../../src/history/datum.js";
+import { NONE } from "../../src/history/store/columns.js";
+import type { AnomalyName } from "../catalogue.js";
+import { type Claim, Findings } from "../findings.js";
+import type { RecordFact } from "../result.js";
+import type { PipelineHistory, Stray } from "./history.js";
+
+const IDS_QUOTED = 12;
+
+/** An input, an output and an earlier output, as rows of the tables. The outputs may be NONE. */
+export interface Case {
+  readonly input: number;
+  readonly output: number;
+  readonly earlier: number;
+}
+
+/** The findings of one anomaly. A record's `key` in the evidence is its partition. */
+export class Cases {
+  readonly findings: Findings;
+
+  constructor(
+    name: AnomalyName,
+    private readonly history: PipelineHistory,
+    say: (found: Case, index: number) => string,
+  ) {
+    this.findings = new Findings(name, ({ message: input, record: output, otherRecord: earlier }, index) => {
+      const { inputs, outputs, keys } = history;
+      const read = [earlier, output].filter((row) => row !== NONE);
+      const readers = new Set(read.map((row) => outputs.readOp.cells[row]));
+      return {
+        sentence: say({ input, output, earlier }, index),
+        key: keys[inputs.key.cells[input]],
+        records: [inputFact(history, input), ...read.map((row) => outputFact(history, row))],
+        operations: [["sender", inputs.sendOp.cells[input]], ...[...readers].map((op) => ["reader", op] as const)],
+      };
+    });
+  }
+
+  add(input: number, output = NONE, earlier = NONE): void {
+    const { inputs, outputs } = this.history;
+    this.findings.add({
+      op: inputs.sendOp.cells[input],
+      otherOp: output === NONE ? NONE : outputs.readOp.cells[output],
+      key: inputs.key.cells[input],
+      message: input,
+      record: output,
+      otherRecord: earlier,
+    });
+  }
+}
+
+/** 'input 17 of key "k3"' */
+export function nameInput({ inputs, keys }: PipelineHistory, input: number): string {
+  return `input ${inputs.idOf(input)} of key ${show(keys[inputs.key.cells[input]])}`;
+}
+
+/** "offset 40 of output partition 2" */
+export function placeOutput({ outputs }: PipelineHistory, output: number): string {
+  return `offset ${outputs.offset.cells[output]} of output partition ${outputs.partition.cells[output]}`;
+}
+
+export function strayClaim({ op, partition, offset, quotation, flaw }: Stray, topic: "input" | "output"): Claim {
+  return {
+    sentence: `Offset ${offset} of ${topic} partition ${partition} holds ${quotation}, but ${flaw}.`,
+    records: [{ role: topic, key: partition, offset, value: quotation }],
+    operations: [["reader", op]],
+  };
+}
+
+function inputFact({ inputs, keys }: PipelineHistory, row: number): RecordFact {
+  const { partition, offset, key, amount, time, readOp } = inputs;
+  return {
+    role: "input",
+    key: partition.cells[row],
+    offset: readOp.cells[row] === NONE ? null : offset.cells[row],
+    value: { id: inputs.idOf(row), key: keys[key.cells[row]], amount: amount.cells[row], time: time.cells[row] },
+  };
+}
+
+function outputFact({ inputs, outputs }: PipelineHistory, row: number): RecordFact {
+  const ids = Array.from(outputs.covers(row).subarray(0, IDS_QUOTED), (input) => inputs.idOf(input));
+  const numbers = { start: outputs.start.cells[row], count: outputs.total.cells[row], sum: outputs.sum.cells[row] };
+  const given = Object.entries(numbers).filter(([, number]) => !Number.isNaN(number));
+  return {
+    role: "output",
+    key: outputs.partition.cells[row],
+    offset: outputs.offset.cells[row],
+    value: { ids, ...Object.fromEntries(given), ...(outputs.isLate(row) && { late: true }) },
+  };
+}

@@ -1,0 +1,74 @@
+import type { EngineBug } from "../engine/config.js";
+import type { Bug } from "./catalogue.js";
+
+const PIPELINE = { workload: "pipeline", timeLimit: 10, rate: 15, batch: 12, concurrency: 2 };
+/** The operator is slower than the bursts of input, so its queues are seldom empty. */
+const QUEUES = { "record-delay-ms": "8", buffer: "32" };
+/** A kill then nearly always finds a checkpoint under way. */
+const ALWAYS_PENDING = { ...QUEUES, "interval-ms": "50" };
+/** Checkpoints still complete, but their transactions cannot be committed. */
+const NO_COMMITS = "partition:jobmanager/agent";
+
+export const ENGINE_BUGS: Readonly<Record<EngineBug, Bug>> = {
+  "no-alignment": {
+    modelledOn: "Chandy and Lamport's rule",
+    mechanism: "A task snapshots at the first barrier, and keeps no in-flight data",
+    showsAs: ["wrong-state"],
+    preset: { ...PIPELINE, nemesis: "kill:taskmanager", faultInterval: 1, engine: QUEUES },
+  },
+  "drop-in-flight": {
+    modelledOn: "FLINK-18139",
+    mechanism: "An unaligned checkpoint misses one channel's buffers",
+    showsAs: ["missing-output"],
+    preset: {
+      ...PIPELINE,
+      nemesis: "kill:taskmanager",
+      faultInterval: 1,
+      engine: { ...QUEUES, checkpoints: "unaligned" },
+    },
+  },
+  "restore-incomplete": {
+    modelledOn: "The atomicity of a checkpoint",
+    mechanism: "Recovery uses a checkpoint that not every task acknowledged",
+    showsAs: ["wrong-state"],
+    preset: { ...PIPELINE, nemesis: "kill:taskmanager1", faultInterval: 0.7, engine: ALWAYS_PENDING },
+  },
+  "commit-at-snapshot": {
+    modelledOn: "The rule of two-phase commit",
+    mechanism: "A sink commits its output at the barrier, before the checkpoint is complete",
+    showsAs: ["duplicate-output"],
+    preset: { ...PIPELINE, nemesis: "kill:jobmanager", faultInterval: 0.7, engine: ALWAYS_PENDING },
+  },
+  "no-recommit": {
+    modelledOn: "The contract of Flink's CheckpointListener",
+    mechanism: "The transactions of a complete checkpoint are not committed again on restore",
+    showsAs: ["missing-output"],
+    preset: {
+      ...PIPELINE,
+      nemesis: `kill:jobmanager,${NO_COMMITS}`,
+      engine: { "timeout-ms": "250", "tolerated-failures": "0" },
+    },
+  },
+  "txn-timeout-swallowed": {
+    modelledOn: "The documentation of Flink's Kafka connector",
+    mechanism: "The sink's transactions time out sooner than an outage ends, and a refused commit is only logged",
+    showsAs: ["missing-output"],
+    preset: { ...PIPELINE, nemesis: `pause:jobmanager,${NO_COMMITS}` },
+  },
+  "rescale-drops-state": {
+    modelledOn: "FLINK-31963, loosely",
+    mechanism: "At a new parallelism, key groups go to other subtasks than their records do",
+    showsAs: ["wrong-state"],
+    preset: { ...PIPELINE, nemesis: "rescale", timeLimit: 5 },
+  },
+  "watermark-not-restored": {
+    modelledOn: "FLINK-36663",
+    mechanism: "A restored window forgets that it has fired",
+    showsAs: ["duplicate-output"],
+    preset: { ...PIPELINE, job: "window", nemesis: "kill:taskmanager", faultInterval: 1.5 },
+  },
+};
+
+export function engineBug(name: string | undefined): EngineBug | undefined {
+  return name !== undefined && Object.hasOwn(ENGINE_BUGS, name) ? (name as EngineBug) : undefined;
+}

@@ -1,0 +1,19 @@
+import { resolveOptions } from "../../src/cli/run-options.ts";
+import { simulate } from "../../src/cli/simulate.ts";
+import { check } from "../../src/index.ts";
+
+export const EVERY_FAULT = "all,slow,rescale,upgrade";
+
+/** Few operations with many inputs each: requests, not records, are what a simulation pays for. */
+const LIGHT = { workload: "pipeline", rate: 10, batch: 15, concurrency: 2 };
+
+/** Runs the pipeline workload on virtual time, and checks its history. */
+export async function simulated(flags) {
+  const { history, world } = await simulate(resolveOptions(flags.bug ? flags : { ...LIGHT, ...flags }));
+  const events = history.trimEnd().split("\n").map(JSON.parse);
+  return { history, events, world, result: await check(events) };
+}
+
+export function proofsOf(events, fault) {
+  return events.filter(({ type, f }) => type === "ok" && f === `start-${fault}`).map(({ proof }) => proof);
+}

@@ -1,0 +1,100 @@
+import type { Clock } from "../../src/env/env.js";
+import { messageOf, UserError } from "../../src/env/errors.js";
+import { every, ignore, sleep, waitUntil } from "../../src/env/wait.js";
+import { type Aim, type Fault, type FaultTable, NoEffectError } from "../../src/harness/fault.js";
+import type { FaultAction } from "../../src/harness/plan.js";
+import type { Controls } from "./pipeline.js";
+
+/** A delay wears off unless it is renewed, so a node that cannot be reached is healed too. */
+const RENEW_MS = 100;
+const LEASE_MS = 400;
+const RETRY_MS = 100;
+/** No other fault is injected or healed meanwhile, so only one that has yet to work is given long. */
+const FIRST_TIMEOUT_MS = 15_000;
+const LATER_TIMEOUT_MS = 1500;
+const NEXT_PARALLELISM: Readonly<Record<number, number>> = { 1: 2, 2: 4 };
+
+export function pipelineFaults(controls: Controls): FaultTable {
+  return {
+    slow: slow(controls),
+    rescale: restart("rescale", "at another parallelism", controls, async () => {
+      const from = await controls.parallelism();
+      const to = NEXT_PARALLELISM[from] ?? 1;
+      return `the job went from parallelism ${from} to ${to} through ${await controls.rescale(to)}`;
+    }),
+    upgrade: restart("upgrade", "with other operators", controls, async () => {
+      return `the job's operators changed through ${await controls.upgrade()}`;
+    }),
+  };
+}
+
+function workersOf(name: string, { nodes, target, down }: Aim, { workerRole }: Controls): string[] {
+  if (target !== undefined) throw new UserError(`the ${name} fault takes no target`);
+  return nodes.filter(({ name, role }) => role === workerRole && !down.includes(name)).map(({ name }) => name);
+}
+
+function slow(controls: Controls): Fault<FaultAction & { readonly delayMs: number }> {
+  let timeoutMs = FIRST_TIMEOUT_MS;
+  return {
+    lane: "operator",
+    draw(aim) {
+      const nodes = workersOf("slow", aim, controls);
+      const delayMs = aim.random.between(5, 30);
+      return nodes.length > 0 ? { nodes, delayMs, description: `slow the job by ${delayMs} ms a record` } : undefined;
+    },
+    prepare({ env: { clock } }, { nodes, delayMs }) {
+      const firstCounts = new Map<string, number>();
+      let proof: string | undefined;
+      let stop = ignore;
+
+      async function renew(node: string): Promise<void> {
+        const count = await controls.slow(node, delayMs, LEASE_MS);
+        const first = Math.min(count, firstCounts.get(node) ?? count);
+        firstCounts.set(node, first);
+        if (count > first) proof = `${node} has held up ${count - first} records`;
+      }
+
+      return {
+        async apply() {
+          stop = every(clock, RENEW_MS, () => {
+            for (const node of nodes) renew(node).catch(ignore);
+          });
+          await waitUntil(clock, timeoutMs, () => proof !== undefined);
+          if (proof === undefined) throw new NoEffectError("no record passed through the slow operator");
+          timeoutMs = LATER_TIMEOUT_MS;
+          return proof;
+        },
+        heal: async () => stop(),
+      };
+    },
+  };
+}
+
+/** It shares its lane with kills and pauses, because a savepoint needs every node. */
+function restart(name: string, how: string, controls: Controls, change: () => Promise<string>): Fault {
+  let timeoutMs = FIRST_TIMEOUT_MS;
+  return {
+    lane: "process",
+    draw: (aim) => ({ nodes: workersOf(name, aim, controls), description: `restart from a savepoint ${how}` }),
+    prepare: ({ env: { clock } }) => ({
+      async apply() {
+        const proof = await keepTrying(clock, timeoutMs, change);
+        timeoutMs = LATER_TIMEOUT_MS;
+        return proof;
+      },
+      heal: async () => {},
+    }),
+  };
+}
+
+async function keepTrying(clock: Clock, timeoutMs: number, attempt: () => Promise<string>): Promise<string> {
+  const deadlineMs = clock.monotonicMs() + timeoutMs;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (clock.monotonicMs() >= deadlineMs) throw new NoEffectError(messageOf(error));
+    }
+    await sleep(clock, RETRY_MS);
+  }
+}

@@ -1,0 +1,38 @@
+import type { JobName } from "../../checkers/pipeline/contract.js";
+import type { CheckpointFigures } from "../../checkers/pipeline/summary.js";
+import type { Env } from "../../src/env/env.js";
+
+/** What a pipeline is asked to compute. docs/pipeline.md gives the records of each job. */
+export interface Assignment {
+  readonly name: JobName;
+  readonly input: string;
+  readonly output: string;
+  /** Of each of the two topics. */
+  readonly partitions: number;
+  readonly eventTime: { readonly windowMs: number; readonly disorderMs: number; readonly latenessMs: number };
+}
+
+/** All that the workload knows of the system between its two topics. */
+export interface Pipeline {
+  /** Called once the topics exist. */
+  start(env: Env): Promise<void>;
+  /** Those that have ended since the last call, each with how long ago it began. */
+  checkpoints?(): Promise<(Omit<CheckpointFigures, "atMs"> & { readonly ageMs: number })[]>;
+}
+
+/** What a pipeline must offer for the faults of this workload. Each call rejects when the pipeline cannot do it now. */
+export interface Controls {
+  /** The role of the nodes that run the operators. */
+  readonly workerRole: string;
+  /** Holds up each record on one node for a short while, and gives how many it has held up in all. */
+  slow(node: string, delayMs: number, forMs: number): Promise<number>;
+  parallelism(): Promise<number>;
+  /** Each stops the job at a savepoint, starts it from there with the change, and gives the savepoint's name. */
+  rescale(parallelism: number): Promise<string>;
+  upgrade(): Promise<string>;
+}
+
+export function assignmentOf(name: JobName, prefix: string): Assignment {
+  const eventTime = { windowMs: 1000, disorderMs: 200, latenessMs: 1000 };
+  return { name, input: `${prefix}-input`, output: `${prefix}-output`, partitions: 4, eventTime };
+}

@@ -1,0 +1,161 @@
+import type { Client, Partition } from "../../src/clients/client.js";
+import { UserError } from "../../src/env/errors.js";
+import { sleep } from "../../src/env/wait.js";
+import type { RunContext, Session, Worker } from "../../src/harness/workload.js";
+import type { Completion } from "../../src/history/event.js";
+import { persist } from "../recovery.js";
+import { keyName, type Send } from "./generator.js";
+import { Ledger } from "./ledger.js";
+import type { Assignment, Pipeline } from "./pipeline.js";
+import { Patience, TopicReader } from "./reader.js";
+import { write } from "./writer.js";
+
+const PROBE_MS = 400;
+const WAIT_MS = 50;
+const CHECKPOINTS_MS = 500;
+/** How long the output must be still before it counts as whole, so that a last duplicate is not missed. */
+const QUIET_MS = 1000;
+/** In the year 2096, and far from overflowing when an engine adds to it. */
+const FLUSH_TIME = 4_000_000_000_000;
+
+/** Reads the output all through the run, and at the end leaves the checker nothing to guess. */
+export class PipelineSession implements Session {
+  private readonly ledger = new Ledger();
+  private readonly output: TopicReader;
+  private watchers: Promise<void>[] = [];
+  private isWatching = true;
+
+  constructor(
+    private readonly run: RunContext,
+    private readonly assignment: Assignment,
+    private readonly pipeline: Pipeline,
+    private readonly transactions: boolean,
+  ) {
+    const partitions = this.partitionsOf(assignment.output);
+    this.output = new TopicReader(run, "output", partitions, (record) => this.ledger.noteOutput(record));
+  }
+
+  async start(): Promise<void> {
+    const { input, output, partitions } = this.assignment;
+    const made = await this.persistently("topics", async (client) => {
+      for (const topic of [input, output]) await client.createTopic(topic, partitions);
+    });
+    if (made !== undefined) throw new UserError(`cannot create the pipeline's topics: ${made}`);
+    await this.pipeline.start(this.run.env);
+    this.watchers = [this.watchOutput(), this.watchCheckpoints()];
+  }
+
+  openWorker(slot: number, process: number): Worker {
+    const { run, ledger, assignment, transactions } = this;
+    // A worker keeps one id across its processes, so that each new producer fences the last.
+    const transactionalId = transactions ? `${run.prefix}-worker-${slot}` : undefined;
+    const client = run.openClient(process, { transactionalId });
+    return {
+      invoke(operation) {
+        ledger.noteSend(operation as Send);
+        return write(client, assignment.input, operation as Send, transactions);
+      },
+      close: () => client.close(),
+    };
+  }
+
+  async finish(): Promise<void> {
+    const { run, ledger, output } = this;
+    const hasRecovered = await this.step("recover", () => this.probe());
+    const isFlushed = hasRecovered && (await this.step("flush", () => this.flush()));
+
+    const input = new TopicReader(run, "input", this.partitionsOf(this.assignment.input), (record) =>
+      ledger.noteInput(record),
+    );
+    const obstacle = await input.drain(0, () => ledger.stored);
+    const patience = new Patience(run, () => ledger.covered);
+    while (isFlushed && ledger.owed > 0 && !patience.isOver()) await sleep(run.env.clock, WAIT_MS);
+    this.isWatching = false;
+    await Promise.all(this.watchers);
+
+    if (isFlushed) await output.end(await output.drain(QUIET_MS, () => ledger.covered));
+    // Again, because a send whose outcome was unknown may have landed since, and have an output.
+    await input.end(obstacle ?? (await input.drain(0, () => ledger.stored)));
+  }
+
+  private partitionsOf(topic: string): Partition[] {
+    return Array.from({ length: this.assignment.partitions }, (_, partition) => ({ topic, partition }));
+  }
+
+  private async watchOutput(): Promise<void> {
+    while (this.isWatching) await this.output.poll();
+  }
+
+  private async watchCheckpoints(): Promise<void> {
+    const { run, pipeline } = this;
+    const process = run.newProcess();
+    while (this.isWatching && pipeline.checkpoints) {
+      await sleep(run.env.clock, CHECKPOINTS_MS);
+      const reports = await pipeline.checkpoints().catch(() => []);
+      const value = reports.map(({ ageMs, ...figures }) =>
+        rounded({ ...figures, atMs: run.history.elapsedMs() - ageMs }),
+      );
+      const f = "checkpoints";
+      if (value.length > 0) await run.history.perform(process, { f }, async () => ({ type: "ok", f, value }));
+    }
+  }
+
+  /** Records a step of the ending. Its work gives what went wrong, if anything did. */
+  private async step(f: string, work: () => Promise<string | undefined>): Promise<boolean> {
+    const { type } = await this.run.history.perform(this.run.newProcess(), { f }, async (): Promise<Completion> => {
+      const error = await work();
+      return { type: error === undefined ? "ok" : "fail", f, error };
+    });
+    return type === "ok";
+  }
+
+  /** Sends fresh inputs until each partition has had one answered. Their times rise, so that windows fire. */
+  private async probe(): Promise<string | undefined> {
+    const { run, ledger, assignment } = this;
+    const patience = new Patience(run, () => ledger.covered);
+    const probes = this.partitionsOf(assignment.input).map(({ partition }) => ({ partition, ids: [] as number[] }));
+    let process = run.newProcess();
+    const worker = this.openWorker(-1, process);
+    let error: string | undefined;
+    for (let waiting = probes; waiting.length > 0 && error === undefined; ) {
+      const time = ledger.latestTime + 2 * assignment.eventTime.windowMs;
+      let last: Completion | undefined;
+      for (const { partition, ids } of probes) {
+        const send: Send = { f: "send", partition, value: [[ledger.lastId + 1, keyName(partition), 1, time]] };
+        ids.push(ledger.lastId + 1);
+        last = await run.history.perform(process, send, () => worker.invoke(send));
+        if (last.type === "info") process = run.newProcess();
+      }
+      await sleep(run.env.clock, PROBE_MS);
+      waiting = waiting.filter(({ ids }) => !ids.some((id) => ledger.isCovered(id)));
+      if (waiting.length === 0 || !patience.isOver()) continue;
+      error =
+        last?.type === "ok"
+          ? `for ${run.patienceMs / 1000} s no output came for new inputs in partition ${waiting[0].partition}`
+          : `the broker takes no input (${last?.error})`;
+    }
+    await worker.close();
+    return error;
+  }
+
+  private flush(): Promise<string | undefined> {
+    const record = JSON.stringify({ flush: true, time: FLUSH_TIME });
+    return this.persistently("flush", async (client) => {
+      for (const partition of this.partitionsOf(this.assignment.input)) await client.send(partition, [record]);
+    });
+  }
+
+  private async persistently(name: string, work: (client: Client) => Promise<void>): Promise<string | undefined> {
+    const { run } = this;
+    const process = run.newProcess();
+    let attempts = 0;
+    const outcome = await persist(run, () => run.openClient(process, { clientId: `${name}-${attempts++}` }), work);
+    return "error" in outcome ? outcome.error : undefined;
+  }
+}
+
+function rounded(figures: Record<string, number | string | boolean>): Record<string, number | string | boolean> {
+  const round = (value: number | string | boolean) =>
+    typeof value === "number" ? Math.round(value * 100) / 100 : value;
+  return Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, round(value)]));
+}
