@@ -1,9 +1,8 @@
-import { Links } from "../../clients/kafkajs/link.js";
 import { type Deferred, deferred } from "../../env/wait.js";
 import type { EngineConfig } from "../config.js";
 import type { Context, Operator, Row, Vertex } from "../dataflow/graph.js";
 import { hashOf } from "../dataflow/partitioning.js";
-import { clientOptions, insist } from "./access.js";
+import { Brokers } from "./access.js";
 import { commit, enrol, type Transaction } from "./transactions.js";
 
 /** The output between two barriers. */
@@ -26,7 +25,7 @@ export function kafkaSink(config: EngineConfig): Vertex {
 /** The first phase of the commit: each segment is written in a transaction, which is left open for the job manager. */
 class Sink implements Operator {
   private readonly segments: Segment[] = [newSegment()];
-  private readonly links: Links;
+  private readonly brokers: Brokers;
   /** Asked for ahead of need. At least once, the sink writes without transactions. */
   private spare: Promise<Transaction> | undefined;
   private unwritten = 0;
@@ -36,7 +35,7 @@ class Sink implements Operator {
     private readonly context: Context,
     private readonly config: EngineConfig,
   ) {
-    this.links = new Links(context.env, "sink", clientOptions(config, `sink-${context.subtask}`));
+    this.brokers = new Brokers(context.env, config, `sink-${context.subtask}`);
     if (config.job.guarantee !== "at-least-once") this.spare = context.begin();
   }
 
@@ -78,14 +77,13 @@ class Sink implements Operator {
 
   private async close({ transaction, preCommitted }: Segment): Promise<void> {
     if (transaction && this.config.bug === "commit-at-snapshot") {
-      await insist(this.context.env, this.links, "commit", (link) => commit(link, transaction));
+      await this.brokers.insist("commit", (link) => commit(link, transaction));
     }
     preCommitted?.resolve(transaction);
     this.segments.shift();
   }
 
   private async write(segment: Segment): Promise<void> {
-    const { env } = this.context;
     const topic = this.config.job.output;
     if (this.spare && !segment.transaction) {
       segment.transaction = await this.spare;
@@ -96,9 +94,9 @@ class Sink implements Operator {
     const batches = this.batchesOf(rows, sequences);
     const added = batches.map(({ partition }) => partition).filter((partition) => !sequences.has(partition));
     if (transaction && added.length > 0) {
-      await insist(env, this.links, "add partitions", (link) => enrol(link, transaction, topic, added));
+      await this.brokers.insist("add partitions", (link) => enrol(link, transaction, topic, added));
     }
-    await insist(env, this.links, "produce", async (link) =>
+    await this.brokers.insist("produce", async (link) =>
       Promise.all(
         await link.askLeaders(batches, (leader, topicData) => leader.produce({ ...transaction, topicData, acks: -1 })),
       ),

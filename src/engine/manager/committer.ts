@@ -1,9 +1,8 @@
-import { Links } from "../../clients/kafkajs/link.js";
 import type { Env } from "../../env/env.js";
 import { messageOf, UserError } from "../../env/errors.js";
 import { ignore } from "../../env/wait.js";
 import type { JobManagerConfig } from "../config.js";
-import { clientOptions, insist } from "../kafka/access.js";
+import { Brokers } from "../kafka/access.js";
 import { claim, commit, type Transaction } from "../kafka/transactions.js";
 import type { JobRecord } from "./job-record.js";
 
@@ -15,7 +14,7 @@ const SHORT_TIMEOUT_MS = 600;
  * before a sink has it. So recovery knows all that may linger, and a sink that was left behind can open nothing new.
  */
 export class Committer {
-  private readonly links: Links;
+  private readonly brokers: Brokers;
   private readonly timeoutMs: number;
   private claimed = 0;
 
@@ -25,19 +24,19 @@ export class Committer {
     private readonly record: JobRecord,
     private readonly isOver: () => boolean,
   ) {
-    this.links = new Links(env, "committer", clientOptions(config, "committer"));
+    this.brokers = new Brokers(env, config, "committer");
     this.timeoutMs = config.bug === "txn-timeout-swallowed" ? SHORT_TIMEOUT_MS : config.settings.transactionTimeoutMs;
   }
 
   /** Commits again what was decided, and then aborts all else. */
   async recover(): Promise<void> {
-    const { env, links, record, config } = this;
+    const { record, config } = this;
     const recommits = config.job.guarantee === "exactly-once" && config.bug !== "no-recommit";
     if (recommits) await this.commit(record.facts.decided);
     // Durable first: once an id has been claimed again, a commit under it could not be told from one that was lost.
     await record.update({ decided: [] });
     const { issued } = record.facts;
-    await Promise.all(issued.map((id) => insist(env, links, "abort", (link) => claim(link, id, this.timeoutMs))));
+    await Promise.all(issued.map((id) => this.brokers.insist("abort", (link) => claim(link, id, this.timeoutMs))));
     await record.update({ issued: [] });
   }
 
@@ -45,7 +44,7 @@ export class Committer {
   async begin(): Promise<Transaction | undefined> {
     const { record, config } = this;
     const id = `${config.job.output}-${record.facts.attempt}-${this.claimed++}`;
-    const transaction = await this.links.use("begin", (link) => claim(link, id, this.timeoutMs)).catch(ignore);
+    const transaction = await this.brokers.once("begin", (link) => claim(link, id, this.timeoutMs)).catch(ignore);
     if (!transaction || this.isOver()) return undefined;
     await record.update({ issued: [...record.facts.issued, id] });
     return transaction;
@@ -66,7 +65,7 @@ export class Committer {
 
   private async commitOne(transaction: Transaction): Promise<void> {
     try {
-      await insist(this.env, this.links, "commit", (link) => commit(link, transaction));
+      await this.brokers.insist("commit", (link) => commit(link, transaction));
     } catch (error) {
       const loss = `the broker refuses to commit ${transaction.transactionalId}, so its output is lost: ${messageOf(error)}`;
       if (this.config.bug !== "txn-timeout-swallowed") throw new UserError(loss);
