@@ -1,4 +1,4 @@
-import { plainText } from "./terminal.js";
+import { printable } from "./plain-text.js";
 
 /** HTML or XML that is safe to put into a document as it is. */
 export class Markup {
@@ -22,15 +22,6 @@ function render(content: Content): string {
   if (content === false || content === undefined) return "";
   if (typeof content === "object") return content.map(render).join("");
   return printable(String(content)).replace(/[&<>"']/g, (character) => ENTITIES[character]);
-}
-
-/** Spells out control characters but for line feeds, and replaces what XML may not hold at all. */
-export function printable(text: string): string {
-  return text
-    .split("\n")
-    .map(plainText)
-    .join("\n")
-    .replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD");
 }
 
 /** JSON that cannot end the script element that holds it. */

@@ -1,5 +1,10 @@
 import { type AnomalyName, CATALOGUE } from "../checkers/catalogue.js";
 import type { AbortTable, Anomaly, Result, Stats } from "../checkers/result.js";
+import { counterExamples, ORDERS, registerSentences, SCOPES } from "./ordering.js";
+import { plainText } from "./plain-text.js";
+import { counted, number } from "./words.js";
+
+export { plainText };
 
 /** A short account of a result in plain sentences. */
 export function summarise(result: Result): string {
@@ -12,6 +17,7 @@ export function summarise(result: Result): string {
     [verdict(result, forbidden.length), ...result.reasons.map((reason) => `  ${reason}`)],
     ...forbidden.map(([name, anomaly]) => finding(name, anomaly)),
     result.aborts ? abortTable(result.aborts) : [],
+    ...ordering(result),
     [
       ...(allowed.length > 0 ? [`Seen, and allowed: ${allowed.join(", ")}.`] : []),
       ...statistics(result.stats),
@@ -20,13 +26,6 @@ export function summarise(result: Result): string {
   ];
   const text = paragraphs.filter((lines) => lines.length > 0).map((lines) => lines.map(plainText).join("\n"));
   return `${text.join("\n\n")}\n`;
-}
-
-/** Spells out the characters with which a history's text could move the cursor, recolour or reorder a terminal. */
-export function plainText(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  });
 }
 
 function verdict({ valid, model, file }: Result, forbiddenCount: number): string {
@@ -57,6 +56,34 @@ function abortTable(table: AbortTable): string[] {
   ];
 }
 
+function ordering(result: Result): string[][] {
+  const summary = result.ordering;
+  if (summary === undefined) return [];
+  const row = (name: string, cells: readonly string[]) =>
+    `  ${name.padEnd(9)}${cells.map((cell) => cell.padEnd(17)).join("")}`.trimEnd();
+  const rows = ORDERS.map(([order, name]) =>
+    row(
+      name,
+      SCOPES.map(([scope]) => (summary[scope][order] ? "held" : "broken")),
+    ),
+  );
+  return [
+    [
+      "Which orders held:",
+      row(
+        "",
+        SCOPES.map(([, label]) => label),
+      ),
+      ...rows,
+    ],
+    registerSentences(summary),
+    ...counterExamples(result).map((name) => {
+      const [heading, ...example] = finding(name, result.anomalies[name] as Anomaly);
+      return [`${heading}, allowed`, ...example];
+    }),
+  ];
+}
+
 function statistics({ ops, records, timing, faults, nodeExits }: Stats): string[] {
   const pace = timing ? ` in ${(timing.durationMs / 1000).toFixed(1)} s` : "";
   const lines = [
@@ -76,13 +103,4 @@ function statistics({ ops, records, timing, faults, nodeExits }: Stats): string[
     lines.push(`Node ${node} exited by itself (${status}, line ${line})${more}.`);
   }
   return lines;
-}
-
-/** Not toLocaleString, which takes longer to start than a small history takes to check. */
-function number(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-function counted(count: number, noun: string): string {
-  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

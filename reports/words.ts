@@ -1,5 +1,6 @@
 /** Numbers and lists as the reports write them. This file also runs in the browser. */
 
+/** Not toLocaleString, which takes longer to start than a small history takes to check. */
 export function number(count: number): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }

@@ -24,6 +24,13 @@ copy.addEventListener("click", async () => {
   }
 });
 
+// An example that a link points at should not stay folded.
+function unfold(): void {
+  document.querySelector("details:target")?.setAttribute("open", "");
+}
+addEventListener("load", unfold);
+addEventListener("hashchange", unfold);
+
 const explorer = new Explorer(JSON.parse(byId("timeline-data").textContent ?? ""));
 explorer.follow(location.hash);
 addEventListener("hashchange", () => explorer.follow(location.hash));

@@ -1,5 +1,7 @@
 /** The part of d3 that the charts use. On the server it comes from d3-node, and in the browser from the bundle. */
 
+import { printable } from "../plain-text.js";
+
 export type Attributes = Readonly<Record<string, string | number>>;
 
 export interface Selection {
@@ -35,7 +37,7 @@ export function add(parent: Selection, tag: string, attributes: Attributes, text
   for (const [name, value] of Object.entries(attributes)) {
     child.attr(name, typeof value === "number" ? tenths(value) : value);
   }
-  return text === undefined ? child : child.text(text);
+  return text === undefined ? child : child.text(printable(text));
 }
 
 export function tenths(value: number): number {

@@ -20,6 +20,10 @@ export interface Stage {
 const [BOX_WIDTH, BOX_HEIGHT, GAP, ROW_PITCH, TOP] = [216, 50, 44, 60, 24];
 const SIGNS = { plain: "", absent: "", right: "✓ ", wrong: "✕ ", hole: "✕ " };
 
+export function stage(title: string, state: Stop["state"], text: string, detail: string): Stage {
+  return { title, stops: [{ state, text, detail }] };
+}
+
 export function pathPicture(stages: readonly Stage[], label: string, caption: string): Markup {
   const rows = Math.max(...stages.map(({ stops }) => stops.length));
   const topOf = ({ stops }: Stage, row: number) => TOP + (row + (rows - stops.length) / 2) * ROW_PITCH;

@@ -3,23 +3,21 @@ import type { Example } from "../../checkers/result.js";
 import type { Markup } from "../markup.js";
 import type { Proof, Story } from "../story/story.js";
 import { cyclePicture } from "./cycle.js";
+import { messagesPicture } from "./messages.js";
 import { offsetGrid } from "./offset-grid.js";
-import { pathPicture, type Stage, type Stop } from "./path.js";
+import { pathPicture, stage } from "./path.js";
 import { transactionPicture } from "./transaction.js";
 
 /** The picture that suits an anomaly. */
-export function pictureOf({ analysis: { queue } }: Story, name: AnomalyName, proof: Proof): Markup | undefined {
+export function pictureOf({ analysis: { queue, result } }: Story, name: AnomalyName, proof: Proof): Markup | undefined {
   const { example } = proof;
   if (example.cycle) return cyclePicture(example, example.cycle);
   if (example.committedOffset) return offsetCommitPicture(example, example.committedOffset);
   if (name === "stalled") return stallPicture(example);
+  if (result.ordering) return messagesPicture(name, example);
   if (queue === undefined) return undefined;
   if (name === "torn-transaction" || name === "G1a") return transactionPicture(queue, proof);
   return offsetGrid(queue, proof) ?? undeliveredPicture(example);
-}
-
-export function stage(title: string, state: Stop["state"], text: string, detail: string): Stage {
-  return { title, stops: [{ state, text, detail }] };
 }
 
 function offsetCommitPicture(example: Example, { found, offered }: NonNullable<Example["committedOffset"]>): Markup {

@@ -1,14 +1,14 @@
 /** Requests and replies between clients and nodes, in order of time, with the clients' operations beside them. */
 
-import type { Markup } from "../markup.js";
-import type { Exchange } from "../story/exchange.js";
+import { type Content, html, type Markup } from "../markup.js";
+import type { ClientOp, Exchange } from "../story/exchange.js";
 import type { WireRequest } from "../story/run-files.js";
-import { counted, moment } from "../words.js";
+import { counted, duration, moment } from "../words.js";
 import { add, type Selection } from "./d3.js";
 import { arrow, drawing, figure, write } from "./svg.js";
 
-const [TIME_WIDTH, OP_WIDTH, WIRE_WIDTH, NODE_PITCH] = [64, 228, 250, 90];
-const [TOP, STEP, LINE] = [50, 21, 14];
+const [TIME_WIDTH, OP_WIDTH, WIRE_WIDTH, NODE_PITCH] = [56, 200, 246, 60];
+const [TOP, STEP, LINE] = [50, 23, 14];
 const MAX_PHRASES = 5;
 
 /** A moment that gets a row of its own. Rows are evenly spaced, so that a long wait takes no more room than a short one. */
@@ -39,15 +39,14 @@ export function sequenceDiagram({ requests, ops, skipped }: Exchange): Markup | 
   }
   const height = y + STEP;
 
-  // The first client stands left of the nodes and the others right, so that arrows cross no one's operations.
+  // One client stands left of the nodes and the other right, so that arrows cross no one's operations.
   const clients = [...new Set([...ops, ...requests].map(({ client }) => client))];
   const nodes = [...new Set(requests.map(({ node }) => node))].sort();
   const firstNodeX = TIME_WIDTH + OP_WIDTH + WIRE_WIDTH;
   const nodeX = (node: string) => firstNodeX + nodes.indexOf(node) * NODE_PITCH;
-  const secondX = firstNodeX + (nodes.length - 1) * NODE_PITCH + WIRE_WIDTH - 80;
-  const clientX = (client: string) =>
-    client === clients[0] ? TIME_WIDTH + OP_WIDTH : secondX + (clients.indexOf(client) - 1) * (OP_WIDTH + 16);
-  const width = clients.length > 1 ? clientX(clients[clients.length - 1]) + OP_WIDTH + 4 : secondX - WIRE_WIDTH + 140;
+  const secondX = firstNodeX + (nodes.length - 1) * NODE_PITCH + WIRE_WIDTH - 50;
+  const clientX = (client: string) => (client === clients[0] ? TIME_WIDTH + OP_WIDTH : secondX);
+  const width = clients.length > 1 ? secondX + OP_WIDTH + 2 : secondX - WIRE_WIDTH + 110;
 
   const picture = drawing(width, height, "The requests and replies around the incident", (svg) => {
     const lifelines = [
@@ -62,9 +61,9 @@ export function sequenceDiagram({ requests, ops, skipped }: Exchange): Markup | 
       const x = clientX(op.client) - (op.client === clients[0] ? OP_WIDTH : 0);
       const style = op.role === undefined ? "plain" : "quoted";
       add(svg, "rect", { x, y: top.y, width: OP_WIDTH, height: bottom.y - top.y, rx: 6, class: `box ${style}` });
-      write(svg, x + 8, top.y + 17, "strong", `Line ${op.line}${op.role ? `: ${op.role}` : ""}`, 32);
+      write(svg, x + 8, top.y + 17, "strong", `Line ${op.line}${op.role ? `: ${op.role}` : ""}`, 28);
       for (const [index, phrase] of op.phrases.slice(0, MAX_PHRASES).entries()) {
-        write(svg, x + 8, top.y + 18 + (index + 1) * LINE, "small", phrase, 37);
+        write(svg, x + 8, top.y + 18 + (index + 1) * LINE, "small", phrase, 33);
       }
       write(svg, x + 8, bottom.y - 7, "small strong", `ends as ${op.outcome}`);
     }
@@ -82,14 +81,22 @@ export function sequenceDiagram({ requests, ops, skipped }: Exchange): Markup | 
     skipped > 0
       ? ` ${counted(skipped, "other request")} of this stretch ${skipped === 1 ? "is" : "are"} left out.`
       : "";
-  return figure(
-    picture,
-    `Time runs down, not to scale. Solid arrows are requests and dashed ones replies; a thick one met a fault.${rest}`,
-  );
+  const key =
+    "Time runs down, not to scale. Solid arrows are requests and dashed ones replies; a thick one met a fault.";
+  return figure(picture, html`${requests.map((request) => lateArrival(request, ops))}${key}${rest}`);
 }
 
-function isOvertaken({ sent, arrived }: WireRequest, requests: readonly WireRequest[]): boolean {
-  return requests.some((other) => other.sent > sent && (other.arrived ?? Number.POSITIVE_INFINITY) < (arrived ?? 0));
+/** A sentence for a request that one operation sent, and that reached the node during a later one of the same client. */
+function lateArrival({ client, node, api, request, sent, arrived }: WireRequest, ops: readonly ClientOp[]): Content {
+  const opAt = (at: number | null) =>
+    ops.find((op) => op.client === client && at !== null && at >= op.from && at < op.to);
+  const [sender, victim] = [opAt(sent), opAt(arrived)];
+  if (arrived === null || sender === undefined || victim === undefined || sender === victim) return false;
+  return html`<p class="finding">The <b>${api}</b> (${request}) of the operation on line ${sender.line} reached ${node} ${duration(arrived - sent)} after it was sent, during the operation on line ${victim.line}.</p>`;
+}
+
+function isOvertaken({ client, sent, arrived }: WireRequest, requests: readonly WireRequest[]): boolean {
+  return requests.some((other) => other.client === client && other.sent > sent && other.sent < (arrived ?? 0));
 }
 
 function drawRequest(svg: Selection, request: WireRequest, from: [number, number], to: [number, number]): void {
@@ -106,7 +113,7 @@ function drawRequest(svg: Selection, request: WireRequest, from: [number, number
     add(add(svg, "g", { class: `arrow ${style}` }), "path", { class: "shaft", d: `M${from}H${waitX}V${to[1]}` });
     arrow(svg, [waitX, to[1]], to, style);
     const anchor = side > 0 ? "end" : "";
-    write(svg, waitX - side * 6, to[1] + 4, `small strong halo ${anchor} ${ink}`, `${text} arrives`, 40);
+    write(svg, waitX - side * 6, to[1] + 4, `small strong ${anchor} ${ink}`, `${text} arrives`, 40);
   }
   const remark = remarks.filter(Boolean).join(", ");
   label(svg, from[0], to[0], from[1], ink, remark ? `${text} (${remark})` : text);
@@ -115,5 +122,5 @@ function drawRequest(svg: Selection, request: WireRequest, from: [number, number
 /** Beside the client's end of an arrow. */
 function label(svg: Selection, clientX: number, nodeX: number, y: number, style: string, text: string): void {
   const isLeft = clientX < nodeX;
-  write(svg, clientX + (isLeft ? 12 : -12), y - 5, `small halo ${style} ${isLeft ? "" : "end"}`, text, 48);
+  write(svg, clientX + (isLeft ? 12 : -12), y - 5, `small ${style} ${isLeft ? "" : "end"}`, text, isLeft ? 48 : 42);
 }

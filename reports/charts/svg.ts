@@ -1,5 +1,6 @@
 import { D3Node } from "d3-node";
-import { type Content, html, Markup, printable } from "../markup.js";
+import { type Content, html, Markup } from "../markup.js";
+import { printable } from "../plain-text.js";
 import { clipped } from "../words.js";
 import { add, type Selection } from "./d3.js";
 
@@ -14,8 +15,8 @@ export const CHARACTER_WIDTH = 7.3;
 export function drawing(width: number, height: number, label: string, draw: (svg: Selection) => void): Markup {
   const svg = page.createSVG(Math.ceil(width), Math.ceil(height));
   svg.attr("viewBox", `0 0 ${Math.ceil(width)} ${Math.ceil(height)}`).attr("role", "img");
-  svg.attr("aria-label", printable(label)).call(draw);
-  return new Markup(svg.remove().node().outerHTML);
+  // jsdom leaves "<" as it is in an attribute, which is valid but trips up tools that scan for tags.
+  return html`<svg aria-label="${label}"${new Markup(svg.call(draw).remove().node().outerHTML.slice("<svg".length))}`;
 }
 
 export function figure(picture: Markup, caption: Content): Markup {

@@ -32,7 +32,13 @@ export function transactionPicture(facts: QueueFacts, { example, ops: [op] }: Pr
 
   const picture = drawing(width + 2, 192, example.sentence, (svg) => {
     add(svg, "rect", { x: 1, y: 1, width, height: 98, rx: 10, class: "frame" });
-    write(svg, 17, 25, "strong", `Transaction of process ${process}, line ${line}: ${ENDINGS[outcome]}`);
+    write(
+      svg,
+      17,
+      25,
+      "strong",
+      `${facts.isTransactional ? "Transaction" : "Send"} of process ${process}, line ${line}: ${ENDINGS[outcome]}`,
+    );
     for (const [index, message] of shown.entries()) {
       const x = 17 + index * PITCH;
       const middle = x + BOX_WIDTH / 2;

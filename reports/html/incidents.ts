@@ -42,7 +42,9 @@ function card(story: Story, told: Card): Markup {
   const { name } = lead.findings;
   const id = `incident-${incident.number}`;
   const { unit } = story.axis;
-  const place = lead.keys.size > 1 && ` on ${counted(lead.keys.size, "key")}`;
+  const place =
+    lead.keys.size > 1 &&
+    (story.analysis.result.ordering ? ` at ${lead.keys.size} peers` : ` on ${counted(lead.keys.size, "key")}`);
   const sequence = story.wire && told === story.cards[0] && sequenceDiagram(exchangeOf(story, story.wire, told));
   const logRows = logs.map(({ atMs, node, text, repeats }) => [
     moment(atMs, unit),
@@ -85,16 +87,25 @@ function timelineLink(incident: Incident, label: string): Markup {
   return html`<a href="#at-incident-${incident.number}">${label}</a>`;
 }
 
-export function evidenceTable({ operations }: Example): Markup {
+export function evidenceTable({ operations, records = [] }: Example): Markup {
+  const keys = records.map(({ key }) => String(key));
   const row = ({ role, process, outcome, line, time, event, abridged }: Evidence) => [
     capitalised(role),
     clipped(String(process), 40),
     badge(OUTCOME_TONES[outcome], outcome),
-    html`<div class="steps">${phrasesOf(event, abridged).map((phrase) => html`<code>${phrase}</code>`)}${abridged && html`<span class="muted">(abridged)</span>`}</div>`,
+    html`<div class="steps">${phrasesOf(event, abridged && keys).map((phrase) => html`<code>${phrase}</code>`)}${abridged && html`<span class="muted">(abridged)</span>`}</div>`,
     time !== null && moment(time / 1e6, "ms"),
     number(line),
   ];
-  const headings = ["Role", "Process", "Outcome", "Operation (records read are value@offset)", ">Ended", ">Line"];
+  const hasPoll = operations.some(({ event }) => phrasesOf(event).some((phrase) => phrase.startsWith("poll → key")));
+  const headings = [
+    "Role",
+    "Process",
+    "Outcome",
+    hasPoll ? "Operation (records read are value@offset)" : "Operation",
+    ">Ended",
+    ">Line",
+  ];
   return table("Operations", headings, operations.map(row));
 }
 

@@ -4,6 +4,7 @@ import { storyOf } from "../story/story.js";
 import { timelineOf } from "../timeline/gather.js";
 import { document } from "./document.js";
 import { incidentsSection } from "./incidents.js";
+import { orderingSection } from "./ordering.js";
 import { timelineSection } from "./timeline.js";
 import { verdictSection, verdictSentence, verdictWord } from "./verdict.js";
 import { abortsSection, allowedSection, figuresSection, leftOutSection } from "./views.js";
@@ -15,8 +16,9 @@ export function reportOf(analysis: Analysis): string {
   const sections: [id: string, label: string, content: Content][] = [
     ["verdict", "Verdict", verdictSection(story)],
     ["incidents", "Incidents", incidentsSection(story)],
-    ["timeline", "Timeline", timelineSection(timeline.data)],
+    ["ordering", "Orders", orderingSection(story)],
     ["aborts", "Aborts", abortsSection(story)],
+    ["timeline", "Timeline", timelineSection(timeline.data)],
     ["allowed", "Allowed", allowedSection(story)],
     ["figures", "Figures", figuresSection(story)],
     ["left-out", "Left out", leftOutSection(story, timeline.leftOut)],

@@ -7,6 +7,9 @@ import { FAIL } from "../../src/history/timeline.js";
 import { counted, someOf } from "../words.js";
 import type { Story } from "./story.js";
 
+/** How the ordering and pipeline workloads end a final read. */
+const FINAL_READ_ENDS = ["end-receiving", "end-input", "end-output"];
+
 export function finalReadsOf({ queue, result }: Analysis): { figure: string; remark: string } {
   const reads = queue ? markedReads(queue).filter(({ state }) => state !== "replaced") : [];
   if (reads.length > 0) {
@@ -16,8 +19,15 @@ export function finalReadsOf({ queue, result }: Analysis): { figure: string; rem
     const remark = finished.length > 0 ? `read their keys to the end${through}` : "none reached the end of its keys";
     return { figure: `${finished.length} of ${reads.length}`, remark };
   }
-  const { ok = 0, fail = 0, info = 0 } = result.stats.opsByF["end-final-read"] ?? {};
-  if (ok + fail + info > 0) return { figure: `${ok} of ${ok + fail + info}`, remark: "read their keys to the end" };
+  const ends = FINAL_READ_ENDS.flatMap((f) => result.stats.opsByF[f] ?? []);
+  const finished = ends.reduce((sum, { ok }) => sum + ok, 0);
+  const tried = ends.reduce((sum, { ok, fail, info }) => sum + ok + fail + info, 0);
+  if (tried > 0) {
+    return {
+      figure: `${finished} of ${tried}`,
+      remark: result.ordering ? "peers received until nothing was left" : "read their topics to the end",
+    };
+  }
   const seeks = queue && queue.header === undefined ? seekingAssigns(queue).size : 0;
   if (seeks === 0) return { figure: "none", remark: "nothing read the log back at the end" };
   return { figure: "not recorded", remark: `${counted(seeks, "reader")} started again from the beginning` };
@@ -25,20 +35,26 @@ export function finalReadsOf({ queue, result }: Analysis): { figure: string; rem
 
 /** The checks for which the history holds nothing to judge, each with the reason. */
 export function uncheckedIn({ analysis: { queue, result }, axis }: Story): string[] {
-  const gaps = queue ? queueGaps(queue, result.workload) : [];
-  return [...gaps, ...(axis.unit === "line" ? ["Latency, throughput and lag: the history has no times."] : [])];
+  const gaps: Gap[] = [
+    ...(queue ? queueGaps(queue, result.workload) : []),
+    [!Object.hasOwn(result.stats.opsByF, "recover"), "Recovery after the faults: the history has no recovery check."],
+    [result.ordering?.register.readings === 0, "Lost updates and siblings: no peer read its register."],
+    [axis.unit === "line", "Latency, throughput and lag: the history has no times."],
+  ];
+  return gaps.filter(([isMissing]) => isMissing).map(([, text]) => text);
 }
 
-function queueGaps(facts: QueueFacts, workload: string): string[] {
-  const { annotations, ops, steps, fs } = facts;
+type Gap = readonly [isMissing: boolean, text: string];
+
+function queueGaps(facts: QueueFacts, workload: string): Gap[] {
+  const { annotations, ops, steps } = facts;
   const sendsOf = (op: number) => steps.sendStart[op + 1] - steps.sendStart[op];
   const subscribes = [...annotations.assignments.values()].some((assignment) => assignment.subscribes);
-  const checks: [isMissing: boolean, text: string][] = [
+  return [
     [
       !markedReads(facts).some(({ state }) => state === "finished"),
       "Records missing from a final read: no final read is marked as finished.",
     ],
-    [!fs.includes("recover"), "Recovery after the faults: the history has no recovery check."],
     [
       annotations.commits.count === 0 || annotations.committedOffsets.length === 0,
       "Lost and aborted offset commits: no group's offsets were both committed and read back.",
@@ -60,5 +76,4 @@ function queueGaps(facts: QueueFacts, workload: string): string[] {
       "Skips and rewinds between the polls of subscribed consumers: the history does not log rebalances.",
     ],
   ];
-  return checks.filter(([isMissing]) => isMissing).map(([, text]) => text);
 }

@@ -9,6 +9,7 @@ import type { Card, Story } from "./story.js";
 const NS_PER_MS = 1e6;
 const MAX_REQUESTS = 22;
 const MAX_STRAYS = 3;
+const MAX_CLIENTS = 2;
 /** Requests that move records or end transactions. The rest is housekeeping, shown only when a fault touched it. */
 const TELLING = new Set(["Produce", "Fetch", "EndTxn", "InitProducerId", "TxnOffsetCommit", "OffsetCommit"]);
 
@@ -48,20 +49,23 @@ export function exchangeOf(story: Story, wire: readonly WireRequest[], { ops: ci
   const faulted = all
     .filter((each) => each.fault !== undefined && away(each) <= axis.near)
     .sort((a, b) => away(a) - away(b));
-  const isOfCitedClient = ({ client }: WireRequest) => cited.some((op) => clientOf(op) === client);
-  const ofCitedClients = faulted.filter(isOfCitedClient);
-  const suspects = ofCitedClients.length > 0 ? ofCitedClients : faulted;
+  const ofOrigin = faulted.filter(({ client }) => client === clientOf(cited[0]));
+  const suspects = ofOrigin.length > 0 ? ofOrigin : faulted.filter(({ client }) => client === faulted[0].client);
   const strays = suspects.filter((each, index) => index === 0 || away(each) === 0).slice(0, MAX_STRAYS);
   const senders = strays.map((stray) => timeline.ops.process.findIndex((_, op) => isDuring(stray, op)));
-  const ops = [...new Set([...cited.slice(0, 1), ...senders.filter((op) => op >= 0), ...cited])];
+  const candidates = [...new Set([...cited.slice(0, 1), ...senders.filter((op) => op >= 0), ...cited])];
+  const clients = [
+    ...new Set([clientOf(cited[0]), ...strays.map(({ client }) => client), ...candidates.map(clientOf)]),
+  ].slice(0, MAX_CLIENTS);
+  const ops = candidates.filter((op) => clients.includes(clientOf(op)));
 
   const kept = new Set(strays);
   for (const op of ops) {
     const own = all.filter((each) => isDuring(each, op) && (TELLING.has(each.api) || each.fault !== undefined));
     const role = example.operations[cited.indexOf(op)]?.role ?? "";
     const isReader = /read|poll|witness/.test(role) && !senders.includes(op);
-    const fetches = own.filter(({ api }) => api === "Fetch");
-    const telling = isReader && fetches.length > 0 ? fetches.slice(-2) : own.filter((each) => each.api !== "Fetch");
+    const fetches = own.filter(({ api, answered }) => api === "Fetch" && (answered ?? axis.to) <= axis.end(op));
+    const telling = isReader ? fetches.slice(-2) : own.filter((each) => each.api !== "Fetch");
     for (const each of telling) if (kept.size < MAX_REQUESTS) kept.add(each);
   }
   const requests = all.filter((each) => kept.has(each));

@@ -9,11 +9,11 @@ const MAX_STEPS = 12;
 const MAX_QUOTED_RECORDS = 4;
 const ENVELOPE = new Set(["index", "time", "type", "process", "f", "value"]);
 
-/** One phrase for each step, and then one for each further field, such as the error. */
-export function phrasesOf(event: Fields, isAbridged = false): string[] {
+/** A phrase for each step, then one for each further field. An abridged poll is quoted only for `citedKeys`. */
+export function phrasesOf(event: Fields, citedKeys?: readonly string[]): string[] {
   const { f, value } = event;
   const steps = stepsOf(value);
-  const phrases = steps?.slice(0, MAX_STEPS).map((step) => phraseOf(step, isAbridged)) ?? [
+  const phrases = steps?.slice(0, MAX_STEPS).map((step) => phraseOf(step, citedKeys)) ?? [
     isAbsent(value) ? textOf(f) : `${textOf(f)} ${toJsonText(value)}`,
   ];
   if (steps && steps.length > MAX_STEPS) phrases.push(counted(steps.length - MAX_STEPS, "more step"));
@@ -38,20 +38,23 @@ function stepsOf(value: Datum | undefined): readonly Step[] | undefined {
   return isList(value) && value.length > 0 && value.every(isStep) ? value : undefined;
 }
 
-function phraseOf([kind, target, sent]: Step, isAbridged: boolean): string {
+function phraseOf([kind, target, sent]: Step, citedKeys: readonly string[] | undefined): string {
   if (kind === "send") {
     const [offset, value] = isList(sent) ? sent : [null, sent];
     return `send ${textOf(value)} to key ${textOf(target)}${isAbsent(offset) ? "" : ` → offset ${textOf(offset)}`}`;
   }
   if (!isFields(target)) return "poll";
-  const parts = polled(target).map(([key, pairs]) => {
+  const all = polled(target);
+  const shown = all.filter(([key]) => citedKeys?.includes(key) ?? true);
+  const parts = shown.map(([key, pairs]) => {
     const quote = ([offset, value]: Step) => `${textOf(value)}@${textOf(offset)}`;
     const quoted =
-      pairs.length <= MAX_QUOTED_RECORDS || isAbridged
+      pairs.length <= MAX_QUOTED_RECORDS || citedKeys
         ? pairs.map(quote)
         : [quote(pairs[0]), "…", quote(pairs[pairs.length - 1]), `(${counted(pairs.length, "record")})`];
     return `key ${key}: ${quoted.join(" ")}`;
   });
+  if (shown.length < all.length) parts.push("…");
   return `poll → ${parts.join("; ") || "nothing"}`;
 }
 
@@ -69,20 +72,28 @@ export function recordsOf(event: Fields): Map<string, string[]> {
     if (!isAbsent(value)) values.push(textOf(value));
     byKey.set(textOf(key), values);
   }
-  function search(datum: Datum | undefined): void {
-    if (isList(datum)) datum.forEach(search);
-    else if (isFields(datum) && !isAbsent(datum.key)) add(datum.key, datum.id ?? datum.value);
-    else if (isFields(datum)) Object.values(datum).forEach(search);
-  }
-
   const steps = stepsOf(event.value);
   for (const [kind, target, sent] of steps ?? []) {
     if (kind === "send") add(target, isList(sent) ? sent[1] : sent);
     else if (isFields(target))
       for (const [key, pairs] of polled(target)) for (const [, value] of pairs) add(key, value);
   }
-  const namesKeys = event.f === "assign" || event.f === "subscribe";
-  if (namesKeys && isList(event.value)) for (const key of event.value) add(key);
-  else if (steps === undefined) search(event.value);
+  if (steps === undefined) for (const [key, value] of itemsOf(event)) add(key, value);
   return byKey;
+}
+
+/** The keys and values of an operation that has no steps. An input's or a message's value is its id. */
+function itemsOf({ f, value }: Fields): [key: Datum | undefined, value?: Datum][] {
+  const items = isList(value) ? value : [];
+  if (f === "assign" || f === "subscribe") return items.map((key) => [key]);
+  if (f === "send") return items.filter(isList).map(([id, key]) => [key, id]);
+  if (f === "receive") return items.map((id) => [null, id]);
+  if (!isFields(value)) return [];
+  if (f === "broadcast") return [[value.partition, value.id]];
+  return polled(value).flatMap(([, pairs]) =>
+    pairs.flatMap(([, record]): [Datum | undefined, Datum][] => {
+      if (!isFields(record)) return [[null, record]];
+      return (isList(record.ids) ? record.ids : [record.id ?? null]).map((id) => [record.key, id]);
+    }),
+  );
 }

@@ -20,6 +20,8 @@ const FAMILIES: readonly (readonly string[])[] = [
   ["poll-skip", "int-poll-skip"],
   ["nonmonotonic-poll", "int-nonmonotonic-poll"],
   ["nonmonotonic-send", "int-nonmonotonic-send"],
+  ["fifo-in-partition", "causal-in-partition", "total-in-partition"],
+  ["fifo-across-partitions", "causal-across-partitions", "total-across-partitions"],
 ];
 
 export function familyOf(name: AnomalyName): string {

@@ -1,4 +1,4 @@
-import { printable } from "../markup.js";
+import { printable } from "../plain-text.js";
 import { clipped, counted, duration } from "../words.js";
 import { CHANGE_TITLES, type Change, NO_CHANGES } from "./baseline.js";
 import { isGreen, type SuiteRecord, statusWord, tally, titleOf, worstFirst } from "./record.js";

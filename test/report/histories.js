@@ -80,3 +80,31 @@ export function withLosses(count, isLost, gapMs = 0) {
 export const valid = () => withLosses(6, () => false);
 export const oneLoss = () => withLosses(6, (offset) => offset === 3);
 export const cutOff = () => new History().txn(0, [[1, 0, 100]]).poll(1, { 1: [[0, 100]] });
+
+export const HOSTILE = `</script><img src=x onerror=alert(1)>"'&]]><!--\u001b[2J\u0000\u202e\ud800`;
+
+/** A lost write and an aborted read, with hostile text in every place that a report quotes. */
+export function saveHostileRun(folder) {
+  const fault = { id: 0, fault: HOSTILE, nodes: [HOSTILE], description: HOSTILE };
+  const history = new History()
+    .fault("start", fault)
+    .txn(HOSTILE, [[HOSTILE, 0, HOSTILE]])
+    .txn(HOSTILE, [[HOSTILE, 1, 1]])
+    .txn(HOSTILE, [["__proto__", 0, `${HOSTILE}!`]], "fail", { error: HOSTILE })
+    .op(HOSTILE, HOSTILE, HOSTILE, "ok", HOSTILE, { [HOSTILE]: HOSTILE })
+    .finalRead(9, { [HOSTILE]: [[1, 1]], ["__proto__"]: [[0, `${HOSTILE}!`]] });
+  const config = {
+    version: 1,
+    command: HOSTILE,
+    startedAt: STARTED_AT,
+    nodes: [],
+    options: { system: HOSTILE, bug: HOSTILE },
+  };
+  const text = Object.fromEntries(["node", "api", "request", "reply", "fault"].map((field) => [field, HOSTILE]));
+  const request = { client: `process-${HOSTILE}`, ...text, sent: 3.1e6, arrived: 3.2e6, answered: 3.3e6 };
+  return history.save(folder, {
+    "config.json": JSON.stringify(config),
+    "logs/<img src=x>.log": `${STARTED_AT} ${HOSTILE}\n`,
+    "wire.jsonl": `{"format":"weirtest-wire","version":1}\n${JSON.stringify(request)}\n`,
+  });
+}

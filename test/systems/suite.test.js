@@ -1,0 +1,71 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { junitOfSuite } from "../../reports/suite/junit.ts";
+import { HOSTILE, saveHostileRun } from "../report/histories.js";
+import { BIN, ROOT, scratch, start, weirtest } from "../support/cli.js";
+import { findTool, needTools } from "../support/tools.js";
+
+const DEADLINE = { timeout: 120_000 };
+
+test("the GitHub workflow passes actionlint", async (context) => {
+  needTools(context, "actionlint");
+  const linted = await start(findTool("actionlint"), [join(ROOT, "examples/ci/github-actions.yml")]).done;
+  expect(linted).toMatchObject({ code: 0, stdout: "" });
+});
+
+test("JUnit is well-formed XML whatever a history or a suite holds", async (context) => {
+  needTools(context, "xmllint");
+  const folder = saveHostileRun(scratch());
+  const { stdout } = await weirtest(["check", folder, "--out", folder]);
+  expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
+  const cases = [{ name: HOSTILE, status: "failed", message: HOSTILE, command: HOSTILE, seconds: 1 }];
+  writeFileSync(join(folder, "suite.xml"), junitOfSuite({ name: HOSTILE, cases }, new Map([[HOSTILE, "\uffff"]])));
+  for (const file of ["junit.xml", "suite.xml"]) {
+    const query = ["--xpath", "string(/testsuites/testsuite/testcase/failure)", join(folder, file)];
+    const parsed = await start(findTool("xmllint"), query).done;
+    expect(parsed).toMatchObject({ code: 0, stderr: "", stdout: expect.stringContaining("</script><img") });
+  }
+});
+
+test("the GitLab job's command runs its shard, and fails when an expected anomaly is absent", async () => {
+  const cwd = scratch();
+  const cases = [{ name: "other" }, { name: "blind", run: { nemesis: "none", "time-limit": 2 }, expect: "lost-write" }];
+  writeFileSync(join(cwd, "suite.yaml"), JSON.stringify({ version: 1, cases }));
+  const job = parse(readFileSync(join(ROOT, "examples/ci/gitlab-ci.yml"), "utf8")).weirtest;
+  const env = { ...process.env, CI_NODE_INDEX: "2", CI_NODE_TOTAL: "2", GITHUB_STEP_SUMMARY: "", BIN };
+  const command = job.script.at(-1).replace("npx --no weirtest", 'node "$BIN"');
+  const { code, stdout } = await start("sh", ["-c", command], { cwd, env }).done;
+  expect(stdout).toMatch(/FAILED +blind .*Expected lost-write, but the run was valid/);
+  expect(code).toBe(1);
+  expect(readFileSync(join(cwd, job.artifacts.reports.junit), "utf8")).toContain('tests="1" failures="1"');
+});
+
+test.each([
+  ["SIGTERM", 2, "unknown"],
+  ["SIGKILL", null, "not-run"],
+])("after %s, a suite's files are not green, and its run stops and is checked", async (signal, code, status) => {
+  const cwd = scratch();
+  const cases = [{ name: "long", run: { nemesis: "none", "time-limit": 200 } }];
+  writeFileSync(join(cwd, "suite.yaml"), JSON.stringify({ version: 1, cases }));
+  const env = { ...process.env, GITHUB_STEP_SUMMARY: "" };
+  const suite = start(process.execPath, [BIN, "suite", "suite.yaml", "--out", "out"], { cwd, env });
+  const read = (name) => (existsSync(join(cwd, "out", name)) ? readFileSync(join(cwd, "out", name), "utf8") : "");
+  await expect.poll(() => read("cases/01-long/history.jsonl"), DEADLINE).toContain('"type":"ok"');
+  suite.child.kill(signal);
+  expect((await suite.done).code).toBe(code);
+  expect(read("junit.xml")).toContain(`<error type="${status}"`);
+  await expect.poll(() => read("cases/01-long/output.txt"), DEADLINE).toMatch(/interrupted.*UNKNOWN.*Report: /s);
+});
+
+test("the Vitest example passes", async () => {
+  const vitest = join(ROOT, "node_modules/vitest/vitest.mjs");
+  const env = { ...process.env, NO_COLOR: "1", GITHUB_ACTIONS: "" };
+  const ran = await start(process.execPath, [vitest, "run", "--root", join(ROOT, "examples/vitest")], {
+    cwd: scratch(),
+    env,
+  }).done;
+  expect(ran.code, ran.stdout + ran.stderr).toBe(0);
+  expect(ran.stdout).toMatch(/Tests +2 passed/);
+});
