@@ -1,6 +1,7 @@
 import { type AnomalyName, CATALOGUE } from "../checkers/catalogue.js";
 import type { AbortTable, Anomaly, Result, Stats } from "../checkers/result.js";
 import { counterExamples, ORDERS, registerSentences, SCOPES } from "./ordering.js";
+import { guaranteeSentence } from "./pipeline.js";
 import { plainText } from "./plain-text.js";
 import { counted, number } from "./words.js";
 
@@ -14,7 +15,11 @@ export function summarise(result: Result): string {
     .filter(([, { allowed }]) => allowed)
     .map(([name, { count }]) => `${name} (${number(count)})`);
   const paragraphs = [
-    [verdict(result, forbidden.length), ...result.reasons.map((reason) => `  ${reason}`)],
+    [
+      verdict(result, forbidden.length),
+      ...(result.pipeline ? [guaranteeSentence(result.pipeline)] : []),
+      ...result.reasons.map((reason) => `  ${reason}`),
+    ],
     ...forbidden.map(([name, anomaly]) => finding(name, anomaly)),
     result.aborts ? abortTable(result.aborts) : [],
     ...ordering(result),

@@ -6,6 +6,7 @@ import { cyclePicture } from "./cycle.js";
 import { messagesPicture } from "./messages.js";
 import { offsetGrid } from "./offset-grid.js";
 import { pathPicture, stage } from "./path.js";
+import { recordPath } from "./record-path.js";
 import { transactionPicture } from "./transaction.js";
 
 /** The picture that suits an anomaly. */
@@ -14,6 +15,7 @@ export function pictureOf({ analysis: { queue, result } }: Story, name: AnomalyN
   if (example.cycle) return cyclePicture(example, example.cycle);
   if (example.committedOffset) return offsetCommitPicture(example, example.committedOffset);
   if (name === "stalled") return stallPicture(example);
+  if (result.pipeline) return recordPath(name, result.pipeline.job, example);
   if (result.ordering) return messagesPicture(name, example);
   if (queue === undefined) return undefined;
   if (name === "torn-transaction" || name === "G1a") return transactionPicture(queue, proof);
@@ -38,10 +40,10 @@ function offsetCommitPicture(example: Example, { found, offered }: NonNullable<E
 function stallPicture({ sentence, via, operations: [check] }: Example): Markup {
   const stages = [
     stage("Faults", "right", "all healed", "and the recovery time allowed"),
-    stage("A fresh client", "plain", `process ${check.process}`, via === undefined ? "" : `through ${via}`),
-    stage("Sending and polling", "hole", "still failing", `line ${check.line}`),
+    stage("A recovery check", "plain", `process ${check.process}`, via === undefined ? "" : `through ${via}`),
+    stage("Service", "hole", "still failing", `line ${check.line}`),
   ];
-  return pathPicture(stages, sentence, "With no fault left, every node should serve a new client.");
+  return pathPicture(stages, sentence, "With no fault left, the system should work again.");
 }
 
 /** For a record whose offset nobody reported, and so has no place in a grid. */

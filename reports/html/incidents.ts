@@ -45,7 +45,11 @@ function card(story: Story, told: Card): Markup {
   const place =
     lead.keys.size > 1 &&
     (story.analysis.result.ordering ? ` at ${lead.keys.size} peers` : ` on ${counted(lead.keys.size, "key")}`);
-  const sequence = story.wire && told === story.cards[0] && sequenceDiagram(exchangeOf(story, story.wire, told));
+  const sequence =
+    story.analysis.queue &&
+    story.wire &&
+    told === story.cards[0] &&
+    sequenceDiagram(exchangeOf(story, story.wire, told));
   const logRows = logs.map(({ atMs, node, text, repeats }) => [
     moment(atMs, unit),
     node,
@@ -88,12 +92,11 @@ function timelineLink(incident: Incident, label: string): Markup {
 }
 
 export function evidenceTable({ operations, records = [] }: Example): Markup {
-  const keys = records.map(({ key }) => String(key));
   const row = ({ role, process, outcome, line, time, event, abridged }: Evidence) => [
     capitalised(role),
     clipped(String(process), 40),
     badge(OUTCOME_TONES[outcome], outcome),
-    html`<div class="steps">${phrasesOf(event, abridged && keys).map((phrase) => html`<code>${phrase}</code>`)}${abridged && html`<span class="muted">(abridged)</span>`}</div>`,
+    html`<div class="steps">${phrasesOf(event, records).map((phrase) => html`<code>${phrase}</code>`)}${abridged && html`<span class="muted">(abridged)</span>`}</div>`,
     time !== null && moment(time / 1e6, "ms"),
     number(line),
   ];

@@ -5,6 +5,7 @@ import { timelineOf } from "../timeline/gather.js";
 import { document } from "./document.js";
 import { incidentsSection } from "./incidents.js";
 import { orderingSection } from "./ordering.js";
+import { checkpointsSection } from "./pipeline.js";
 import { timelineSection } from "./timeline.js";
 import { verdictSection, verdictSentence, verdictWord } from "./verdict.js";
 import { abortsSection, allowedSection, figuresSection, leftOutSection } from "./views.js";
@@ -19,6 +20,7 @@ export function reportOf(analysis: Analysis): string {
     ["ordering", "Orders", orderingSection(story)],
     ["aborts", "Aborts", abortsSection(story)],
     ["timeline", "Timeline", timelineSection(timeline.data)],
+    ["checkpoints", "Checkpoints", checkpointsSection(story)],
     ["allowed", "Allowed", allowedSection(story)],
     ["figures", "Figures", figuresSection(story)],
     ["left-out", "Left out", leftOutSection(story, timeline.leftOut)],

@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { MODELS } from "../../checkers/models.js";
 import { type Content, html, type Markup } from "../markup.js";
+import { guaranteeSentence } from "../pipeline.js";
 import { finalReadsOf, uncheckedIn } from "../story/coverage.js";
 import type { Story } from "../story/story.js";
 import { capitalised, counted, duration, number, percent, someOf } from "../words.js";
@@ -23,13 +24,14 @@ export function verdictSentence({ analysis: { result }, cards }: Story): string 
 }
 
 export function verdictSection(story: Story): Markup {
-  const { reasons, notes } = story.analysis.result;
+  const { reasons, notes, pipeline } = story.analysis.result;
   const [tone, word] = verdictWord(story);
   const unchecked = uncheckedIn(story);
   const count = story.incidents.length;
   return html`<section id="verdict" class="verdict ${tone}">
 <p class="status">${badge(tone, word)}${count > 0 && html` <a href="#incidents">${counted(count, "incident")}</a>`}</p>
 <h1>${verdictSentence(story)}</h1>
+${pipeline && html`<p class="sentence">${guaranteeSentence(pipeline)}</p>`}
 <p class="tested">${whatWasTested(story)}</p>
 ${bullets([...reasons, ...notes])}
 <div class="command"><span>${story.config ? "Run it again" : "Check it again"}</span><code id="command">${commandOf(story)}</code><button id="copy" type="button" hidden>Copy</button></div>
@@ -51,8 +53,12 @@ function whatWasTested({ analysis: { result, archive }, config }: Story): Conten
   }
   const option = (name: string) => (config.options[name] === undefined ? undefined : String(config.options[name]));
   const [system, bug, client] = [option("system") ?? "builtin", option("bug"), option("client")];
+  const broker = option("bootstrap") ?? (system === "builtin" ? "the built-in broker" : system);
+  const isOnBuiltin = system === "builtin" && option("bootstrap") === undefined;
+  const engine = result.pipeline && (option("pipeline") ?? (isOnBuiltin ? "the built-in engine" : undefined));
+  const subject = engine ? `${engine} and ${broker}` : broker;
   const nodes = config.nodes.length > 0 && ` (${counted(config.nodes.length, "node")})`;
-  return html`The <b>${result.workload}</b> workload on <b>${system === "builtin" ? "the built-in broker" : system}</b>${nodes}${
+  return html`The <b>${result.workload}</b> workload on <b>${subject}</b>${nodes}${
     bug && html` with the bug <b>${bug}</b> switched on`
   }${client && `, through ${client}`}${length}, ${model}.`;
 }

@@ -1,6 +1,7 @@
 /** How much a history could have shown, which is what a pass is worth. */
 
 import type { Analysis } from "../../checkers/analyse.js";
+import type { PipelineSummary } from "../../checkers/pipeline/summary.js";
 import type { QueueFacts } from "../../checkers/queue/facts.js";
 import { markedReads, seekingAssigns } from "../../checkers/queue/final-reads.js";
 import { FAIL } from "../../src/history/timeline.js";
@@ -38,6 +39,7 @@ export function uncheckedIn({ analysis: { queue, result }, axis }: Story): strin
   const gaps: Gap[] = [
     ...(queue ? queueGaps(queue, result.workload) : []),
     [!Object.hasOwn(result.stats.opsByF, "recover"), "Recovery after the faults: the history has no recovery check."],
+    ...(result.pipeline ? pipelineGaps(result.pipeline) : []),
     [result.ordering?.register.readings === 0, "Lost updates and siblings: no peer read its register."],
     [axis.unit === "line", "Latency, throughput and lag: the history has no times."],
   ];
@@ -45,6 +47,14 @@ export function uncheckedIn({ analysis: { queue, result }, axis }: Story): strin
 }
 
 type Gap = readonly [isMissing: boolean, text: string];
+
+function pipelineGaps({ job }: PipelineSummary): Gap[] {
+  return [
+    [job === "pass-through", "Wrong state: the pass-through job keeps none."],
+    [job !== "window", `Wrong and repeated windows: the ${job} job has none.`],
+    [job === "window" || job === "salted", `Outputs out of order: the ${job} job promises no order.`],
+  ];
+}
 
 function queueGaps(facts: QueueFacts, workload: string): Gap[] {
   const { annotations, ops, steps } = facts;

@@ -1,7 +1,8 @@
 /** An operation of any workload in a line of text, and the keys and values by which a search finds it. */
 
+import type { RecordFact } from "../../checkers/result.js";
 import { type Datum, entriesOf, type Fields, isAbsent, isFields, isList, toJsonText } from "../../src/history/datum.js";
-import { clipped, counted } from "../words.js";
+import { clipped, counted, number } from "../words.js";
 import { textOf } from "./faults.js";
 
 const MAX_TEXT = 400;
@@ -9,18 +10,49 @@ const MAX_STEPS = 12;
 const MAX_QUOTED_RECORDS = 4;
 const ENVELOPE = new Set(["index", "time", "type", "process", "f", "value"]);
 
-/** A phrase for each step, then one for each further field. An abridged poll is quoted only for `citedKeys`. */
-export function phrasesOf(event: Fields, citedKeys?: readonly string[]): string[] {
-  const { f, value } = event;
-  const steps = stepsOf(value);
-  const phrases = steps?.slice(0, MAX_STEPS).map((step) => phraseOf(step, citedKeys)) ?? [
-    isAbsent(value) ? textOf(f) : `${textOf(f)} ${toJsonText(value)}`,
-  ];
-  if (steps && steps.length > MAX_STEPS) phrases.push(counted(steps.length - MAX_STEPS, "more step"));
+/** A phrase for each step, then one for each further field. Given `cited`, a long read is quoted only where it matters. */
+export function phrasesOf(event: Fields, cited?: readonly RecordFact[]): string[] {
+  const all = bodyOf(event, cited);
+  const phrases = all.length > MAX_STEPS ? [...all.slice(0, MAX_STEPS), `${number(all.length - MAX_STEPS)} more`] : all;
   for (const [name, field] of entriesOf(event)) {
     if (!ENVELOPE.has(name) && !isAbsent(field)) phrases.push(fieldPhrase(name, field));
   }
   return phrases.filter((phrase) => phrase !== "").map((phrase) => clipped(phrase, MAX_TEXT));
+}
+
+function bodyOf({ f, value }: Fields, cited: readonly RecordFact[] | undefined): string[] {
+  const steps = stepsOf(value);
+  if (steps)
+    return steps.map((step) =>
+      phraseOf(
+        step,
+        cited?.map(({ key }) => String(key)),
+      ),
+    );
+  if (f === "send" && isList(value)) {
+    const ids = cited?.map((record) => isFields(record.value) && record.value.id);
+    const inputs = value.filter(isList).map(([id, key, amount]) => ({
+      isCited: ids?.includes(id as number),
+      text: `send input ${textOf(id)} to key ${textOf(key)}, amount ${textOf(amount)}`,
+    }));
+    return citedAmong(inputs, "input");
+  }
+  if ((f === "read-input" || f === "read-output") && isFields(value)) {
+    const records = polled(value).flatMap(([partition, pairs]) =>
+      pairs.map(([offset, record = null]) => ({
+        isCited: cited?.some((each) => String(each.key) === partition && each.offset === offset),
+        text: `${f} → partition ${partition}, offset ${textOf(offset)}: ${toJsonText(record)}`,
+      })),
+    );
+    return records.length > 0 ? citedAmong(records, "record") : [`${f} → nothing`];
+  }
+  return [isAbsent(value) ? textOf(f) : `${textOf(f)} ${toJsonText(value)}`];
+}
+
+function citedAmong(items: readonly { isCited: boolean | undefined; text: string }[], noun: string): string[] {
+  const cited = items.filter(({ isCited }) => isCited).map(({ text }) => text);
+  if (cited.length === 0) return items.map(({ text }) => text);
+  return cited.length < items.length ? [...cited, `and other ${noun}s`] : cited;
 }
 
 function fieldPhrase(name: string, field: Datum): string {
@@ -45,7 +77,9 @@ function phraseOf([kind, target, sent]: Step, citedKeys: readonly string[] | und
   }
   if (!isFields(target)) return "poll";
   const all = polled(target);
-  const shown = all.filter(([key]) => citedKeys?.includes(key) ?? true);
+  const isLong = all.reduce((sum, [, pairs]) => sum + pairs.length, 0) > MAX_QUOTED_RECORDS;
+  const ofCitedKeys = all.filter(([key]) => isLong && citedKeys?.includes(key));
+  const shown = ofCitedKeys.length > 0 ? ofCitedKeys : all;
   const parts = shown.map(([key, pairs]) => {
     const quote = ([offset, value]: Step) => `${textOf(value)}@${textOf(offset)}`;
     const quoted =

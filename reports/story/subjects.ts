@@ -20,6 +20,7 @@ const FAMILIES: readonly (readonly string[])[] = [
   ["poll-skip", "int-poll-skip"],
   ["nonmonotonic-poll", "int-nonmonotonic-poll"],
   ["nonmonotonic-send", "int-nonmonotonic-send"],
+  ["missing-output", "duplicate-output", "wrong-state", "wrong-window", "repeated-window"],
   ["fifo-in-partition", "causal-in-partition", "total-in-partition"],
   ["fifo-across-partitions", "causal-across-partitions", "total-across-partitions"],
 ];

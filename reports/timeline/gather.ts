@@ -1,6 +1,6 @@
 import { CATALOGUE } from "../../checkers/catalogue.js";
 import type { Story } from "../story/story.js";
-import { clipped, counted, number, someOf } from "../words.js";
+import { clipped, counted, duration, number, someOf } from "../words.js";
 import type { IncidentMark, Mark, TimelineData, Track } from "./data.js";
 import { lanesOf } from "./lanes.js";
 import { MAX_VALUES_PER_OP, operationsOf, rounded } from "./operations.js";
@@ -70,13 +70,24 @@ function faultTracks({ faults }: Story): Track[] {
   return [...byKind].map(([label, marks]) => ({ label: clipped(label, 40), style: "fault", marks }));
 }
 
-function eventTracks({ analysis: { queue }, axis }: Story): Track[] {
+function eventTracks({ analysis: { queue, result }, axis }: Story): Track[] {
   const rebalances = [...(queue?.annotations.rebalances ?? [])].map(([op, keys]) => {
     const names = [...new Set(keys)].map((key) => String(queue?.keys[key]));
     const text = `process ${queue?.processes[queue.ops.process[op]]} saw a rebalance of key ${someOf(names, 6)}`;
     return { from: axis.end(op), to: axis.end(op), text };
   });
-  return [{ label: "rebalances", style: "event", marks: rebalances }];
+  const checkpoints = (axis.unit === "ms" ? (result.pipeline?.checkpoints ?? []) : []).map(
+    ({ id, kind, completed, atMs, durationMs }) => ({
+      from: atMs,
+      to: atMs + durationMs,
+      text: `${kind === "savepoint" ? kind : `${kind} checkpoint`} ${id}${completed ? `, ${duration(durationMs)}` : ", not completed"}`,
+      isVoid: !completed,
+    }),
+  );
+  return [
+    { label: "rebalances", style: "event", marks: rebalances },
+    { label: "checkpoints", style: "event", marks: checkpoints.sort((a, b) => a.from - b.from) },
+  ];
 }
 
 /** At most `most` marks, which together cover all of the given ones. */

@@ -9,7 +9,7 @@ import { clipped } from "../words.js";
 import type { Op, Overview, Stretch } from "./data.js";
 import type { Lanes } from "./lanes.js";
 
-const MAX_BYTES = 2_600_000;
+const MAX_BYTES = 2_000_000;
 export const MAX_VALUES_PER_OP = 1000;
 const MAX_TEXT = 300;
 const MAX_NAME = 80;

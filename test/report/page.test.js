@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { analyse } from "../../dist/checkers/analyse.js";
 import { reportOf } from "../../dist/reports/html/report.js";
+import { historyOf, input } from "../pipeline/histories.js";
 import { ROOT, scratch } from "../support/cli.js";
 import { writeLongRun } from "../support/long-run.js";
 import { cutOff, History, oneLoss, saveHostileRun, valid, withLosses } from "./histories.js";
@@ -15,6 +16,8 @@ async function page(source, options) {
     analysis.close();
   }
 }
+
+const total = (id) => ({ id, count: id, sum: id });
 
 /** The words of the first element with this tag, with a space for each tag within it. */
 function words(html, tag) {
@@ -94,6 +97,34 @@ test("the ordering workload has its table of orders, with a counter-example for 
   expect(view).toMatch(/Total All peers .* ✓ held – broken, as allowed .* Counter-examples .* Two peers disagree/);
   const forbidden = await page(history, { forbid: ["total-across-partitions"] });
   expect(words(forbidden, "figure")).toMatch(/Received (\d+) before (\d+) at one peer ✕ \2 before \1 at another/);
+});
+
+test.each([
+  [
+    "a missing output",
+    { outputs: [total(1), total(3)] },
+    /Sent input 2 of key a .* offset 1 .* keyed Output topic ✕ no output/,
+  ],
+  [
+    "a duplicate",
+    { outputs: [1, 2, 2, 3].map(total) },
+    /Output topic count 2, sum 2 partition 0, offset 1 ✕ count 2, sum 2 partition 0, offset 2/,
+  ],
+  ["an output from nowhere", { outputs: [...[1, 2, 3].map(total), "junk"] }, /no such input .* ✕ "junk"/],
+  ["an input from nowhere", { stored: [1, 2, 3, 9], outputs: [] }, /no such input Input topic ✕ offset 3/],
+  ["a stall", { outputs: [total(1)], endings: { recover: "fail" } }, /all healed .* ✕ still failing/],
+])("a pipeline's record has its path drawn: %s", async (_, parts, path) => {
+  expect(
+    words(await page(historyOf("keyed", { inputs: [1, 2, 3].map((id) => input(id)), ...parts })), "figure"),
+  ).toMatch(path);
+});
+
+test("a pipeline's page names the guarantee that held, and has its checkpoints on the timeline and in a view", async () => {
+  const html = await page(join(ROOT, "test/pipeline/frozen/window-1.jsonl"));
+  expect(words(html, "section")).toMatch(
+    /the strongest guarantee that held is exactly-once.* Final reads finished 2 of 2/,
+  );
+  expect(html).toMatch(/<title>aligned checkpoint 1, 5.74 ms.*Checkpoint times.*Aligned, end to end.*alignment/s);
 });
 
 test("a history without times is laid out by line", async () => {

@@ -1,0 +1,73 @@
+/** A pipeline's record, from its send to what came out for it. */
+
+import type { AnomalyName } from "../../checkers/catalogue.js";
+import type { Example, RecordFact } from "../../checkers/result.js";
+import { isFields, isList } from "../../src/history/datum.js";
+import type { Markup } from "../markup.js";
+import { textOf } from "../story/faults.js";
+import { someOf } from "../words.js";
+import { pathPicture, type Stage, type Stop, stage } from "./path.js";
+
+const CAPTION = "The record's way from its send, through the input topic and the job, to the output topic.";
+
+export function recordPath(
+  name: AnomalyName,
+  job: string,
+  { sentence, records = [], operations }: Example,
+): Markup | undefined {
+  const inputs = records.filter(({ role }) => role === "input");
+  const outputs = records.filter(({ role }) => role === "output");
+  if (records.length === 0) return undefined;
+  const [input] = inputs;
+  const sender = operations.find(({ role }) => role === "sender");
+  const { id, key }: Record<string, string> = fieldsOf(input);
+  const stages = [
+    sender
+      ? stage(
+          "Sent",
+          "plain",
+          `input ${id} of key ${key}`,
+          `process ${sender.process}, line ${sender.line}: ${sender.outcome}`,
+        )
+      : stage("Sent", "absent", "no such input", ""),
+    inputStage(name, input),
+  ];
+  if (name === "broken-input") return pathPicture(stages, sentence, "The fault is the broker's, before the job.");
+  const stops = outputs.map(
+    (output, index): Stop => ({
+      state: index === outputs.length - 1 ? "wrong" : "plain",
+      text: contentOf(output),
+      detail: `partition ${output.key}, offset ${output.offset}`,
+    }),
+  );
+  const missing: Stop = { state: "hole", text: "no output", detail: "though the topic was read to its end" };
+  stages.push(stage("The job", "plain", job, ""), {
+    title: "Output topic",
+    stops: stops.length > 0 ? stops : [missing],
+  });
+  return pathPicture(stages, sentence, CAPTION);
+}
+
+function inputStage(name: AnomalyName, input: RecordFact | undefined): Stage {
+  if (input === undefined || input.offset === null) return stage("Input topic", "absent", "not there", "");
+  return stage(
+    "Input topic",
+    name === "broken-input" ? "wrong" : "plain",
+    `offset ${input.offset}`,
+    `partition ${input.key}`,
+  );
+}
+
+function fieldsOf(record: RecordFact | undefined): Record<string, string> {
+  const entries = isFields(record?.value) ? Object.entries(record.value) : [];
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, isList(value) ? someOf(value.map(textOf), 2) : textOf(value)]),
+  );
+}
+
+function contentOf(output: RecordFact): string {
+  const { ids, count, sum, late } = fieldsOf(output);
+  if (ids === undefined) return textOf(output.value);
+  if (late) return `input ${ids}, as late`;
+  return count === undefined ? `input ${ids}` : `count ${count}, sum ${sum}`;
+}

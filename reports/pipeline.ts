@@ -1,0 +1,11 @@
+import type { PipelineSummary } from "../checkers/pipeline/summary.js";
+import { counted, number } from "./words.js";
+
+/** The pipeline workload's verdict, as the terminal and the page both tell it. */
+export function guaranteeSentence({ job, guarantee, inputs, outputs, late }: PipelineSummary): string {
+  const flow = `The ${job} job turned ${counted(inputs, "input")} into ${counted(outputs, "output")}`;
+  const setAside = late > 0 ? `, ${number(late)} of them for late inputs` : "";
+  if (guarantee === "unknown") return `${flow}${setAside}; the history does not show which guarantee held.`;
+  if (guarantee === "none") return `${flow}${setAside}; no delivery guarantee held.`;
+  return `${flow}${setAside}; the strongest guarantee that held is ${guarantee}.`;
+}
