@@ -19,16 +19,15 @@ export class Workspace {
   constructor(readonly folder: string) {}
 
   static create(): Workspace {
+    let workspace: Workspace | undefined;
     try {
-      const workspace = new Workspace(mkdtempSync(join(tmpdir(), PREFIX)));
-      workspace.note({
-        kind: "owner",
-        version: VERSION,
-        pid: process.pid,
-        started: inspectProcess(process.pid).started,
-      });
+      workspace = new Workspace(mkdtempSync(join(tmpdir(), PREFIX)));
+      const { started } = inspectProcess(process.pid);
+      workspace.note({ kind: "owner", version: VERSION, pid: process.pid, started });
       return workspace;
     } catch (error) {
+      workspace?.remove();
+      if (error instanceof UserError) throw error;
       throw new UserError(`cannot make a folder for the nodes in ${tmpdir()}: ${messageOf(error)}`);
     }
   }
@@ -47,7 +46,11 @@ export class Workspace {
   }
 
   note(leftover: Leftover): void {
-    appendFileSync(join(this.folder, FILE), `${JSON.stringify(leftover)}\n`);
+    try {
+      appendFileSync(join(this.folder, FILE), `${JSON.stringify(leftover)}\n`);
+    } catch (error) {
+      throw new UserError(`cannot write in ${this.folder}: ${messageOf(error)}`);
+    }
   }
 
   leftovers(): Leftover[] {

@@ -41,11 +41,13 @@ export abstract class SupervisedHosts implements Hosts {
     const launcher = await this.launcher();
     this.workspace = Workspace.create();
     this.supervisor = new Supervisor(this.workspace, launcher, request);
-    mkdirSync(this.logFolder, { recursive: true });
-    for (const { name } of request.nodes) {
-      mkdirSync(this.dataFolder(name), { recursive: true });
-      await this.setClockOffset(name, 0);
+    try {
+      for (const folder of [this.logFolder, ...request.nodes.map(({ name }) => this.dataFolder(name))])
+        mkdirSync(folder, { recursive: true });
+    } catch (error) {
+      throw new UserError(`cannot make a folder for the nodes: ${messageOf(error)}`);
     }
+    for (const { name } of request.clockSkew ? request.nodes : []) await this.setClockOffset(name, 0);
     await this.setUpNetwork();
   }
 

@@ -44,6 +44,7 @@ export function flagsOf(options) {
 
 /** Hosts in a process of their own. `hosts.anyMethod(...)` is a call to them; `events` fills with what they report. */
 export async function drive({ options, prefix = [] }, box = sandbox()) {
+  mkdirSync(box.out, { recursive: true });
   const driver = fileURLToPath(new URL("driver.mjs", import.meta.url));
   const [command, ...args] = [...prefix, process.execPath, driver, JSON.stringify([options, box.out])];
   const child = spawn(command, args, { env: box.env, stdio: ["ignore", "inherit", "inherit", "ipc"] });

@@ -4,7 +4,6 @@ import { join, resolve } from "node:path";
 import type Docker from "dockerode";
 import { messageOf, UserError } from "../../env/errors.js";
 import { waitUntil, withDeadline } from "../../env/wait.js";
-import type { Leftover } from "../ledger.js";
 import { optional } from "../optional.js";
 import { clock } from "../remote/machine.js";
 
@@ -70,8 +69,4 @@ export async function removeRun(docker: Docker, token: string): Promise<string[]
     ...containers.map(({ Names }) => `removed container ${Names[0].slice(1)}`),
     ...networks.map(({ Name }) => `removed network ${Name}`),
   ];
-}
-
-export async function undoDocker({ socket, token }: Leftover): Promise<string[]> {
-  return removeRun(await connect(String(socket)), String(token));
 }

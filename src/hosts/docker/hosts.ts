@@ -9,6 +9,7 @@ import { ContainerMachine } from "./container.js";
 import { ask, connect, findSocket, RUN_LABEL, removeRun } from "./engine.js";
 import { DEFAULT_IMAGE, type NodeImage, prepareImage } from "./image.js";
 import { createNetwork } from "./network.js";
+import type { DockerLeftover } from "./undo.js";
 
 const FIRST_PORT = 9092;
 /** The most seconds that every `sleep` accepts. */
@@ -54,7 +55,12 @@ export class DockerHosts extends RemoteHosts {
     const socket = findSocket(this.settings.socket);
     this.docker = await connect(socket);
     this.block = await reservePorts(nodes.flatMap(({ ports }) => ports).length, this.settings.basePort);
-    this.note({ kind: "docker", socket, token: this.token });
+    const noted = nodes.map(({ name }) => ({
+      container: `${this.name}-${name}`,
+      root: this.rootOf(name),
+      log: this.logOf(name),
+    }));
+    this.note({ kind: "docker", socket, token: this.token, nodes: noted } satisfies DockerLeftover);
     this.addresses = await createNetwork(this.docker, this.name, this.labels, nodes.length);
   }
 

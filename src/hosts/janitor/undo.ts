@@ -1,5 +1,5 @@
 import { messageOf } from "../../env/errors.js";
-import { undoDocker } from "../docker/engine.js";
+import { undoDocker } from "../docker/undo.js";
 import { isAlive, type Leftover, type Workspace } from "../ledger.js";
 import { killNode } from "../processes.js";
 import { undoSsh } from "../ssh/undo.js";

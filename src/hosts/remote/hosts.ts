@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { resolve } from "node:path";
 import type { Address } from "../../env/env.js";
 import { messageOf } from "../../env/errors.js";
 import { ignore, withDeadline } from "../../env/wait.js";
@@ -130,6 +131,10 @@ export abstract class RemoteHosts implements Hosts {
 
   protected rootOf(node: string): string {
     return `${this.folder}/weirtest-${this.token}-${node}`;
+  }
+
+  protected logOf(node: string): string {
+    return resolve(this.options.logFolder, `${node}.log`);
   }
 
   /** Call it before making the thing. */

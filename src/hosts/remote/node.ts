@@ -11,7 +11,7 @@ import { faketimeEnv, formatClockOffset } from "../tools.js";
 import { clock, type Machine, quote, type Script } from "./machine.js";
 import * as scripts from "./scripts.js";
 import { Shell } from "./shell.js";
-import { downloadFile, downloadPaths, upload } from "./transfer.js";
+import { downloadLog, downloadPaths, upload } from "./transfer.js";
 
 const WATCH_INTERVAL_MS = 200;
 /** A shell reports a death by signal as this plus the signal's number. */
@@ -100,7 +100,7 @@ export class RemoteNode {
   }
 
   async fetchLogs(logFolder: string): Promise<void> {
-    await downloadFile(this.machine, `${this.root}/log`, join(logFolder, `${this.name}.log`));
+    await downloadLog(this.machine, this.root, join(logFolder, `${this.name}.log`));
     if (this.furtherLogs.length === 0) return;
     await downloadPaths(this.machine, `${this.root}/data`, this.furtherLogs, join(logFolder, this.name));
   }

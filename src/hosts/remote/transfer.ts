@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
-import { createWriteStream, mkdirSync, rmSync, statSync } from "node:fs";
+import { createWriteStream, existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserError } from "../../env/errors.js";
-import { deferred } from "../../env/wait.js";
+import { deferred, ignore } from "../../env/wait.js";
 import { runTool } from "../tools.js";
 import { type Machine, run, type Script } from "./machine.js";
 
@@ -47,8 +47,20 @@ function save(machine: Machine, script: Script, args: readonly string[], file: s
   return run(machine, script, args, { output: () => createWriteStream(file), timeoutMs: TRANSFER_TIMEOUT_MS });
 }
 
-export async function downloadFile(machine: Machine, source: string, target: string): Promise<void> {
-  await save(machine, READ, [source], target);
+/** A try that fails leaves an earlier copy as it is. */
+export async function downloadLog(machine: Machine, root: string, target: string): Promise<void> {
+  const part = `${target}.${process.pid}.part`;
+  try {
+    await save(machine, READ, [`${root}/log`], part);
+    renameSync(part, target);
+  } finally {
+    rmSync(part, { force: true });
+  }
+}
+
+/** For a run that crashed. It is no reason to leave a fault in place, or to bring back a deleted run directory. */
+export async function rescueLog(machine: Machine, root: string, target: string): Promise<void> {
+  if (existsSync(dirname(dirname(target)))) await downloadLog(machine, root, target).catch(ignore);
 }
 
 /** Skips the paths that do not exist. */

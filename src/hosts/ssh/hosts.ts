@@ -83,6 +83,7 @@ export class SshHosts extends RemoteHosts {
         target,
         access: this.settings.access,
         root: this.rootOf(node),
+        log: this.logOf(node),
         chain: partitions ? this.chain : undefined,
         anchor: this.setsRealClock(this.request) ? await anchorClock(machine, facts.bootId) : undefined,
       };

@@ -2,6 +2,7 @@ import type { Leftover } from "../ledger.js";
 import { REMOVE_CHAIN } from "../remote/firewall.js";
 import { type Machine, run } from "../remote/machine.js";
 import { REMOVE } from "../remote/scripts.js";
+import { rescueLog } from "../remote/transfer.js";
 import { SshMachine } from "./machine.js";
 import { type ClockAnchor, setRealClock } from "./real-clock.js";
 import type { Access, Target } from "./target.js";
@@ -12,6 +13,8 @@ export interface SshLeftover extends Leftover {
   readonly target: Target;
   readonly access: Access;
   readonly root: string;
+  /** Where its log belongs on this machine. */
+  readonly log: string;
   readonly chain?: string;
   readonly anchor?: ClockAnchor;
 }
@@ -34,5 +37,6 @@ export async function restore(machine: Machine, { root, chain, anchor }: SshLeft
 export async function undoSsh(noted: Leftover): Promise<string[]> {
   const leftover = noted as SshLeftover;
   const machine = new SshMachine(leftover.target, leftover.access);
+  await rescueLog(machine, leftover.root, leftover.log);
   return restore(machine, leftover).finally(() => machine.close());
 }

@@ -114,8 +114,11 @@ async function end(): Promise<void> {
   if (ending) return;
   ending = true;
   await Promise.allSettled([...children.keys()].map(commands.kill));
-  workspace.remove();
-  process.exit(0);
+  try {
+    workspace.remove();
+  } finally {
+    process.exit(0);
+  }
 }
 
 process.on("message", ({ id, name, argument }: { id: number; name: keyof Commands; argument: never }, handle) => {

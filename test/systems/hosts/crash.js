@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { drive, eventually } from "../../hosts/support.js";
 
@@ -14,11 +16,12 @@ export function crashRules(useLab, expectedOfClean) {
     return { lab, ...run };
   }
 
-  test("SIGKILL of the harness, with a node paused and a partition on, leaves nothing", async (context) => {
+  test("SIGKILL of the harness, with a node paused and a partition on, leaves only the logs", async (context) => {
     const { lab, child, box } = await underFaults(context);
     child.kill("SIGKILL");
     await eventually(box.workspaces).toEqual([]);
     await eventually(lab.leftovers).toEqual([]);
+    expect(readFileSync(join(box.out, "logs/a.log"), "utf8")).toMatch(/^out \d+\nerr\n$/);
   });
 
   test("clean undoes a run whose janitor was killed too", async (context) => {

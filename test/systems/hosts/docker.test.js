@@ -4,10 +4,13 @@ import { drive, eventually, expectWholeRun, refusal, sandbox } from "../../hosts
 import { crashRules } from "./crash.js";
 import { startDockerLab } from "./docker-lab.js";
 import { sharedLab } from "./lab.js";
+import { runsSystemFile } from "./system-file.js";
 
 const useLab = sharedLab(startDockerLab);
 
 describe("the contract", () => hostsContract(useLab));
+
+describe("a system file", () => runsSystemFile(useLab));
 
 describe("safety", () => crashRules(useLab, [/removed container weirtest-\w+-a\n/, /removed network weirtest-/]));
 

@@ -7,6 +7,7 @@ import { safetyRules } from "../../hosts/safety.js";
 import { drive, expectWholeRun, refusal, sandbox } from "../../hosts/support.js";
 import { ROOT } from "../../support/cli.js";
 import { findTool, needTools, skipUnless } from "../../support/tools.js";
+import { runsSystemFile } from "./system-file.js";
 
 const NETNS = { options: { hosts: "netns" } };
 
@@ -33,6 +34,8 @@ describe("the contract on local hosts, with libfaketime", () => {
     ["clock"],
   );
 });
+
+describe("a system file", () => runsSystemFile(needNamespaces));
 
 describe("safety", () => safetyRules("netns", needNamespaces));
 
@@ -73,7 +76,7 @@ describe.each(["local", "netns"])("a full disk on %s hosts gives one message and
     "--mount",
     "sh",
     "-c",
-    'mount -t tmpfs -o size=128k tmpfs "$0" && exec "$@"',
+    'mount -t tmpfs -o size=64k tmpfs "$0" && exec "$@"',
     folder,
   ];
   const options = { hosts, nemesis: "none", timeLimit: 120, rate: 500 };
@@ -83,6 +86,13 @@ describe.each(["local", "netns"])("a full disk on %s hosts gives one message and
     const box = sandbox();
     mkdirSync(box.out);
     expect(await refusal(options, small(box.out), box)).toMatch(/no space left|disk is full/i);
+  });
+
+  test("from the start", async (context) => {
+    needRoot(context);
+    const box = sandbox();
+    const fill = ["sh", "-c", 'head -c 1M /dev/zero >"$TMPDIR/filler" 2>/dev/null; exec "$@"', "sh"];
+    expect(await refusal(options, [...small(box.temporary), ...fill], box)).toMatch(/no space left/i);
   });
 
   test("under the nodes", async (context) => {

@@ -8,6 +8,7 @@ import { start } from "../../support/cli.js";
 import { crashRules } from "./crash.js";
 import { sharedLab } from "./lab.js";
 import { MACHINES, PASSPHRASE, startSshLab } from "./ssh-lab.js";
+import { runsSystemFile } from "./system-file.js";
 
 const useLab = sharedLab(startSshLab);
 const ONE_NODE = { nodes: [{ name: "a", role: "any", ports: ["main"] }] };
@@ -15,6 +16,8 @@ const ONE_NODE = { nodes: [{ name: "a", role: "any", ports: ["main"] }] };
 const changed = (lab, options) => ({ ...lab, options: { ...lab.options, ...options } });
 
 describe("the contract", () => hostsContract(useLab));
+
+describe("a system file", () => runsSystemFile(useLab));
 
 describe("safety", () =>
   crashRules(useLab, [/removed the chain WEIRTEST-\w+ on tester@10.78.0.2/, /stopped the node/]));
