@@ -1,5 +1,6 @@
 import type { BrokerBug } from "../broker/config.js";
 import type { ClientBug } from "../clients/client.js";
+import { ENGINE_BUGS } from "./engine-bugs.js";
 
 /** A published bug, rebuilt as a switch. */
 export interface Bug {
@@ -127,7 +128,7 @@ export const CLIENT_BUGS: Readonly<Record<ClientBug | "no-rewind", Bug>> = {
   },
 };
 
-export const BUGS: Readonly<Record<string, Bug>> = { ...BROKER_BUGS, ...CLIENT_BUGS };
+export const BUGS: Readonly<Record<string, Bug>> = { ...BROKER_BUGS, ...CLIENT_BUGS, ...ENGINE_BUGS };
 
 export function brokerBug(name: string | undefined): BrokerBug | undefined {
   return name !== undefined && Object.hasOwn(BROKER_BUGS, name) ? (name as BrokerBug) : undefined;

@@ -61,20 +61,44 @@ export function drawScenario(given: Partial<RunOptions>, seed: number): Scenario
 }
 
 function drawShape(given: Partial<RunOptions>, random: Random): Partial<RunOptions> {
-  const drawnWorkload = random.pick(["queue", "queue", "queue", "queue", "abort"]);
+  const drawnWorkload = random.pick(["queue", "queue", "queue", "queue", "queue", "abort", "pipeline", "pipeline"]);
   const unsafe = given.transactions === false || given.idempotence === false || (given.acks ?? "all") !== "all";
   const workload = given.workload ?? (unsafe ? "queue" : drawnWorkload);
-  return {
+  const common = {
     workload,
-    transactions: (random.chance(3 / 4) || workload !== "queue") && !unsafe,
     nemesis: random.some([...ALL_FAULTS, "wire"]).join(","),
     faultInterval: random.pick([0.1, 0.5, 1, 2, 4]),
     concurrency: random.between(2, 8),
+  };
+  if (workload === "pipeline") return { ...common, ...drawPipeline(random) };
+  return {
+    ...common,
+    transactions: (random.chance(3 / 4) || workload !== "queue") && !unsafe,
     consume: random.pick(["assign", "subscribe", "both"]),
     writesPerKey: random.pick([8, 64, 256]),
     abortChance: random.pick([0.02, 0.1, 0.3]),
-    ...(workload === "queue" || workload === "abort"
-      ? { transactionTimeout: random.pick([0.5, 1, 2, 5]), requestTimeout: random.pick([0.5, 1.5, 3]) }
-      : {}),
+    transactionTimeout: random.pick([0.5, 1, 2, 5]),
+    requestTimeout: random.pick([0.5, 1.5, 3]),
+  };
+}
+
+function drawPipeline(random: Random): Partial<RunOptions> {
+  const checkpoints = random.pick(["aligned", "unaligned"]);
+  return {
+    nemesis: random.some([...ALL_FAULTS, "wire", "slow", "rescale", "upgrade"]).join(","),
+    rate: 10,
+    batch: random.pick([3, 15]),
+    concurrency: random.between(2, 3),
+    job: random.pick(["pass-through", "keyed", "window", "salted"]),
+    parallelism: random.between(1, 3),
+    engine: {
+      checkpoints,
+      buffer: random.pick(["8", "256"]),
+      concurrent: random.pick(["1", "3"]),
+      "full-every": random.pick(["1", "10"]),
+      ...(checkpoints === "aligned" && random.chance(1 / 3)
+        ? { backpressure: random.pick(["blocking", "drop-and-retry"]) }
+        : {}),
+    },
   };
 }
