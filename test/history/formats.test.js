@@ -47,6 +47,15 @@ describe.each(Object.entries(SYNTAXES))("%s", (_, text) => {
   });
 });
 
+test("an error in history.txt does not swallow the events after a bare carriage return", async () => {
+  expect(substanceOf(await checkText(txt.replaceAll("\n", "\r")))).toEqual(expected);
+});
+
+test("an assign of nil, which Jepsen writes when nothing was sent, assigns no key", async () => {
+  const assign = ["invoke", "ok"].map((type) => `{:type :${type}, :process 99, :f :assign, :value nil}\n`).join("");
+  expect(substanceOf(await checkText(edn + assign)).counts).toEqual(expected.counts);
+});
+
 test("an example's lines and events are the file's", async () => {
   const [sender] = (await check(SAMPLE)).anomalies["lost-write"].examples[0].operations;
   const spaced = await checkText(gzipSync(`\n${edn.replaceAll("\n", "\n\n")}`));

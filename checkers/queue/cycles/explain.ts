@@ -5,7 +5,7 @@ import { messagesSentBy, type QueueFacts, recordsReadBy } from "../facts.js";
 import { recordAt } from "../log-order.js";
 import { sentence, Words } from "../words.js";
 import { PROCESS, WR, WW } from "./graph.js";
-import type { Link } from "./tangle.js";
+import type { Links } from "./tangle.js";
 
 const KIND_NAMES: readonly EdgeKind[] = ["ww", "wr", "process", "realtime"];
 const MAX_EDGES = 24;
@@ -16,9 +16,10 @@ interface Reason {
   readonly records: readonly RecordFact[];
 }
 
-export function explainCycle(facts: QueueFacts, links: readonly Link[]): Claim {
+export function explainCycle(facts: QueueFacts, cycle: Links): Claim {
   const say = new Words(facts);
-  const { length } = links;
+  const { length } = cycle;
+  const links = Array.from({ length: Math.min(length, MAX_EDGES + 1) }, (_, index) => cycle.at(index));
   const after = (index: number) => (index + 1) % length;
   const shown = links.slice(0, MAX_EDGES);
   const reasons = shown.map(({ op, kind }, index) => reasonFor(facts, op, links[after(index)].op, kind));
@@ -34,7 +35,7 @@ export function explainCycle(facts: QueueFacts, links: readonly Link[]): Claim {
     sentence: `Each of ${length} operations comes before the next, and the last before the first${story}.`,
     records: reasons.flatMap(({ records }) => records),
     cycle: { length, edges },
-    operations: links.slice(0, MAX_EDGES + 1).map(({ op }, index) => [`T${index + 1}`, op]),
+    operations: links.map(({ op }, index) => [`T${index + 1}`, op]),
   };
 }
 

@@ -33,6 +33,9 @@ export class EdgeList {
 
 /** Node `n` has the edges from `edges[start[n]]` to `edges[start[n + 1]]`. */
 export class Graph {
+  /** Shared by every search for components. All but one are stacks, whose unused depth takes no memory. */
+  private scratch: Int32Array[] | undefined;
+
   constructor(
     readonly size: number,
     readonly start: Int32Array,
@@ -48,12 +51,9 @@ export class Graph {
     const label = noRows(size);
     const UNSEEN = 0;
     const DONE = 2 ** 31 - 1;
-    const low = new Int32Array(size);
-    // These are stacks, so the memory that they never reach is never touched.
-    const pending = new Int32Array(size);
-    const path = new Int32Array(size);
-    const pathOrder = new Int32Array(size);
-    const nextEdge = new Int32Array(size);
+    this.scratch ??= Array.from({ length: 5 }, () => new Int32Array(size));
+    const [low, pending, path, pathOrder, nextEdge] = this.scratch;
+    low.fill(UNSEEN);
     let [pendingCount, seen] = [0, 0];
 
     // Most edges point to later nodes, so starting from the last keeps the search shallow.

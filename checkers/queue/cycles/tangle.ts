@@ -39,17 +39,17 @@ export interface Seed {
   readonly lastKind?: number;
 }
 
-/** An operation on a cycle, and the kind of the edge that leaves it. */
-export interface Link {
-  readonly op: number;
-  readonly kind: number;
+/** The operations on a cycle, each with the kind of the edge that leaves it. */
+export interface Links {
+  readonly length: number;
+  at(index: number): { readonly op: number; readonly kind: number };
 }
 
 /** Searches breadth first, within the seed's component, for the shortest way back to its start. */
-export function shortestCycle({ graph, opOf }: Tangle, mask: number, labels: Int32Array, seed: Seed): Link[] {
+export function shortestCycle({ graph, opOf }: Tangle, mask: number, labels: Int32Array, seed: Seed): Links {
   // By node, the operation's node from which it was reached, and how, packed like an edge.
   const arrival = noRows(graph.size);
-  const queue: number[] = [];
+  const queue = new IntColumn();
 
   /** Follows a node's edges. Moments cost no step, so those that it reaches are followed at once. */
   function expand(node: number, kinds: number): void {
@@ -73,15 +73,15 @@ export function shortestCycle({ graph, opOf }: Tangle, mask: number, labels: Int
   }
   for (let head = 0; arrival[seed.from] === NONE; head++) {
     if (head === queue.length) throw new Error("a component holds no cycle through its seed");
-    expand(queue[head], mask);
+    expand(queue.cells[head], mask);
   }
 
-  const links: Link[] = [];
+  const backwards = new IntColumn();
   let node = seed.from;
   do {
-    const step = arrival[node];
-    node = targetOf(step);
-    links.push({ op: opOf[node], kind: kindOf(step) });
+    backwards.push(arrival[node]);
+    node = targetOf(arrival[node]);
   } while (node !== seed.from);
-  return links.reverse();
+  const steps = backwards.toArray().reverse();
+  return { length: steps.length, at: (index) => ({ op: opOf[targetOf(steps[index])], kind: kindOf(steps[index]) }) };
 }

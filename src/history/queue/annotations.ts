@@ -100,6 +100,8 @@ export class AnnotationsBuilder {
   }
 
   private keyList(keys: Datum | undefined, what: string): number[] {
+    // Clojure makes nil of the keys of an empty map.
+    if (keys === null) return [];
     if (!isList(keys)) throw new Damage(`${what} must be a list of keys, but is ${show(keys)}`);
     return keys.map((key) => this.keys.id(key));
   }

@@ -30,10 +30,15 @@ export class TxtParser extends EdnParser {
     return this.value(1);
   }
 
+  private isAtLineBreak(): boolean {
+    const byte = this.bytes[this.pos];
+    return byte === NEWLINE || (byte === RETURN && this.bytes[this.pos + 1] !== NEWLINE);
+  }
+
   /** Stops at the line break. */
   private restOfLine(): string {
     const start = this.pos;
-    while (this.pos < this.end && this.bytes[this.pos] !== NEWLINE) this.pos++;
+    while (this.pos < this.end && !this.isAtLineBreak()) this.pos++;
     if (this.pos === this.end && !this.final) throw new Incomplete();
     return this.bytes.toString("utf8", start, this.pos);
   }
@@ -48,7 +53,7 @@ export class TxtParser extends EdnParser {
         this.pos = lineBreak;
         break;
       }
-      this.line++;
+      if (this.bytes[lineBreak] === NEWLINE) this.line++;
       text += `\n${next.trimEnd()}`;
     }
     return text;
