@@ -37,7 +37,8 @@ export class Producer {
     return this.call("send", async () => {
       const sender = this.transaction ?? (await this.connected());
       this.links.get().target([topic]);
-      const messages = values.map((value) => ({ partition, value, timestamp }));
+      // kafkajs overwrites the two deltas in a copy of each message, which is far quicker when they already exist.
+      const messages = values.map((value) => ({ partition, value, timestamp, offsetDelta: 0, timestampDelta: 0 }));
       const [result] = await sender.send({ topic, acks, timeout, messages });
       const offset = Number(result?.baseOffset ?? -1);
       return offset < 0 ? null : offset;
