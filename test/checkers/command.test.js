@@ -69,7 +69,8 @@ describe("weirtest check", () => {
     const events = [
       ...healthyHistory({ operations: 3000, recorded: true }),
       ...longPoll,
-      ...txn("odd", [send("k", null, "v")]),
+      ...txn("odd", [send("k", null, "v"), send(-1, 2 ** 52 + 1, -(2 ** 40) - 3), send("k", -7, 0.5)]),
+      ...txn("odd", [send(-1, 2 ** 52 + 1, 2 ** 30)]),
     ];
     const text = toJsonLines(events).replaceAll("\n", `${" ".repeat(4500)}\n`);
     const [threaded, piped, damaged, refused] = await Promise.all([

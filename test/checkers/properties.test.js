@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { healthyHistory } from "../../bench/check/healthy-history.mjs";
 import { check } from "../../src/index.ts";
 import { chaotic, healthy, healthyOptions, rewrite } from "./support/arbitraries.js";
@@ -11,6 +11,7 @@ import { act, countsOf, history, poll, send, txn, verdictOf } from "./support/sc
 
 /** PROPERTY_RUNS=50 runs fifty times as many cases. */
 const SCALE = Number(process.env.PROPERTY_RUNS ?? 1);
+vi.setConfig({ testTimeout: 300_000 * SCALE });
 const holds = (runs, ...parts) => fc.assert(fc.asyncProperty(...parts), { seed: 20240 + SCALE, numRuns: runs * SCALE });
 
 test("a correct system raises no alarm, and the reference agrees on what is allowed", async () => {

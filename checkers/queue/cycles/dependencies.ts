@@ -6,8 +6,8 @@ import { EdgeList, type Graph, PROCESS, REALTIME, WR, WW } from "./graph.js";
 
 /**
  * The graph of the operations that could be on a cycle. Real-time edges would be quadratic in number, so they go
- * through a chain of moments: an `ok` operation points to the first moment after it, and each moment to the next
- * moment and to the operation invoked then.
+ * through a chain of moments: an `ok` operation points to the moment of its completion, and each moment to the
+ * next moment and to the operations invoked between the two.
  */
 export interface Dependencies {
   readonly graph: Graph;
@@ -18,35 +18,56 @@ export interface Dependencies {
 export function dependencies(facts: QueueFacts): Dependencies {
   const { ops, steps, batches, reads, senderOf } = facts;
   const stretchOf = tangledStretches(facts);
-  const members = new IntColumn();
-  const nodeOf = noRows(ops.count);
-  for (let op = 0; op < ops.count; op++) {
-    if (stretchOf[op] === NONE) continue;
-    members.push(NONE);
-    nodeOf[op] = members.push(op);
-  }
-  const opOf = members.toArray();
-
   const edges = new EdgeList();
+  const { nodeOf, opOf } = layOutInTime(facts, stretchOf, edges);
   const isWithinStretch = (from: number, to: number) =>
     from !== NONE && from !== to && stretchOf[from] === stretchOf[to];
   forEachWriteWrite(facts, (from, to) => {
     if (nodeOf[to] !== NONE && isWithinStretch(from, to)) edges.add(nodeOf[from], nodeOf[to], WW);
   });
-  for (let node = 1; node < opOf.length; node += 2) {
-    const op = opOf[node];
+  for (let op = 0; op < ops.count; op++) {
+    const node = nodeOf[op];
+    if (node === NONE) continue;
     const lastRead = batches.readStart[steps.batchEnd[op]];
     for (let read = batches.readStart[steps.batchStart[op]]; read < lastRead; read++) {
       const sender = senderOf[reads.record[read]];
       if (isWithinStretch(sender, op)) edges.add(nodeOf[sender], node, WR);
     }
     if (isWithinStretch(ops.previous[op], op)) edges.add(nodeOf[ops.previous[op]], node, PROCESS);
-    edges.add(node - 1, node, REALTIME);
-    if (node + 2 < opOf.length) edges.add(node - 1, node + 1, REALTIME);
-    const later = ops.outcome[op] === OK ? firstInvokedAfter(facts, opOf, node) : NONE;
-    if (later !== NONE) edges.add(node, later - 1, REALTIME);
   }
   return { graph: edges.toGraph(opOf.length), opOf };
+}
+
+/** Numbers the nodes, and adds the real-time edges. */
+function layOutInTime({ ops, events }: QueueFacts, stretchOf: Int32Array, edges: EdgeList) {
+  const opAt = noRows(events.count);
+  for (let op = 0; op < ops.count; op++) {
+    if (stretchOf[op] === NONE) continue;
+    opAt[ops.invocation[op]] = op;
+    if (ops.outcome[op] === OK) opAt[ops.completion[op]] = op;
+  }
+  const nodeOf = noRows(ops.count);
+  const opOf = new IntColumn();
+  let moment = NONE;
+  let hasLedAnywhere = true;
+  for (let event = 0; event < events.count; event++) {
+    const op = opAt[event];
+    if (op === NONE) continue;
+    if (nodeOf[op] === NONE) {
+      nodeOf[op] = opOf.push(op);
+      if (moment !== NONE) edges.add(moment, nodeOf[op], REALTIME);
+      hasLedAnywhere = true;
+      continue;
+    }
+    // Completions with no invocation between them share a moment.
+    if (hasLedAnywhere) {
+      if (moment !== NONE) edges.add(moment, opOf.length, REALTIME);
+      moment = opOf.push(NONE);
+      hasLedAnywhere = false;
+    }
+    edges.add(nodeOf[op], moment, REALTIME);
+  }
+  return { nodeOf, opOf: opOf.toArray() };
 }
 
 function forEachWriteWrite({ log, keys, senderOf }: QueueFacts, visit: (from: number, to: number) => void): void {
@@ -85,16 +106,4 @@ function tangledStretches(facts: QueueFacts): Int32Array {
   }
   for (let op = 0; op < ops.count; op++) placeOf[op] = stretchAt[placeOf[op]];
   return placeOf;
-}
-
-/** The node of the first operation that was invoked after this node's completed, or NONE. */
-function firstInvokedAfter({ ops }: QueueFacts, opOf: Int32Array, node: number): number {
-  const completion = ops.completion[opOf[node]];
-  const isAfter = (other: number) => other >= opOf.length || ops.invocation[opOf[other]] > completion;
-  // The answer is usually near, so gallop to it and then halve.
-  let stride = 2;
-  while (!isAfter(node + stride)) stride *= 2;
-  let before = node;
-  for (stride /= 2; stride >= 2; stride /= 2) if (!isAfter(before + stride)) before += stride;
-  return before + 2 < opOf.length ? before + 2 : NONE;
 }

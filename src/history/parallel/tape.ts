@@ -4,30 +4,39 @@ import type { Datum, Fields } from "../datum.js";
 import type { EntryTaker } from "../entries.js";
 import { Draft, NO_FIELDS } from "../queue/draft.js";
 
-export const TAPE_CELLS = 2 ** 17;
+export const TAPE_CELLS = 2 ** 18;
 
 const TYPES = ["invoke", "ok", "fail", "info"];
 const FS = ["txn", "send", "poll"];
 /** Stands in place of a draft's type, for an entry that is carried whole. */
 const WHOLE = -1;
-const NULL = Number.NEGATIVE_INFINITY;
-const FIXED_CELLS = 12;
+const FIXED_ITEMS = 12;
 
-/** What goes with a tape's cells. A cell that holds NaN stands for the next of `others`. */
+/** A cell holds a small integer as itself, or else one of these marks. */
+const NULL = -1;
+/** The next two cells are the high and low parts of a larger integer. */
+const LARGE = -2;
+/** The datum is the next of the reel's `others`. */
+const OTHER = -3;
+const PART = 2 ** 30;
+const MAX_CELLS_AN_ITEM = 3;
+
+/** What goes with a tape's cells. */
 export interface Reel {
   readonly length: number;
   readonly others: readonly (Datum | undefined)[];
 }
 
 export function cellsFor(draft: Draft | undefined): number {
-  return FIXED_CELLS + (draft ? draft.sendCount * 3 + draft.batchCount * 2 + draft.readCount * 2 : 0);
+  const items = FIXED_ITEMS + (draft ? draft.sendCount * 3 + draft.batchCount * 2 + draft.readCount * 2 : 0);
+  return items * MAX_CELLS_AN_ITEM;
 }
 
 export class TapeWriter implements Reel {
   length = 0;
   readonly others: (Datum | undefined)[] = [];
 
-  constructor(readonly cells: Float64Array) {}
+  constructor(readonly cells: Int32Array) {}
 
   writeWhole(entry: Datum, line: number, position: number): void {
     this.start(WHOLE, line, position);
@@ -62,14 +71,22 @@ export class TapeWriter implements Reel {
   private start(type: number, line: number, position: number): void {
     this.cells[this.length++] = type;
     this.cells[this.length++] = line;
-    this.cells[this.length++] = position;
+    this.put(position);
   }
 
   private put(datum: Datum | undefined): void {
-    if (typeof datum === "number" && datum > NULL) this.cells[this.length++] = datum;
+    if (typeof datum === "number" && (datum & (PART - 1)) === datum) this.cells[this.length++] = datum;
     else if (datum === null) this.cells[this.length++] = NULL;
-    else {
-      this.cells[this.length++] = Number.NaN;
+    else this.putUnusual(datum);
+  }
+
+  private putUnusual(datum: Datum | undefined): void {
+    if (typeof datum === "number" && Number.isSafeInteger(datum)) {
+      this.cells[this.length++] = LARGE;
+      this.cells[this.length++] = Math.floor(datum / PART);
+      this.cells[this.length++] = datum & (PART - 1);
+    } else {
+      this.cells[this.length++] = OTHER;
       this.others.push(datum);
     }
   }
@@ -79,17 +96,17 @@ export class TapeReader {
   /** The line of the entry being played. */
   line = 1;
   private readonly draft = new Draft();
-  private cells: Float64Array = new Float64Array(0);
+  private cells: Int32Array = new Int32Array(0);
   private others: Reel["others"] = [];
   private cell = 0;
   private other = 0;
 
-  play(cells: Float64Array, { length, others }: Reel, taker: EntryTaker): void {
+  play(cells: Int32Array, { length, others }: Reel, taker: EntryTaker): void {
     [this.cells, this.others, this.cell, this.other] = [cells, others, 0, 0];
     while (this.cell < length) {
       const type = this.integer();
       this.line = this.integer();
-      const position = cells[this.cell++];
+      const position = this.datum() as number;
       if (type === WHOLE) taker.take(this.datum(), this.line, position);
       else taker.takeDraft(this.readDraft(type), this.line, position);
     }
@@ -114,12 +131,16 @@ export class TapeReader {
   }
 
   private integer(): number {
-    return this.cells[this.cell++] | 0;
+    return this.cells[this.cell++];
   }
 
   private datum(): Datum {
     const cell = this.cells[this.cell++];
-    if (cell > NULL) return cell;
-    return cell === NULL ? null : (this.others[this.other++] as Datum);
+    return cell >= 0 ? cell : this.marked(cell);
+  }
+
+  private marked(mark: number): Datum {
+    if (mark === LARGE) return this.integer() * PART + this.integer();
+    return mark === NULL ? null : (this.others[this.other++] as Datum);
   }
 }
