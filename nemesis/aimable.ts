@@ -15,7 +15,8 @@ interface Deferred extends FaultAction {
   readonly skewMs?: number;
 }
 
-const SEARCH_TIMEOUT_MS = 3000;
+/** An election may be under way, after the last fault. */
+const SEARCH_TIMEOUT_MS = 10_000;
 const SEARCH_INTERVAL_MS = 100;
 
 function isDeferred(action: FaultAction): action is Deferred {

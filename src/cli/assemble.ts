@@ -12,7 +12,7 @@ import type { RunOptions, Setting } from "./parts/part.js";
 import { securityOf } from "./parts/security.js";
 import { makeSystem } from "./parts/systems.js";
 import { makeWorkload } from "./parts/workloads.js";
-import { refuseLocalPartitions } from "./real-systems.js";
+import { isBuiltin, refuseLocalPartitions } from "./real-systems.js";
 
 /** Puts a test together from its flags. It starts no node, so a wrong flag costs nothing. */
 export async function assemble(options: RunOptions, setting: Setting, hosts: Hosts, prefix: string): Promise<Test> {
@@ -46,6 +46,7 @@ export async function assemble(options: RunOptions, setting: Setting, hosts: Hos
     schedule: generated(workload.operations, random.fork("workload"), options.rate, limitMs),
     concurrency: options.concurrency,
     model: options.model,
+    startsCold: !isBuiltin(options) || options.client !== "kafkajs",
     settings: clientSettings(options, transactions, system.replicationFactor),
     openClient: await makeClient(options, setting),
   };

@@ -6,6 +6,9 @@ import { KAFKA_PORT, type System } from "../systems/system.js";
 import type { EntryPoint } from "./workload.js";
 
 const LOG_LINES = 12;
+const LINES_SEARCHED = 200;
+/** A stack trace would push the message above it out of sight. */
+const STACK_FRAME = /^\s+(at |\.\.\. \d+ more)/;
 const RESTART_DELAY_MS = 500;
 /** What says that this machine, and not the system under test, is at fault. */
 const MACHINE_TROUBLE = /ENOSPC|No space left on device|EADDRINUSE|Address already in use|status 74$/im;
@@ -103,7 +106,10 @@ export class Cluster {
   }
 
   private async blame(node: string, what: string): Promise<UserError> {
-    const lines = await this.hosts.logTail(node, LOG_LINES);
+    const lines = (await this.hosts.logTail(node, LINES_SEARCHED))
+      .filter((line) => !STACK_FRAME.test(line))
+      .map((line) => line.replaceAll("\t", "  "))
+      .slice(-LOG_LINES);
     const log =
       lines.length > 0 ? `Its log ends:\n${lines.map((line) => `  ${line}`).join("\n")}` : "Its log is empty.";
     return new UserError(`node ${node} ${what}. ${log}`);

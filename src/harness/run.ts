@@ -11,6 +11,7 @@ import { Cluster } from "./cluster.js";
 import type { FaultTable, Written } from "./fault.js";
 import { runNemesis } from "./nemesis.js";
 import type { PlannedFault, Schedule } from "./plan.js";
+import { warmUp } from "./warm-up.js";
 import { runWorker } from "./workers.js";
 import type { EntryPoint, RunContext, Workload } from "./workload.js";
 
@@ -28,6 +29,8 @@ export interface Test {
   readonly faults: readonly PlannedFault[];
   readonly prefix: string;
   readonly model: string;
+  /** Whether the system or the client is slow over its first requests. */
+  readonly startsCold?: boolean;
 }
 
 export type Phase = "starting" | "running" | "recovering" | "stopping";
@@ -73,6 +76,7 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
     );
     const written: Written = {};
     const run = contextOf(env, { ...test, openClient: watched(test.openClient, written) }, entryPoints, history);
+    if (test.startsCold) await warmUp(run, test.workload.options.transactions === true);
     const session = await test.workload.start(run);
 
     observer.phase?.("running", history);

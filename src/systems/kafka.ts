@@ -53,20 +53,23 @@ controller.listener.names=CONTROLLER
 {{settings}}
 `;
 
-/** A release brings log4j 2 from Kafka 4 on, and log4j 1 before. This file is for both. */
+/** A release brings log4j 2 from Kafka 4 on, and log4j 1 before. Each reads its own file. */
 const LOG4J = {
-  flags: ["-Dlog4j2.configurationFile=log4j.properties", "-Dlog4j.configuration=file:log4j.properties"],
-  properties: `rootLogger.level=INFO
+  flags: ["-Dlog4j2.configurationFile=log4j2.properties", "-Dlog4j.configuration=file:log4j.properties"],
+  files: {
+    "log4j2.properties": `rootLogger.level=INFO
 rootLogger.appenderRef.out.ref=out
 appender.out.type=Console
 appender.out.name=out
 appender.out.layout.type=PatternLayout
 appender.out.layout.pattern=%d %p %c{1} - %m%n
-log4j.rootLogger=INFO,out
+`,
+    "log4j.properties": `log4j.rootLogger=INFO,out
 log4j.appender.out=org.apache.log4j.ConsoleAppender
 log4j.appender.out.layout=org.apache.log4j.PatternLayout
 log4j.appender.out.layout.ConversionPattern=%d %p %c{1} - %m%n
 `,
+  },
 };
 
 /** Three KRaft nodes, each a broker and a controller, in the format of a system file. */
@@ -90,7 +93,7 @@ export function kafkaDefinition(options: KafkaOptions): DefinitionInput {
         ports: ["kafka", "peer", "controller"],
         image: JAVA_IMAGE,
         ...jars,
-        files: { "server.properties": SERVER_PROPERTIES, ...(libs && { "log4j.properties": LOG4J.properties }) },
+        files: { "server.properties": SERVER_PROPERTIES, ...(libs && LOG4J.files) },
         prepare: [
           ...java,
           "kafka.tools.StorageTool",

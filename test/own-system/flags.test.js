@@ -4,6 +4,7 @@ import { assemble } from "../../dist/src/cli/assemble.js";
 import { withoutSecrets } from "../../dist/src/cli/run-directory.js";
 import { resolveOptions } from "../../dist/src/cli/run-options.js";
 import { simulate } from "../../dist/src/cli/simulate.js";
+import { readSuite } from "../../dist/src/cli/suite/file.js";
 import { ROOT } from "../support/cli.js";
 
 const FILE = { system: join(ROOT, "test/own-system/broker.mjs"), set: { pidFile: "unused" } };
@@ -44,4 +45,20 @@ test("a fault that aims at a duty records the node that had it", async () => {
       `(${value.nodes} is the ${value.fault === "pause" ? "controller" : "leader of sim-"}`,
     );
   }
+});
+
+test("a system that cannot serve before any fault is an error, and no anomaly", async () => {
+  const denied = (test) => ({
+    ...test,
+    startsCold: true,
+    openClient: (env, options) => ({
+      ...test.openClient(env, options),
+      begin: () => Promise.reject(new Error("denied")),
+    }),
+  });
+  await expect(simulate(resolveOptions({ seed: 1 }), undefined, denied)).rejects.toThrow(/before any fault: denied/);
+});
+
+test("the suite of findings has only flags that exist", () => {
+  expect(readSuite(join(ROOT, "examples/findings.yaml")).cases).toHaveLength(32);
 });

@@ -58,3 +58,14 @@ test("init writes a system file, and never over another", async () => {
   });
   expect(read(cwd, "system.yaml")).toBe("mine");
 });
+
+test("a heal that fails ends the run, and clean runs it again", async () => {
+  const cwd = scratch();
+  const options = { cwd, env: { ...process.env, TMPDIR: scratch() } };
+  const fault = ["--inject", "true", "--heal", "cat ready && touch healed", "--fault-interval", "0.1"];
+  const { code, stderr } = await weirtest(["run", ...fault, "--out", "out"], options);
+  expect({ code, stderr }).toEqual({ code: 3, stderr: expect.stringMatching(/--heal command ended with status 1/) });
+  writeFileSync(join(cwd, "ready"), "");
+  expect((await weirtest(["clean"], { ...options, cwd: scratch() })).stdout).toContain("ran the --heal command");
+  expect(existsSync(join(cwd, "healed"))).toBe(true);
+});

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { converse, TRANSCRIPT } from "../../conversation/conversation.js";
-import { scratch, weirtest } from "../../support/cli.js";
 import { needTools } from "../../support/tools.js";
+import { expectValid, forbidden, KAFKA_17754, runJson } from "./runs.js";
 import { PASSWORD, startSingleNode, USERNAME } from "./single-node.js";
 
 let starting;
@@ -16,17 +16,14 @@ beforeEach(async (context) => {
 });
 afterAll(() => kafka?.stop());
 
-async function run(port, flags, password = PASSWORD) {
-  const out = scratch();
+function run(port, flags, password = PASSWORD) {
   const { host, port: number } = kafka.address(port);
-  const args = ["run", "--bootstrap", `${host}:${number}`, "--out", out, "--json", ...flags];
-  const outcome = await weirtest(args, { env: { ...process.env, WEIRTEST_SASL_PASSWORD: password } });
-  return { ...outcome, out, result: outcome.stdout && JSON.parse(outcome.stdout) };
+  return runJson(["--bootstrap", `${host}:${number}`, ...flags], { WEIRTEST_SASL_PASSWORD: password });
 }
 
 const login = (mechanism) => ["--tls-ca", kafka.cert, "--sasl", mechanism, "--sasl-username", USERNAME];
-/** Patient, so that a run without faults gets work done on a starved machine. */
-const BRIEF = "--time-limit 2 --concurrency 2 --consume assign --request-timeout 10 --transaction-timeout 30".split(
+/** Patient, so that a handshake fits into a request on a starved machine. */
+const BRIEF = "--time-limit 1 --concurrency 2 --consume assign --request-timeout 10 --transaction-timeout 30".split(
   " ",
 );
 
@@ -66,4 +63,38 @@ test("a wrong password or an untrusted certificate is an error, and no verdict",
   });
   const untrusted = await run("mutual", ["--tls"]);
   expect(untrusted).toMatchObject({ code: 3, stderr: expect.stringMatching(/self.signed certificate/) });
+});
+
+const HOLD_END_TXN = [
+  "--nemesis",
+  "wire:hold/EndTxn",
+  ..."--time-limit 12 --consume assign --rate 300 --abort-chance 0.5".split(" "),
+];
+
+test.for(["java", "kafkajs"])("a late EndTxn does no harm with %s, where Kafka has version 2", async (client) => {
+  expectValid(await run("kafka", ["--client", client, ...HOLD_END_TXN]));
+});
+
+test("a late EndTxn does harm once kafkajs re-sends it as Java does", async () => {
+  const { result } = await run("kafka", ["--bug", "resend-end-txn", ...HOLD_END_TXN]);
+  expect(forbidden(result)).toEqual(expect.arrayContaining(KAFKA_17754));
+});
+
+test("the stock filter of kafkajs lets aborted records through, with no fault", async () => {
+  const { result } = await run("kafka", ["--bug", "kafkajs-abort-filter", "--time-limit", "6"]);
+  expect(forbidden(result)).toContain("G1a");
+});
+
+test("a kafkajs producer that is used after a failed send loses an acknowledged write", async () => {
+  const { result } = await run("kafka", ["--bug", "kafkajs-sequence-reuse", "--time-limit", "20"]);
+  expect(forbidden(result)).toContain("lost-write");
+});
+
+test("a Java consumer goes on after an abort, unless a rebalance rewinds it", async () => {
+  const flags = "--client java --workload abort --consume subscribe --rate 400 --concurrency 8 --time-limit 15";
+  const outcome = await run("kafka", flags.split(" "));
+  expectValid(outcome);
+  const { advance, rewind } = outcome.result.aborts;
+  expect(advance.withoutRebalance).toBeGreaterThan(0);
+  expect(rewind.withoutRebalance).toBe(0);
 });

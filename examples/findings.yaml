@@ -1,0 +1,47 @@
+# The experiments behind docs/findings.md. Run them with: weirtest suite examples/findings.yaml
+version: 1
+name: findings
+defaults:
+  system: kafka
+cases:
+  - name: safe settings
+    run: { time-limit: 40, rate: 50 }
+    matrix:
+      client: [kafkajs, java]
+      workload: [queue, abort]
+      nemesis: [pause, kill, clock, partition, wire]
+
+  - name: acks from the leader alone
+    run: { acks: "1", transactions: false, nemesis: "partition:leader/broker", fault-interval: 30, time-limit: 45 }
+    expect: lost-write
+
+  - name: KAFKA-17754
+    run: &late
+      nemesis: wire
+      time-limit: 60
+      fault-interval: 1
+      abort-chance: 0.3
+      client: java
+      transaction-version: 1
+    matrix: &both { system: [kafka, builtin] }
+    expect: &broken [G1a, lost-write, torn-transaction]
+  - name: KAFKA-17754 with version 2
+    run: { <<: *late, transaction-version: 2 }
+    matrix: *both
+  - name: KAFKA-17754 with kafkajs
+    run: { <<: *late, client: kafkajs }
+    matrix: *both
+  - name: KAFKA-17754 with a kafkajs that re-sends
+    run: { <<: *late, client: kafkajs, bug: resend-end-txn }
+    matrix: *both
+    expect: *broken
+
+  - name: the abort table
+    run: { client: java, workload: abort, nemesis: none, consume: subscribe, rate: 200, time-limit: 40 }
+
+  - name: the abort filter of kafkajs
+    run: { bug: kafkajs-abort-filter, time-limit: 20 }
+    expect: G1a
+  - name: a reused kafkajs producer
+    run: { bug: kafkajs-sequence-reuse, time-limit: 45 }
+    expect: lost-write

@@ -1,0 +1,14 @@
+import { readdirSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { resolveJars } from "../../src/systems/jars.ts";
+import { scratch } from "../support/cli.js";
+
+test("without Maven, the error says what to install, and the cache keeps nothing", async () => {
+  const cache = scratch();
+  vi.stubEnv("WEIRTEST_CACHE", cache).stubEnv("PATH", scratch());
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(resolveJars({ maven: ["a:b:1"] }, () => {})).rejects.toThrow(
+    "cannot fetch a:b:1 without mvn; install Maven",
+  );
+  expect(readdirSync(cache)).toEqual([]);
+});
