@@ -1,9 +1,9 @@
 import type { EngineBug } from "../engine/config.js";
 import type { Bug } from "./catalogue.js";
 
-const PIPELINE = { workload: "pipeline", timeLimit: 10, rate: 15, batch: 12, concurrency: 2 };
-/** The operator is slower than the bursts of input, so its queues are seldom empty. */
-const QUEUES = { "record-delay-ms": "8", buffer: "32" };
+const PIPELINE = { workload: "pipeline", timeLimit: 16, rate: 10, batch: 18, concurrency: 2 };
+/** The operator is about as slow as the input is quick, so its queues are seldom empty. */
+const QUEUES = { "record-delay-ms": "10", buffer: "16" };
 /** A kill then nearly always finds a checkpoint under way. */
 const ALWAYS_PENDING = { ...QUEUES, "interval-ms": "50" };
 /** Checkpoints still complete, but their transactions cannot be committed. */
@@ -14,7 +14,7 @@ export const ENGINE_BUGS: Readonly<Record<EngineBug, Bug>> = {
     modelledOn: "Chandy and Lamport's rule",
     mechanism: "A task snapshots at the first barrier, and keeps no in-flight data",
     showsAs: ["wrong-state"],
-    preset: { ...PIPELINE, nemesis: "kill:taskmanager", faultInterval: 1, engine: QUEUES },
+    preset: { ...PIPELINE, nemesis: "kill:taskmanager", engine: QUEUES },
   },
   "drop-in-flight": {
     modelledOn: "FLINK-18139",
@@ -23,7 +23,6 @@ export const ENGINE_BUGS: Readonly<Record<EngineBug, Bug>> = {
     preset: {
       ...PIPELINE,
       nemesis: "kill:taskmanager",
-      faultInterval: 1,
       engine: { ...QUEUES, checkpoints: "unaligned" },
     },
   },
@@ -31,13 +30,13 @@ export const ENGINE_BUGS: Readonly<Record<EngineBug, Bug>> = {
     modelledOn: "The atomicity of a checkpoint",
     mechanism: "Recovery uses a checkpoint that not every task acknowledged",
     showsAs: ["wrong-state"],
-    preset: { ...PIPELINE, nemesis: "kill:taskmanager1", faultInterval: 0.7, engine: ALWAYS_PENDING },
+    preset: { ...PIPELINE, nemesis: "kill:taskmanager", engine: ALWAYS_PENDING },
   },
   "commit-at-snapshot": {
     modelledOn: "The rule of two-phase commit",
     mechanism: "A sink commits its output at the barrier, before the checkpoint is complete",
     showsAs: ["duplicate-output"],
-    preset: { ...PIPELINE, nemesis: "kill:jobmanager", faultInterval: 0.7, engine: ALWAYS_PENDING },
+    preset: { ...PIPELINE, nemesis: "kill:jobmanager", engine: ALWAYS_PENDING },
   },
   "no-recommit": {
     modelledOn: "The contract of Flink's CheckpointListener",
@@ -65,7 +64,7 @@ export const ENGINE_BUGS: Readonly<Record<EngineBug, Bug>> = {
     modelledOn: "FLINK-36663",
     mechanism: "A restored window forgets that it has fired",
     showsAs: ["duplicate-output"],
-    preset: { ...PIPELINE, job: "window", nemesis: "kill:taskmanager", faultInterval: 1.5 },
+    preset: { ...PIPELINE, job: "window", nemesis: "kill:taskmanager" },
   },
 };
 

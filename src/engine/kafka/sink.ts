@@ -115,14 +115,18 @@ class Sink implements Operator {
       topic,
       partition,
       firstSequence: sequences.get(partition) ?? 0,
-      messages: [] as { value: string; timestamp: string }[],
+      messages: [] as ReturnType<typeof messageOf>[],
     }));
-    for (const row of rows)
-      batches[hashOf(row.key) % partitions].messages.push({ value: JSON.stringify(row), timestamp });
+    for (const row of rows) batches[hashOf(row.key) % partitions].messages.push(messageOf(row, timestamp));
     return batches.filter(({ messages }) => messages.length > 0);
   }
 }
 
 function newSegment(): Segment {
   return { unsent: [], sequences: new Map() };
+}
+
+/** kafkajs copies each message and sets the two deltas. Having them here already nearly halves its time to encode. */
+function messageOf(row: Row, timestamp: string) {
+  return { value: JSON.stringify(row), timestamp, offsetDelta: 0, timestampDelta: 0 };
 }
