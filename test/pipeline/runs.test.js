@@ -80,3 +80,12 @@ test.each([
 ])("%o is refused", async (flags, message) => {
   await expect(simulate(resolveOptions({ workload: "pipeline", ...flags }))).rejects.toThrow(message);
 });
+
+test("at most once, a restart loses what was not yet committed, and repeats nothing", async () => {
+  const engine = { "timeout-ms": "250", "tolerated-failures": "0" };
+  const flags = { seed: 1, timeLimit: 4, nemesis: "partition:jobmanager/agent", guarantee: "at-most-once", engine };
+  const { result, events } = await simulated(flags);
+  expect(Object.keys(result.anomalies)).toEqual(["missing-output"]);
+  expect(result.pipeline.guarantee).toBe("at-most-once");
+  expect((await check(events, { model: "at-most-once" })).valid).toBe(true);
+});

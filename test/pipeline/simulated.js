@@ -9,7 +9,7 @@ const LIGHT = { workload: "pipeline", rate: 10, batch: 15, concurrency: 2 };
 
 /** Runs the pipeline workload on virtual time, and checks its history. */
 export async function simulated(flags) {
-  const { history, world } = await simulate(resolveOptions(flags.bug ? flags : { ...LIGHT, ...flags }));
+  const { history, world } = await simulate(resolveOptions({ ...LIGHT, ...flags }));
   const events = history.trimEnd().split("\n").map(JSON.parse);
   return { history, events, world, result: await check(events) };
 }
