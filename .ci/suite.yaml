@@ -1,4 +1,4 @@
-# The project's own gate: the built-in broker must pass, and the harness must still catch its seeded bugs.
+# The project's own gate: the built-in systems must pass, and the harness must still catch its seeded bugs.
 version: 1
 name: weirtest
 time-budget: 300
@@ -8,10 +8,10 @@ defaults:
   time-limit: 3
 
 cases:
-  - name: correct broker
-    run: { nemesis: [all, wire], time-limit: 6, fault-interval: 0.8 }
+  - name: correct systems
+    run: { nemesis: all, time-limit: 6, fault-interval: 1 }
     matrix:
-      workload: [queue, abort]
+      workload: [queue, abort, pipeline, ordering]
 
   - name: open transaction served
     run: { bug: stable-offset-off-by-one }

@@ -15,7 +15,7 @@ cases:
       nemesis: [[pause, kill], partition]
       seed: [1, 2]
 
-  # A canary: if this passes unnoticed, the gate has gone blind.
+  # A run with a seeded bug. If its anomaly is not found, the gate has gone blind, and the case fails.
   - name: canary
     run: { bug: stable-offset-off-by-one, time-limit: 10, seed: 1 }
     expect: G1a

@@ -8,6 +8,7 @@ import { OK } from "../../src/history/timeline.js";
 import type { Markup } from "../markup.js";
 import { firstWhere } from "../story/axis.js";
 import type { Proof } from "../story/story.js";
+import { counted } from "../words.js";
 import { add, type Selection } from "./d3.js";
 import { CHARACTER_WIDTH, drawing, figure, write } from "./svg.js";
 
@@ -37,6 +38,11 @@ interface Column {
   readonly blame: string | undefined;
 }
 
+interface Cell {
+  readonly text: string;
+  readonly state: "empty" | "plain" | "wrong" | "hole";
+}
+
 export function offsetGrid(facts: QueueFacts, proof: Proof): Markup | undefined {
   const { example } = proof;
   const key = facts.keys.indexOf(example.key ?? Number.NaN);
@@ -44,13 +50,8 @@ export function offsetGrid(facts: QueueFacts, proof: Proof): Markup | undefined 
   const columns = columnsOf(facts, key, proof);
   if (columns.length === 0) return undefined;
   const rows = rowsOf(facts, key, proof, columns);
-  const cells = rows.map(({ records }) =>
-    columns.map(({ offset }) => {
-      const here = records.filter((record) => facts.records.offset[record] === offset);
-      return [...new Set(here)].map((record) => show(facts.messages.value(facts.records.message[record]))).join(" / ");
-    }),
-  );
-  const longest = Math.max(...cells.flat().map(({ length }) => Math.min(length, MAX_CELL_TEXT)));
+  const cells = rows.map((row) => columns.map(({ offset }) => cellOf(facts, row, offset)));
+  const longest = Math.max(...cells.flat().map(({ text }) => Math.min(text.length, MAX_CELL_TEXT)));
   const longestOffset = String(columns[columns.length - 1].offset).length;
   const pitch = Math.max(66, Math.max(longest, longestOffset) * CHARACTER_WIDTH + 20);
   let right = LABEL_WIDTH;
@@ -73,24 +74,31 @@ export function offsetGrid(facts: QueueFacts, proof: Proof): Markup | undefined 
       const y = HEAD_HEIGHT + line * ROW_HEIGHT;
       write(svg, 0, y + 14, "strong", row.label, 32);
       write(svg, 0, y + 28, "small muted", row.detail, 38);
-      for (const [index, { offset }] of columns.entries()) {
-        cell(svg, lefts[index], y, pitch, cells[line][index], row.owes(offset));
+      for (const [index, cell] of cells[line].entries()) {
+        drawCell(svg, lefts[index], y, pitch, cell);
       }
     }
   });
   const caption =
-    "Each box holds a value. ✕ marks a record that is missing. Offsets with no known record are left out.";
+    "Each box holds a value, or several if the offset was given out twice. ✕ marks a record that is missing. Offsets with no known record are left out.";
   return figure(picture, caption);
 }
 
-function cell(svg: Selection, x: number, y: number, pitch: number, text: string, isOwed: boolean): void {
-  if (text === "" && !isOwed) {
+function cellOf({ records, messages }: QueueFacts, row: Row, offset: number): Cell {
+  const here = [...new Set(row.records.filter((record) => records.offset[record] === offset))];
+  if (here.length === 0) return row.owes(offset) ? { text: "✕", state: "hole" } : { text: "", state: "empty" };
+  if (here.length > 2) return { text: counted(here.length, "value"), state: "wrong" };
+  const text = here.map((record) => show(messages.value(records.message[record]))).join(" / ");
+  return { text, state: here.length > 1 ? "wrong" : "plain" };
+}
+
+function drawCell(svg: Selection, x: number, y: number, pitch: number, { text, state }: Cell): void {
+  if (state === "empty") {
     add(svg, "circle", { cx: x + pitch / 2, cy: y + 16, r: 1.5, class: "dot" });
     return;
   }
-  const style = text === "" ? "hole" : text.includes(" / ") ? "wrong" : "plain";
-  add(svg, "rect", { x: x + 5, y: y + 3, width: pitch - 10, height: 26, rx: 5, class: `box ${style}` });
-  write(svg, x + pitch / 2, y + 20, text === "" ? "middle alarm strong" : "middle mono", text || "✕", MAX_CELL_TEXT);
+  add(svg, "rect", { x: x + 5, y: y + 3, width: pitch - 10, height: 26, rx: 5, class: `box ${state}` });
+  write(svg, x + pitch / 2, y + 20, state === "hole" ? "middle alarm strong" : "middle mono", text, MAX_CELL_TEXT);
 }
 
 function columnsOf({ log, records }: QueueFacts, key: number, { example }: Proof): Column[] {

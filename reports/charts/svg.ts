@@ -15,6 +15,7 @@ export const CHARACTER_WIDTH = 7.3;
 export function drawing(width: number, height: number, label: string, draw: (svg: Selection) => void): Markup {
   const svg = page.createSVG(Math.ceil(width), Math.ceil(height));
   svg.attr("viewBox", `0 0 ${Math.ceil(width)} ${Math.ceil(height)}`).attr("role", "img");
+  svg.attr("style", `--width:${Math.ceil(width)}px`);
   // jsdom leaves "<" as it is in an attribute, which is valid but trips up tools that scan for tags.
   return html`<svg aria-label="${label}"${new Markup(svg.call(draw).remove().node().outerHTML.slice("<svg".length))}`;
 }

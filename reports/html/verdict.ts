@@ -85,7 +85,7 @@ function tiles(story: Story): Content {
     tile(
       "Operations that succeeded",
       percent(ops.ok, total),
-      `${number(ops.ok)} ok, ${number(ops.fail)} failed or aborted, ${number(ops.info)} indefinite`,
+      `${number(ops.ok)} ok, ${number(ops.fail)} failed or aborted, ${number(ops.info)}\u00a0indefinite`,
     ),
     records &&
       tile(

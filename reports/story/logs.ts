@@ -17,7 +17,7 @@ export interface LogLine {
 }
 
 const WINDOW_MS = 2000;
-const MAX_LINES = 24;
+const MAX_LINES = 20;
 const MAX_LINE_LENGTH = 400;
 /** Of a larger log, only this much is read for each moment. */
 const SCAN_BYTES = 2 * 2 ** 20;

@@ -1,5 +1,5 @@
 import { listed } from "../words.js";
-import { type CaseRecord, type SuiteRecord, statusWord } from "./record.js";
+import { type CaseRecord, type SuiteRecord } from "./record.js";
 
 export const CHANGE_TITLES = {
   new: "New",
@@ -25,16 +25,16 @@ export function changesSince(baseline: readonly CaseRecord[], { cases, shard }: 
     const current = now.get(name);
     // A case that this shard lacks is likely another shard's.
     const isMissing = current ? !hasRun(current) : shard === undefined;
-    if (status !== "passed" && isMissing) changes.push({ kind: "gone", name, detail: `was ${statusWord(status)}` });
+    if (status !== "passed" && isMissing) changes.push({ kind: "gone", name, detail: `${status} in the baseline` });
   }
   const order = Object.keys(CHANGE_TITLES);
   return changes.sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
 }
 
 function changeOf(before: CaseRecord | undefined, { name, status, anomalies }: CaseRecord): Change[] {
-  const was = before ? `was ${before.status}` : "has no result in the baseline";
+  const was = before ? `${before.status} in the baseline` : "no result in the baseline";
   if (status === "passed") return before && before.status !== "passed" ? [{ kind: "fixed", name, detail: was }] : [];
-  if (before?.status !== status) return [{ kind: "new", name, detail: `${status}; ${was}` }];
+  if (before?.status !== status) return [{ kind: "new", name, detail: `${status} now; ${was}` }];
   const added = Object.keys(anomalies).filter((anomaly) => !Object.hasOwn(before.anomalies, anomaly));
   if (added.length > 0) return [{ kind: "new", name, detail: `${status} before too, but now with ${listed(added)}` }];
   return [{ kind: "unchanged", name, detail: `${status} both times` }];

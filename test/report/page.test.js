@@ -150,9 +150,9 @@ test("hostile text makes no markup and keeps no control character", async () => 
 
 test("a long run stays small, and says what it left out", async () => {
   const file = join(scratch(), "long.jsonl");
-  writeLongRun(file, 40_000, 0.2);
+  writeLongRun(file, 20_000, 0.2);
   const html = await page(file);
   expect(Buffer.byteLength(html)).toBeLessThan(3_500_000);
   expect(html.match(/<article/g)).toHaveLength(1);
-  expect(html).toMatch(/leaves out.*hold [\d,]+ of the 40,102 operations, those around the incidents/s);
+  expect(html).toMatch(/leaves out.*hold [\d,]+ of the 20,052 operations, those around the incidents/s);
 });

@@ -28,7 +28,7 @@ test("a case that crashes is red everywhere, and a later shard, given it as a ba
   ];
   const fixed = await suite(cases, ["--shard", "2/2", "--baseline", join(broken.cwd, "out")]);
   expect([fixed.code, ...fixed.statuses()], fixed.stdout).toEqual([0, "a passed"]);
-  expect(fixed.stdout).toContain("Fixed: a (was crashed)");
+  expect(fixed.stdout).toContain("Fixed: a (crashed in the baseline)");
   expect(fixed.read("step.md").trim()).toBe(fixed.read("out/summary.md").trim());
   const [, link] = /href="([^"]*report\.html)"/.exec(fixed.read("out/index.html"));
   expect(fixed.read(join("out", link))).toContain("<title>Valid");

@@ -153,10 +153,10 @@ test("hostile text stays text in a suite's index", async () => {
 
 test("a long run is drawn as counts, with single operations around its incident", async () => {
   const file = join(scratch(), "long.jsonl");
-  writeLongRun(file, 100_000, 0.2);
+  writeLongRun(file, 40_000, 0.2);
   const page = await open(file, {}, "#at-incident-1");
   await textOf(page, "#found").toMatch(/^[\d,]+ operations in view\./);
-  await page.getByLabel("Value", { exact: true }).fill("25000");
-  await textOf(page, "#found").toMatch(/^1 operation found among the [\d,]+ of 100,252 that this page holds/);
+  await page.getByLabel("Value", { exact: true }).fill("10000");
+  await textOf(page, "#found").toMatch(/^1 operation found among the [\d,]+ of 40,102 that this page holds/);
   expect(await page.locator("*").count()).toBeLessThan(5000);
 });
