@@ -41,7 +41,7 @@ jobs:
         run: |
           compare=()
           if [ -f baseline/suite.json ]; then compare=(--baseline baseline); fi
-          npx --no weirtest suite suite.yaml --shard "$SHARD" --out results "${compare[@]}"
+          npx --no -- weirtest suite suite.yaml --shard "$SHARD" --out results "${compare[@]}"
 
       - name: Keep the reports
         if: always()

@@ -6,7 +6,7 @@ weirtest:
   timeout: 30m
   script:
     - npm ci
-    - npx --no weirtest suite suite.yaml --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out results
+    - npx --no -- weirtest suite suite.yaml --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out results
   artifacts:
     when: always
     paths:

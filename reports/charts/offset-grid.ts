@@ -80,7 +80,7 @@ export function offsetGrid(facts: QueueFacts, proof: Proof): Markup | undefined 
     }
   });
   const caption =
-    "Each box holds a value, or several if the offset was given out twice. ✕ marks a record that is missing. Offsets with no known record are left out.";
+    "Each box holds the value at that offset, and ✕ marks a record that is missing. Offsets with no known record are left out.";
   return figure(picture, caption);
 }
 
@@ -172,8 +172,9 @@ function rowsOf(facts: QueueFacts, key: number, { example, ops }: Proof, columns
     for (let poll = op; poll !== NONE && poll >= ops[index - 1]; poll = facts.ops.previous[poll]) {
       if (facts.ops.outcome[poll] === OK) found.push(...readBy(poll).filter(isShown));
     }
+    const owes = (offset: number) => committedAt(offset).length > 0 || offset === example.records?.[0].offset;
     const label = `Final read${example.via === undefined ? "" : ` through ${example.via}`}`;
-    rows.push({ label, detail: `process ${process}`, records: found, owes: (at) => committedAt(at).length > 0 });
+    rows.push({ label, detail: `process ${process}`, records: found, owes });
   }
   rows.push({
     label: "Delivered",

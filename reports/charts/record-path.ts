@@ -40,7 +40,7 @@ export function recordPath(
       detail: `partition ${output.key}, offset ${output.offset}`,
     }),
   );
-  const missing: Stop = { state: "hole", text: "no output", detail: "though the topic was read to its end" };
+  const missing: Stop = { state: "hole", text: "no output", detail: "in the whole topic" };
   stages.push(stage("The job", "plain", job, ""), {
     title: "Output topic",
     stops: stops.length > 0 ? stops : [missing],

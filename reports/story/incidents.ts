@@ -141,13 +141,16 @@ function gather(forbidden: readonly Findings[], sets: DisjointSets, origins: Int
 
 /** The most records that a torn transaction is taken to account for. */
 const RECORDS_PER_TEAR = 3;
-const HALVES_OF_A_TEAR: readonly AnomalyName[] = ["lost-write", "G1a"];
+const HALVES_OF_A_TEAR: readonly AnomalyName[] = ["lost-write", "G1a", "unseen"];
 
-/** The gravest symptom leads, unless it is only the lost or the visible half of torn transactions. */
+/** The gravest symptom leads, unless torn transactions account for it. A truncation tears some too, and is no tear. */
 function withBestFirst(symptoms: readonly Symptom[]): readonly Symptom[] {
-  const [gravest] = symptoms;
-  const torn = symptoms.find(({ findings }) => findings.name === "torn-transaction");
-  const isHalf = HALVES_OF_A_TEAR.includes(gravest.findings.name);
-  if (!torn || !isHalf || gravest.count > torn.count * RECORDS_PER_TEAR) return symptoms;
-  return [torn, ...symptoms.filter((symptom) => symptom !== torn)];
+  const place = symptoms.findIndex(({ findings }) => findings.name === "torn-transaction");
+  if (place <= 0) return symptoms;
+  const torn = symptoms[place];
+  const isHalf = ({ findings }: Symptom) => HALVES_OF_A_TEAR.includes(findings.name);
+  const isTear =
+    symptoms.slice(0, place).every(isHalf) &&
+    symptoms.filter(isHalf).every(({ count }) => count <= torn.count * RECORDS_PER_TEAR);
+  return isTear ? [torn, ...symptoms.toSpliced(place, 1)] : symptoms;
 }

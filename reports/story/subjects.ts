@@ -64,9 +64,12 @@ function queueSubjects({ ops, messages, records, log, keys }: QueueFacts): Subje
       touchMessage(records.message[recordAt(log, log.slotOf[otherRecord] + 1)], touch);
       return op;
     }
-    touchMessage(records.message[otherRecord], touch);
-    const sender = touchMessage(records.message[record], touch);
-    return name === "inconsistent-offsets" && sender !== NONE ? sender : op;
+    const lastSender = Math.max(
+      touchMessage(records.message[record], touch),
+      touchMessage(records.message[otherRecord], touch),
+    );
+    // An offset is in conflict only once it is given out again.
+    return name === "inconsistent-offsets" && lastSender !== NONE ? lastSender : op;
   }
 
   return { count: ops.count + log.slotCount + keys.length + 1, visit };

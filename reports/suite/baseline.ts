@@ -1,5 +1,5 @@
 import { listed } from "../words.js";
-import { type CaseRecord, type SuiteRecord } from "./record.js";
+import type { CaseRecord, SuiteRecord } from "./record.js";
 
 export const CHANGE_TITLES = {
   new: "New",

@@ -43,6 +43,16 @@ test("unrelated anomalies of one moment stay apart, and a tear is told as a tear
   expect(shapeOf(await story(history.events)).map(([lead]) => lead)).toEqual(["torn-transaction 1", "G1a 1"]);
 });
 
+test("a truncation that happens to tear a transaction is still told as a loss", async () => {
+  const history = new History().txn(0, [
+    [2, 0, 20],
+    [1, 0, 0],
+  ]);
+  for (const offset of range(1, 9)) history.txn(0, [[1, offset, offset]]);
+  const [shape] = shapeOf(await story(history.finalRead(9, { 1: [[1, 1]], 2: [[0, 20]] }).events));
+  expect(shape.slice(0, 3)).toEqual(["lost-write 1", "torn-transaction 1", "unseen 8"]);
+});
+
 test("every forbidden finding is in exactly one incident", async () => {
   const write = fc.record({
     key: fc.nat(2),

@@ -35,7 +35,7 @@ test("the GitLab job's command runs its shard, and fails when an expected anomal
   writeFileSync(join(cwd, "suite.yaml"), JSON.stringify({ version: 1, cases }));
   const job = parse(readFileSync(join(ROOT, "examples/ci/gitlab-ci.yml"), "utf8")).weirtest;
   const env = { ...process.env, CI_NODE_INDEX: "2", CI_NODE_TOTAL: "2", GITHUB_STEP_SUMMARY: "", BIN };
-  const command = job.script.at(-1).replace("npx --no weirtest", 'node "$BIN"');
+  const command = job.script.at(-1).replace("npx --no -- weirtest", 'node "$BIN"');
   const { code, stdout } = await start("sh", ["-c", command], { cwd, env }).done;
   expect(stdout).toMatch(/FAILED +blind .*Expected lost-write, but the run was valid/);
   expect(code).toBe(1);
