@@ -36,7 +36,8 @@ export const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
     modelledOn: "Jepsen, Bufstream 0.1.0, #2",
     mechanism: "An agent never learns that its lease ended, and stays half alive",
     showsAs: ["stalled", "unseen"],
-    preset: { nemesis: "pause:agent", faultInterval: 5 },
+    // Short, since proving that something never recovers takes long by itself.
+    preset: { nemesis: "pause:agent", faultInterval: 5, timeLimit: 8 },
   },
   "zero-offset": {
     modelledOn: "Jepsen, Bufstream 0.1.0, #3",
@@ -97,7 +98,7 @@ export const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
     modelledOn: "KIP-664, KIP-890",
     mechanism: "A write that arrives after its transaction ended is accepted",
     showsAs: ["unseen", "G1a"],
-    preset: { nemesis: "wire:hold/Produce/retries", ...PATIENT_TRANSACTIONS },
+    preset: { nemesis: "wire:hold/Produce/retries", ...PATIENT_TRANSACTIONS, timeLimit: 12 },
   },
 };
 
