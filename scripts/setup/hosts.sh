@@ -12,3 +12,5 @@ unpack_servers() {
   rm -r "$downloads"
 }
 unpack_servers
+
+(cd .. && npm run --silent add-hosts)

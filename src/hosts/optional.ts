@@ -7,7 +7,7 @@ export async function optional<Module>(name: string, loading: Promise<Module>): 
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw error;
     throw new UserError(
-      `these hosts need the ${name} package; run \`npm install ${name}\` where weirtest is installed`,
+      `these hosts need the ${name} package; run \`npm install ${name}\` where weirtest is installed, or \`npm run add-hosts\` in a clone`,
     );
   }
 }

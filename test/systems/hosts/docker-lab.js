@@ -1,7 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import Docker from "dockerode";
 import { findFaketime } from "../../../src/hosts/tools.ts";
 import { findTool } from "../../support/tools.js";
 import { newLabFolder, startLab } from "./lab.js";
@@ -13,6 +12,7 @@ const TOOLS = `sh bash env cat chmod date dirname grep id ls mkdir mv rm sed set
 
 /** A Docker engine with no way to a registry. Its one image is made of this machine's programs, and is not root's. */
 export async function startDockerLab() {
+  const { default: Docker } = await import("dockerode");
   const lab = await startLab("docker", newLabFolder());
   const socketPath = join(lab.folder, "docker.sock");
   const docker = new Docker({ socketPath, host: undefined, protocol: "http" });

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, vi } from "vitest";
+import { ROOT } from "../../support/cli.js";
 import { findTool, needTools, skipUnless } from "../../support/tools.js";
 
 /** Where scripts/setup/hosts.sh unpacks the servers. */
@@ -15,6 +16,7 @@ export const NO_CLOCK = ["setpriv", "--bounding-set", "-sys_time", "--inh-caps",
 export function needLab(context) {
   skipUnless(context, process.getuid?.() === 0, "dockerd and sshd need root");
   skipUnless(context, fs.existsSync(`${SERVERS}/complete`), "dockerd and sshd are not unpacked");
+  skipUnless(context, fs.existsSync(`${ROOT}node_modules/dockerode`), "dockerode and ssh2 are not installed");
   needTools(context, "ip", "iptables", "faketime", "nsenter", "setpriv", "sudo", "ssh-keygen");
 }
 
