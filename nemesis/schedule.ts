@@ -47,7 +47,7 @@ export function planFaults(
   if (requests.length === 0) return plan;
   const share = (ms: number): number => ms * (0.1 + 0.9 * random.next());
 
-  function add({ fault, target }: FaultRequest, atMs: number, durationMs: number): void {
+  function add({ fault, target }: FaultRequest, atMs: number, durationMs: number, required?: true): void {
     const down = plan
       .filter(
         (other) =>
@@ -55,13 +55,13 @@ export function planFaults(
       )
       .flatMap(({ action }) => action.nodes);
     const action = table[fault].draw({ random, nodes, target, down, transactions });
-    if (action) plan.push({ fault, atMs: Math.floor(atMs), durationMs: Math.floor(durationMs), action });
+    if (action) plan.push({ fault, atMs: Math.floor(atMs), durationMs: Math.floor(durationMs), action, required });
   }
 
   const turnMs = Math.min(intervalMs, limitMs / (requests.length + 1));
   let atMs = turnMs / 2;
   for (const request of random.shuffled(requests)) {
-    add(request, atMs, turnMs * (0.4 + 0.4 * random.next()));
+    add(request, atMs, turnMs * (0.4 + 0.4 * random.next()), true);
     atMs += turnMs;
   }
 

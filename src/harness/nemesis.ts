@@ -14,7 +14,8 @@ export async function runNemesis(
   onChange: (active: readonly string[]) => void,
 ): Promise<void> {
   const active = new Map<number, string>();
-  const steps = plan.flatMap(({ fault, atMs, durationMs, action }, id) => {
+  const proven = new Set<string>();
+  const steps = plan.flatMap(({ fault, atMs, durationMs, action, required }, id) => {
     const injection = table[fault].prepare(context, action);
     const done = (): FaultAction => injection.chosen?.() ?? action;
     const start = (): Operation => ({ f: `start-${fault}`, value: { id, fault, ...done() } });
@@ -23,6 +24,7 @@ export async function runNemesis(
     async function inject(): Promise<Completion> {
       try {
         const proof = await injection.apply();
+        proven.add(fault);
         return { type: "ok", ...start(), proof };
       } catch (error) {
         if (error instanceof NoEffectError) return { type: "fail", ...start(), error: error.message };
@@ -38,13 +40,16 @@ export async function runNemesis(
       return { type: "ok", ...stop() };
     }
 
+    // A proof can take long. Catching up afterwards would fire faults with no gaps, and past the end of the run.
+    const isMissed = (): boolean => !required && proven.has(fault) && nowMs() > atMs + durationMs;
     return [
-      { atMs, operation: start, work: inject },
-      { atMs: atMs + durationMs, operation: stop, work: heal },
+      { atMs, operation: start, work: inject, isDue: () => !isMissed() },
+      { atMs: atMs + durationMs, operation: stop, work: heal, isDue: () => active.has(id) },
     ];
   });
 
-  for (const { atMs, operation, work } of steps.sort((a, b) => a.atMs - b.atMs)) {
+  for (const { atMs, operation, work, isDue } of steps.sort((a, b) => a.atMs - b.atMs)) {
+    if (!isDue()) continue;
     await sleep(context.env.clock, Math.max(0, atMs - nowMs()));
     await history.perform(NEMESIS, operation(), work);
     onChange([...active.values()]);

@@ -21,6 +21,8 @@ export interface PlannedFault {
   readonly atMs: number;
   readonly durationMs: number;
   readonly action: FaultAction;
+  /** It is injected however late the nemesis comes to it. */
+  readonly required?: boolean;
 }
 
 /** Hands a worker that has become free its next operation, or nothing when its work is over. */

@@ -30,6 +30,7 @@ const REPLAY = z.strictObject({
       fault: z.string(),
       atMs: time,
       durationMs: time,
+      required: z.boolean().optional(),
       action: z.object({ nodes: z.array(z.string()), description: z.string() }).catchall(z.json()),
     }),
   ),

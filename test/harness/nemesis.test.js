@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { World } from "../../src/env/sim/world.js";
+import { sleep } from "../../src/env/wait.js";
+import { NoEffectError } from "../../src/harness/fault.js";
+import { runNemesis } from "../../src/harness/nemesis.js";
+
+/** Runs faults of 50 ms, and says what was done to each. */
+async function carryOut(faults) {
+  const world = new World(1);
+  const { env } = world.spawn("harness");
+  const done = [];
+  const prepare = (_, { description, proofMs = 0, works = true }) => ({
+    async apply() {
+      done.push(`start ${description}`);
+      await sleep(env.clock, proofMs);
+      if (!works) throw new NoEffectError("nothing happened");
+      return "it worked";
+    },
+    heal: async () => void done.push(`stop ${description}`),
+  });
+  const plan = faults.map(({ atMs, required, ...action }) => ({ fault: "f", atMs, durationMs: 50, required, action }));
+  const history = { perform: (_process, _operation, work) => work() };
+  await world.run(runNemesis({ env }, history, { f: { prepare } }, plan, env.clock.monotonicMs, () => {}));
+  return done;
+}
+
+test("after a slow proof, the faults that missed their window are dropped, but for the required", async () => {
+  const done = await carryOut([
+    { description: "slow", atMs: 0, proofMs: 1000 },
+    { description: "missed", atMs: 100 },
+    { description: "required", atMs: 200, required: true },
+    { description: "on time", atMs: 2000 },
+  ]);
+  expect(done).toEqual(["slow", "required", "on time"].flatMap((name) => [`start ${name}`, `stop ${name}`]));
+});
+
+test("a fault with no effect is still healed, and a late one of its kind then gets its turn", async () => {
+  const done = await carryOut([
+    { description: "dud", atMs: 0, proofMs: 1000, works: false },
+    { description: "late", atMs: 100 },
+  ]);
+  expect(done).toEqual(["start dud", "stop dud", "start late", "stop late"]);
+});
