@@ -32,6 +32,13 @@ export function cellsFor(draft: Draft | undefined): number {
   return items * MAX_CELLS_AN_ITEM;
 }
 
+/** `indexOf` is a call into the engine, where this loop is inlined. */
+function placeIn(words: readonly string[], word: Datum | undefined): number {
+  let place = words.length - 1;
+  while (place > 0 && words[place] !== word) place--;
+  return place;
+}
+
 export class TapeWriter implements Reel {
   length = 0;
   readonly others: (Datum | undefined)[] = [];
@@ -44,8 +51,8 @@ export class TapeWriter implements Reel {
   }
 
   writeDraft(draft: Draft, line: number, position: number): void {
-    this.start(TYPES.indexOf(draft.type as string), line, position);
-    this.put(FS.indexOf(draft.f as string));
+    this.start(placeIn(TYPES, draft.type), line, position);
+    this.put(placeIn(FS, draft.f));
     this.put(draft.process);
     this.put(draft.time ?? null);
     this.put(draft.fields === NO_FIELDS ? null : draft.fields);
