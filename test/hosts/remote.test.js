@@ -97,7 +97,6 @@ describe("the guards", () => {
 });
 
 test.each([
-  [{ hosts: "docker" }, /no Docker engine answers at .*no-docker.sock \(ENOENT\)/],
   [{ hosts: "ssh" }, /name the machines with --ssh-hosts/],
   [{ sshHosts: "127.0.0.1:1" }, /the --ssh-\* flags need --hosts ssh/],
 ])("%j is refused", async (options, message) => {

@@ -13,10 +13,14 @@ const SERVERS = "/usr/local/lib/weirtest-tests";
 /** Nothing that a test starts may be able to set this machine's clock, whatever the product does. */
 export const NO_CLOCK = ["setpriv", "--bounding-set", "-sys_time", "--inh-caps", "-sys_time"];
 
+export function needLibraries(context) {
+  skipUnless(context, fs.existsSync(`${ROOT}node_modules/dockerode`), "dockerode and ssh2 are not installed");
+}
+
 export function needLab(context) {
   skipUnless(context, process.getuid?.() === 0, "dockerd and sshd need root");
   skipUnless(context, fs.existsSync(`${SERVERS}/complete`), "dockerd and sshd are not unpacked");
-  skipUnless(context, fs.existsSync(`${ROOT}node_modules/dockerode`), "dockerode and ssh2 are not installed");
+  needLibraries(context);
   needTools(context, "ip", "iptables", "faketime", "nsenter", "setpriv", "sudo", "ssh-keygen");
 }
 
