@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import { MODELS } from "../../checkers/models.js";
 import { type Content, html, type Markup } from "../markup.js";
 import { guaranteeSentence } from "../pipeline.js";
+import { quote } from "../shell.js";
 import { finalReadsOf, uncheckedIn } from "../story/coverage.js";
 import type { Story } from "../story/story.js";
 import { capitalised, counted, duration, number, percent, someOf } from "../words.js";
@@ -65,7 +66,6 @@ function whatWasTested({ analysis: { result, archive }, config }: Story): Conten
 
 function commandOf({ analysis: { result, archive }, config }: Story): string {
   if (config) return config.command;
-  const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   const changed = (isAllowed: boolean) =>
     Object.entries(result.anomalies)
       .filter(([name, { allowed }]) => allowed === isAllowed && name in MODELS[result.model] !== isAllowed)

@@ -5,6 +5,7 @@ import { plainText } from "../../../reports/terminal.js";
 import { UserError } from "../../env/errors.js";
 import { STANDARD_INPUT } from "../../history/input.js";
 import { conclude } from "../conclude.js";
+import { listFlag } from "../flags.js";
 
 interface Flags extends CheckOptions {
   readonly out?: string;
@@ -21,18 +22,14 @@ export function register(program: Command): void {
     .description("check recorded histories: weirtest's, Jepsen's or Maelstrom's")
     .argument("[path...]", 'history files or run directories; "-" or none for standard input')
     .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the history's own, or kafka)`)
-    .option("--allow <names>", "anomalies to allow, separated by commas", addNames)
-    .option("--forbid <names>", "anomalies to forbid, separated by commas", addNames)
+    .addOption(listFlag("--allow <names>", "anomalies to allow, separated by commas"))
+    .addOption(listFlag("--forbid <names>", "anomalies to forbid, separated by commas"))
     .option("--out <dir>", "write the results into this directory")
     .option("--json", "print each result as one line of JSON, and nothing else")
     .action(async (paths: string[], flags: Flags) => {
       if (paths.length === 0 && process.stdin.isTTY) throw new UserError("name a history file or a run directory");
       process.exitCode = await checkAll(paths.length > 0 ? paths : [STANDARD_INPUT], flags);
     });
-}
-
-function addNames(list: string, earlier: string[] = []): string[] {
-  return [...earlier, ...list.split(/[\s,]+/).filter((name) => name !== "")];
 }
 
 async function checkAll(paths: readonly string[], { out, ...options }: Flags): Promise<number> {
