@@ -20,7 +20,7 @@ const MAY_IMPORT = {
   "src/systems/": ["src/env/", "src/wire/", "src/hosts/", "type src/broker/config.js", "type src/engine/"],
   "src/harness/": ["src/env/", "src/history/", "src/wire/proxy.js", ...Object.values(INTERFACES)],
   "checkers/": ["src/history/", "src/env/errors.js"],
-  "reports/": ["src/history/", "src/env/errors.js", "checkers/"],
+  "reports/": ["src/history/", "src/env/errors.js", "src/env/shell.js", "checkers/"],
   "workloads/": ["src/env/", "src/history/event.js", "src/harness/", INTERFACES.client, "checkers/"],
   "nemesis/": ["src/env/", "src/wire/", "src/history/event.js", "src/harness/", INTERFACES.hosts, INTERFACES.system],
   "src/cli/": [""],

@@ -22,7 +22,8 @@ export interface Ending {
 }
 
 const CHECKPOINT_KINDS: readonly Datum[] = ["aligned", "unaligned", "savepoint"];
-const CHECKPOINT_NUMBERS = ["id", "atMs", "durationMs", "syncMs", "asyncMs", "alignmentMs", "bytes", "inFlightRecords"];
+const CHECKPOINT_NUMBERS = ["id", "atMs", "durationMs", "bytes"];
+const OPTIONAL_NUMBERS = ["syncMs", "asyncMs", "alignmentMs", "inFlightRecords", "inFlightBytes"];
 
 /** Takes the events of a pipeline's history into tables. */
 export class PipelineHistory implements Sink {
@@ -140,13 +141,11 @@ export class PipelineHistory implements Sink {
 
   private addCheckpoint(figures: Datum): void {
     const fields = isFields(figures) ? figures : {};
-    if (
-      !CHECKPOINT_KINDS.includes(fields.kind ?? null) ||
-      CHECKPOINT_NUMBERS.some((name) => typeof fields[name] !== "number")
-    ) {
-      throw new Damage(`a checkpoint needs its kind and ${CHECKPOINT_NUMBERS.join(", ")}, but is ${show(figures)}`);
+    const names = [...CHECKPOINT_NUMBERS, ...OPTIONAL_NUMBERS.filter((name) => name in fields)];
+    if (!CHECKPOINT_KINDS.includes(fields.kind ?? null) || names.some((name) => typeof fields[name] !== "number")) {
+      throw new Damage(`a checkpoint needs its kind and numbers for ${names.join(", ")}, but is ${show(figures)}`);
     }
-    const numbers = Object.fromEntries(CHECKPOINT_NUMBERS.map((name) => [name, fields[name]]));
+    const numbers = Object.fromEntries(names.map((name) => [name, fields[name]]));
     this.checkpoints.push({ kind: fields.kind, completed: fields.completed === true, ...numbers } as CheckpointFigures);
   }
 }

@@ -15,7 +15,7 @@ export interface PipelineSummary {
   readonly recoveries: readonly Recovery[];
 }
 
-/** The three phases are those of the slowest task in each. */
+/** The three phases are those of the slowest task in each. An engine leaves out the figures that it does not have. */
 export interface CheckpointFigures {
   readonly id: number;
   readonly kind: "aligned" | "unaligned" | "savepoint";
@@ -23,11 +23,12 @@ export interface CheckpointFigures {
   /** When it was triggered. */
   readonly atMs: number;
   readonly durationMs: number;
-  readonly syncMs: number;
-  readonly asyncMs: number;
-  readonly alignmentMs: number;
+  readonly syncMs?: number;
+  readonly asyncMs?: number;
+  readonly alignmentMs?: number;
   readonly bytes: number;
-  readonly inFlightRecords: number;
+  readonly inFlightRecords?: number;
+  readonly inFlightBytes?: number;
 }
 
 export interface Recovery {

@@ -5,6 +5,8 @@ import type { Story } from "../story/story.js";
 import { capitalised, clipped, duration, number } from "../words.js";
 import { section, table } from "./document.js";
 
+type Figure = Exclude<keyof CheckpointFigures, "kind" | "completed">;
+
 const PHASES = [
   ["alignment", "alignmentMs"],
   ["synchronous part", "syncMs"],
@@ -31,24 +33,25 @@ function rising(values: readonly number[]): number[] {
 
 function checkpointView(checkpoints: readonly CheckpointFigures[]): Content {
   const spreads: Spread[] = [];
+  const countsBytes = checkpoints.some(({ inFlightBytes }) => inFlightBytes !== undefined);
+  const inFlightField = countsBytes ? "inFlightBytes" : "inFlightRecords";
   const rows = groupsOf(checkpoints, ({ kind }) => kind).map(([kind, all]) => {
     const done = all.filter(({ completed }) => completed);
     const counts = [capitalised(kind), number(done.length), number(all.length - done.length)];
     if (done.length === 0) return [...counts, "", "", ""];
+    const valuesOf = (field: Figure): number[] => rising(done.flatMap((each) => each[field] ?? []));
+    const phases = PHASES.map(([label, field]) => ({ label, isPart: true, ms: valuesOf(field) }));
     spreads.push(
-      {
-        label: `${capitalised(kind)}, end to end`,
-        isPart: false,
-        ms: rising(done.map(({ durationMs }) => durationMs)),
-      },
-      ...PHASES.map(([label, field]) => ({ label, isPart: true, ms: rising(done.map((each) => each[field])) })),
+      { label: `${capitalised(kind)}, end to end`, isPart: false, ms: valuesOf("durationMs") },
+      ...phases.filter(({ ms }) => ms.length > 0),
     );
-    const bytes = rising(done.map((each) => each.bytes));
-    const inFlight = rising(done.map((each) => each.inFlightRecords));
-    return [...counts, ...[quantile(bytes, 0.5), quantile(bytes, 1), quantile(inFlight, 1)].map(number)];
+    const [bytes, inFlight] = [valuesOf("bytes"), valuesOf(inFlightField)];
+    const sizes = [quantile(bytes, 0.5), quantile(bytes, 1)].map(number);
+    return [...counts, ...sizes, inFlight.length > 0 && number(quantile(inFlight, 1))];
   });
   const caption = "Each phase is that of the slowest task in it, so the phases need not add up.";
-  const headings = ["Kind", ">Completed", ">Not completed", ">Median bytes", ">Most bytes", ">Most records in flight"];
+  const inFlightHeading = `>Most ${countsBytes ? "bytes" : "records"} in flight`;
+  const headings = ["Kind", ">Completed", ">Not completed", ">Median bytes", ">Most bytes", inFlightHeading];
   return [
     spreads.length > 0 && spreadsPicture(spreads, "The times of completed checkpoints", caption),
     table("Checkpoints", headings, rows),

@@ -2,9 +2,9 @@
 
 import { basename } from "node:path";
 import { MODELS } from "../../checkers/models.js";
+import { quoteIfNeeded } from "../../src/env/shell.js";
 import { type Content, html, type Markup } from "../markup.js";
 import { guaranteeSentence } from "../pipeline.js";
-import { quote } from "../shell.js";
 import { finalReadsOf, uncheckedIn } from "../story/coverage.js";
 import type { Story } from "../story/story.js";
 import { capitalised, counted, duration, number, percent, someOf } from "../words.js";
@@ -72,7 +72,7 @@ function commandOf({ analysis: { result, archive }, config }: Story): string {
       .map(([name]) => name)
       .join(",");
   const flags = Object.entries({ model: result.model, allow: changed(true), forbid: changed(false) });
-  const file = archive.name === "standard input" ? "-" : quote(archive.name);
+  const file = archive.name === "standard input" ? "-" : quoteIfNeeded(archive.name);
   return ["weirtest check", file, ...flags.flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []))].join(" ");
 }
 

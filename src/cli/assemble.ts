@@ -16,8 +16,8 @@ import { isBuiltin, refuseLocalPartitions } from "./real-systems.js";
 
 /** Puts a test together from its flags. It starts no node, so a wrong flag costs nothing. */
 export async function assemble(options: RunOptions, setting: Setting, hosts: Hosts, prefix: string): Promise<Test> {
-  const broker = await makeSystem(options, setting);
-  const stage = { ...setting, hosts, prefix };
+  const { broker, processor } = await makeSystem(options, setting);
+  const stage = { ...setting, hosts, prefix, processor };
   const { workload, system = broker, faults } = await makeWorkload(options, broker, stage);
   const faultTable: FaultTable = { ...FAULTS, ...ownFault(options, setting), ...faults };
   const requests = parseFaults(options.nemesis, faultTable, ALL_FAULTS);

@@ -13,6 +13,10 @@ const NODE_PACE = { faultInterval: 10 };
 /** A race on the wire needs many tries, and a late EndTxn shows most where two transactions in a row end differently. */
 const WIRE_PACE = { faultInterval: 1, abortChance: 0.3 };
 
+/** A stream processor shares the machine with three brokers. */
+const PROCESSOR_PACE = { workload: "pipeline", rate: 20, concurrency: 2 };
+const PROCESSORS = ["flink", "kafka-streams"];
+
 export function isBuiltin({ system = "builtin", bootstrap }: Flags): boolean {
   return system === "builtin" && bootstrap === undefined;
 }
@@ -22,7 +26,7 @@ export function systemPreset(flags: Flags): Flags {
   if (isBuiltin(flags)) return own;
   const onlyWire = flags.nemesis?.split(",").every((fault) => fault.trim().startsWith("wire"));
   const pace = onlyWire ? WIRE_PACE : NODE_PACE;
-  return { timeLimit: 60, ...pace, ...own };
+  return { timeLimit: 60, ...pace, ...(PROCESSORS.includes(flags.system as string) && PROCESSOR_PACE), ...own };
 }
 
 /** A proxy partitions local nodes, and brokers would go around it: they learn each other's addresses by themselves. */

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { Command, Option } from "commander";
 import { MODEL_NAMES, policyOf } from "../../checkers/models.js";
-import { quote } from "../../reports/shell.js";
+import { quoteIfNeeded } from "../env/shell.js";
 import { BUGS } from "./catalogue.js";
 import { choiceFlag, decimalFlag, listFlag, numberFlag } from "./flags.js";
 import { CLIENT_FLAGS } from "./parts/clients.js";
@@ -70,5 +70,5 @@ export function commandLine(command: Command, flags: Partial<RunOptions>): strin
     const repeated = Array.isArray(value) ? value : Object.entries(value ?? {}).map(([key, text]) => `${key}=${text}`);
     return repeated.flatMap((text) => [flag, String(text)]);
   });
-  return ["weirtest", command.name(), ...words.map(quote)].join(" ");
+  return ["weirtest", command.name(), ...words.map(quoteIfNeeded)].join(" ");
 }

@@ -24,7 +24,8 @@ export class Cluster {
   private readonly killed = new Set<string>();
   /** Counts each node's starts and kills, so that a delayed restart can tell that it has been overtaken. */
   private readonly changes = new Map<string, number>();
-  private phase: "starting" | "running" | "stopped" = "starting";
+  private isStarting = true;
+  private isStopped = false;
 
   constructor(
     private readonly env: Env,
@@ -34,7 +35,7 @@ export class Cluster {
   ) {}
 
   async start(needs: Pick<HostsRequest, "partitions" | "clockSkew">): Promise<void> {
-    const { env, system, hosts } = this;
+    const { system, hosts } = this;
     const { onFailure } = this.events;
     await hosts.setUp({
       ...needs,
@@ -42,14 +43,11 @@ export class Cluster {
       onExit: (node, status) => void this.exited(node, status).catch(onFailure),
       onFailure,
     });
-    await Promise.all(system.nodes.map(({ name }) => this.restart(name)));
-    await Promise.all(
-      system.nodes.map(async (node) => {
-        if (await waitUntil(env.clock, system.startTimeoutMs, () => system.isReady(env, node, hosts))) return;
-        throw await this.blame(node.name, `was not ready after ${system.startTimeoutMs / 1000} s`);
-      }),
-    );
-    this.phase = "running";
+    await this.bringUp(system.nodes.filter((node) => !system.lateNodes?.includes(node)));
+  }
+
+  async startLateNodes(): Promise<void> {
+    if (this.system.lateNodes) await this.bringUp(this.system.lateNodes);
   }
 
   entryPoints(): EntryPoint[] {
@@ -66,7 +64,7 @@ export class Cluster {
   }
 
   async restart(node: string): Promise<void> {
-    if (this.phase === "stopped") return;
+    if (this.isStopped) return;
     this.killed.delete(node);
     this.changed(node);
     await this.hosts.start(node, this.system.program(this.spec(node), this.hosts));
@@ -80,8 +78,21 @@ export class Cluster {
   }
 
   async stop(): Promise<void> {
-    this.phase = "stopped";
+    this.isStopped = true;
     await this.hosts.tearDown();
+  }
+
+  private async bringUp(nodes: readonly NodeSpec[]): Promise<void> {
+    const { env, system, hosts } = this;
+    this.isStarting = true;
+    await Promise.all(nodes.map(({ name }) => this.restart(name)));
+    await Promise.all(
+      nodes.map(async (node) => {
+        if (await waitUntil(env.clock, system.startTimeoutMs, () => system.isReady(env, node, hosts))) return;
+        throw await this.blame(node.name, `was not ready after ${system.startTimeoutMs / 1000} s`);
+      }),
+    );
+    this.isStarting = false;
   }
 
   private spec(name: string): NodeSpec {
@@ -95,9 +106,9 @@ export class Cluster {
   }
 
   private async exited(node: string, status: string): Promise<void> {
-    if (this.phase === "stopped" || this.killed.has(node)) return;
+    if (this.isStopped || this.killed.has(node)) return;
     const change = this.changes.get(node);
-    if (this.phase === "starting") throw await this.blame(node, `did not start (${status})`);
+    if (this.isStarting) throw await this.blame(node, `did not start (${status})`);
     const lastWords = [status, ...(await this.hosts.logTail(node, LOG_LINES))].join("\n");
     if (MACHINE_TROUBLE.test(lastWords)) throw await this.blame(node, `cannot use its disk or its port (${status})`);
     this.events.onExit(node, status);

@@ -75,7 +75,13 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
         .map(async ({ node, address }) => ({ node, address: (await wireProxy?.front(address)) ?? address })),
     );
     const written: Written = {};
-    const run = contextOf(env, { ...test, openClient: watched(test.openClient, written) }, entryPoints, history);
+    const run = contextOf(
+      env,
+      { ...test, openClient: watched(test.openClient, written) },
+      cluster,
+      entryPoints,
+      history,
+    );
     if (test.startsCold) await warmUp(run, test.workload.options.transactions === true);
     const session = await test.workload.start(run);
 
@@ -125,7 +131,13 @@ function watched(open: OpenClient, written: Written): OpenClient {
   };
 }
 
-function contextOf(env: Env, test: Test, entryPoints: EntryPoint[], history: HistoryWriter): RunContext {
+function contextOf(
+  env: Env,
+  test: Test,
+  cluster: Cluster,
+  entryPoints: EntryPoint[],
+  history: HistoryWriter,
+): RunContext {
   const { prefix, settings, faults, faultTable, system } = test;
   const skewMs = faults.reduce((most, { fault, action }) => Math.max(most, faultTable[fault].skewMs?.(action) ?? 0), 0);
   let processes = 0;
@@ -136,6 +148,7 @@ function contextOf(env: Env, test: Test, entryPoints: EntryPoint[], history: His
     settings,
     entryPoints,
     patienceMs: system.recoveryMs + settings.transactionTimeoutMs + skewMs,
+    startLateNodes: () => cluster.startLateNodes(),
     newProcess: () => processes++,
     openClient: (process, overrides) =>
       test.openClient(env, {

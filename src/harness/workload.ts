@@ -20,6 +20,8 @@ export interface RunContext {
   readonly entryPoints: readonly EntryPoint[];
   /** How long a correct system may go without progress once the faults are healed. */
   readonly patienceMs: number;
+  /** Starts the nodes that wait for the workload's topics, and resolves once they are ready. */
+  startLateNodes(): Promise<void>;
   /** A process number that has not been used. */
   newProcess(): number;
   openClient(process: number, overrides?: Partial<ClientOptions>): Client;

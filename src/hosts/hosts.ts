@@ -40,6 +40,8 @@ export interface Site {
   address(from: string, node: string, port: string): Address;
   /** The node's working folder, which outlives its processes. */
   dataFolder(node: string): string;
+  /** A folder that all nodes can write to, on hosts that keep them on one machine. */
+  sharedFolder?(): string;
 }
 
 /** What a run's faults ask of its hosts. */

@@ -42,8 +42,8 @@ export abstract class SupervisedHosts implements Hosts {
     this.workspace = Workspace.create();
     this.supervisor = new Supervisor(this.workspace, launcher, request);
     try {
-      for (const folder of [this.logFolder, ...request.nodes.map(({ name }) => this.dataFolder(name))])
-        mkdirSync(folder, { recursive: true });
+      const own = request.nodes.map(({ name }) => this.dataFolder(name));
+      for (const folder of [this.logFolder, this.sharedFolder(), ...own]) mkdirSync(folder, { recursive: true });
     } catch (error) {
       throw new UserError(`cannot make a folder for the nodes: ${messageOf(error)}`);
     }
@@ -53,6 +53,10 @@ export abstract class SupervisedHosts implements Hosts {
 
   dataFolder(node: string): string {
     return join(this.workspace?.folder ?? "", "nodes", node);
+  }
+
+  sharedFolder(): string {
+    return join(this.workspace?.folder ?? "", "shared");
   }
 
   async start(node: string, program: Program): Promise<void> {

@@ -8,6 +8,13 @@ export interface Outcome {
   readonly output: string;
 }
 
+interface ToolOptions {
+  readonly input?: string;
+  readonly variables?: NodeJS.ProcessEnv;
+  readonly cwd?: string;
+  readonly timeoutMs?: number;
+}
+
 const TIMEOUT_MS = 20_000;
 
 /** Debian leaves the network tools off an ordinary user's path. */
@@ -20,10 +27,11 @@ export function findTool(name: string): string | undefined {
 }
 
 /** Runs a program to its end, with no shell in between. */
-export function runTool([command, ...args]: readonly string[], input = "", variables = process.env): Promise<Outcome> {
+export function runTool([command, ...args]: readonly string[], options: ToolOptions = {}): Promise<Outcome> {
+  const { input = "", variables = process.env, cwd, timeoutMs = TIMEOUT_MS } = options;
   return new Promise((resolve) => {
     const env = { ...variables, PATH: PATH_WITH_SBIN };
-    const child = spawn(command, args, { env, timeout: TIMEOUT_MS, killSignal: "SIGKILL" });
+    const child = spawn(command, args, { env, cwd, timeout: timeoutMs, killSignal: "SIGKILL" });
     let output = "";
     for (const stream of [child.stdout, child.stderr]) {
       stream.on("data", (bytes) => {

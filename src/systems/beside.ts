@@ -7,15 +7,18 @@ import { KAFKA_PORT, type System } from "./system.js";
 /** A broker's second listener, which advertises addresses that other nodes can reach. */
 const PEER_PORT = "peer";
 
+export type AddedNodes = Omit<System, "external" | "replicationFactor" | "startTimeoutMs"> & {
+  startTimeoutMs?: number;
+};
+
 /** Adds nodes to a broker. Their time to recover begins when the broker's ends. */
-export function beside(
-  broker: System,
-  added: Pick<System, "nodes" | "recoveryMs" | "program" | "isReady" | "wallMs">,
-): System {
+export function beside(broker: System, added: AddedNodes): System {
   const partOf = ({ name }: NodeSpec) => (added.nodes.some((node) => node.name === name) ? added : broker);
   return {
     ...broker,
     nodes: [...broker.nodes, ...added.nodes],
+    lateNodes: added.lateNodes,
+    startTimeoutMs: Math.max(broker.startTimeoutMs, added.startTimeoutMs ?? 0),
     recoveryMs: broker.recoveryMs + added.recoveryMs,
     program: (node, site) => partOf(node).program(node, site),
     isReady: (env, node, site) => partOf(node).isReady(env, node, site),

@@ -1,86 +1,56 @@
-import { execFile } from "node:child_process";
-import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { messageOf, UserError } from "../env/errors.js";
+import { cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { UserError } from "../env/errors.js";
+import { type BuildStep, cached, cacheFolder, filesIn, runBuildStep, type Say } from "./build.js";
 
 export interface JarRequest {
   /** As `group:artifact:version`. Their runtime dependencies come too. */
   readonly maven: readonly string[];
-  /** A folder of Java sources, compiled against those jars into one more, `sources.jar`. */
+  /** A folder whose jars join them. */
+  readonly local?: string;
+  /** A folder of Java sources, compiled against all those jars into one more, `sources.jar`. */
   readonly sources?: string;
 }
 
-export const COORDINATES = /^[\w.-]+:[\w.-]+:[\w.-]+$/;
-
+const COORDINATES = /^[\w.-]+:[\w.-]+:[\w.-]+$/;
 const COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies";
-const TOOL_TIMEOUT_MS = 15 * 60_000;
-const OUTPUT_LINES = 8;
-const NEEDED = { mvn: "Maven", javac: "a JDK, version 17 or later", jar: "a JDK, version 17 or later" };
-
-export function cacheFolder(): string {
-  const { WEIRTEST_CACHE, XDG_CACHE_HOME } = process.env;
-  return resolve(WEIRTEST_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "weirtest"));
-}
 
 /** Gives a folder that holds the jars, and makes it on first use. */
-export async function resolveJars({ maven, sources }: JarRequest, say: (message: string) => void): Promise<string> {
+export async function resolveJars({ maven, local, sources }: JarRequest, say: Say): Promise<string> {
   const odd = maven.find((coordinates) => !COORDINATES.test(coordinates));
   if (odd !== undefined) throw new UserError(`"${odd}" is not of the form group:artifact:version`);
   const name = maven[0].split(":").slice(1).join("-");
+  const localJars = local === undefined ? [] : filesIn(local, /\.jar$/, "jars");
+  const javaFiles = sources === undefined ? [] : filesIn(sources, /\.java$/, "Java sources");
 
-  const libraries = await cached(name, maven, async (jars, scratch) => {
+  const fetched = await cached(name, maven, async (jars, cwd) => {
     say(`fetching ${maven[0]} with Maven; later runs take it from ${cacheFolder()}`);
-    await writeFile(join(scratch, "pom.xml"), pomOf(maven));
+    writeFileSync(join(cwd, "pom.xml"), pomOf(maven));
     const options = ["--batch-mode", "--quiet", "-DincludeScope=runtime", `-DoutputDirectory=${jars}`];
-    await runTool("mvn", [...options, COPY_DEPENDENCIES], scratch, `fetch ${maven.join(", ")}`);
+    await runBuildStep(
+      { argv: ["mvn", ...options, COPY_DEPENDENCIES], cwd, purpose: `fetch ${maven.join(", ")}` },
+      say,
+    );
   });
-  if (sources === undefined) return libraries;
+  if (localJars.length + javaFiles.length === 0) return fetched;
 
-  const files = javaFiles(sources);
-  return cached(name, [...maven, ...files.map((file) => readFileSync(file, "utf8"))], async (jars, scratch) => {
+  const inputs = [...maven, ...localJars.map(stampOf), ...javaFiles.map((file) => readFileSync(file, "utf8"))];
+  return cached(name, inputs, async (jars, cwd) => {
+    cpSync(fetched, jars, { recursive: true });
+    for (const jar of localJars) cpSync(jar, join(jars, basename(jar)), { dereference: true });
+    if (javaFiles.length === 0) return;
     say(`compiling ${sources}`);
-    cpSync(libraries, jars, { recursive: true });
+    const step = (argv: BuildStep["argv"]) => runBuildStep({ argv, cwd, purpose: `compile ${sources}` }, say);
     const options = ["--release", "17", "-encoding", "UTF-8", "-proc:none", "-cp", join(jars, "*"), "-d", "classes"];
-    await runTool("javac", [...options, ...files], scratch, `compile ${sources}`);
-    await runTool("jar", ["cf", join(jars, "sources.jar"), "-C", "classes", "."], scratch, `pack ${sources}`);
+    await step(["javac", ...options, ...javaFiles]);
+    await step(["jar", "cf", join(jars, "sources.jar"), "-C", "classes", "."]);
   });
 }
 
-/** The folder appears by a rename, so an interrupted or a concurrent run never sees half of it. */
-async function cached(
-  name: string,
-  inputs: readonly string[],
-  fill: (jars: string, scratch: string) => Promise<void>,
-): Promise<string> {
-  const digest = createHash("sha256").update(JSON.stringify(inputs)).digest("hex").slice(0, 12);
-  const folder = join(cacheFolder(), `${name}-${digest}`);
-  if (existsSync(folder)) return folder;
-  let scratch: string;
-  try {
-    mkdirSync(cacheFolder(), { recursive: true });
-    scratch = mkdtempSync(`${folder}.partial-`);
-  } catch (error) {
-    throw new UserError(`cannot write to ${cacheFolder()}: ${messageOf(error)}; set WEIRTEST_CACHE to another folder`);
-  }
-  try {
-    await fill(join(scratch, "jars"), scratch);
-    renameSync(join(scratch, "jars"), folder);
-  } catch (error) {
-    if (!existsSync(folder)) throw error;
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
-  return folder;
-}
-
-function javaFiles(folder: string): string[] {
-  const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
-  const files = names.filter((name) => name.endsWith(".java")).sort();
-  if (files.length === 0) throw new UserError(`there are no Java sources in ${folder}`);
-  return files.map((name) => resolve(folder, name));
+/** Stands for the content of a file that is too large to read on every run. */
+function stampOf(file: string): string {
+  const { size, mtimeMs } = statSync(file);
+  return `${file} ${size} ${mtimeMs}`;
 }
 
 function pomOf(maven: readonly string[]): string {
@@ -91,16 +61,4 @@ function pomOf(maven: readonly string[]): string {
   const dependencies = maven.map((coordinates) => `<dependency>${identify(coordinates)}</dependency>`).join("");
   const head = `<modelVersion>4.0.0</modelVersion>${identify("weirtest:jars:1")}`;
   return `<project>${head}<dependencies>${dependencies}</dependencies></project>`;
-}
-
-function runTool(tool: keyof typeof NEEDED, args: readonly string[], cwd: string, purpose: string): Promise<void> {
-  return new Promise((done, fail) => {
-    execFile(tool, args, { cwd, timeout: TOOL_TIMEOUT_MS, maxBuffer: 64 << 20 }, (error, stdout, stderr) => {
-      if (!error) return done();
-      if (error.code === "ENOENT")
-        return fail(new UserError(`cannot ${purpose} without ${tool}; install ${NEEDED[tool]}`));
-      const lines = `${stdout}${stderr}`.trim().split("\n").slice(0, OUTPUT_LINES);
-      fail(new UserError(`${tool} could not ${purpose}${error.killed ? " in time" : ""}:\n  ${lines.join("\n  ")}`));
-    });
-  });
 }

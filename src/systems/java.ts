@@ -15,6 +15,15 @@ export const SIMPLE_LOGGER = {
   ],
 };
 
+/** For a release that brings log4j 2, which would otherwise show only errors. */
+export const LOG4J2_PROPERTIES = `rootLogger.level=INFO
+rootLogger.appenderRef.out.ref=out
+appender.out.type=Console
+appender.out.name=out
+appender.out.layout.type=PatternLayout
+appender.out.layout.pattern=%d %p %c{1} - %m%n
+`;
+
 const OLDEST_JAVA = 17;
 
 /** What keeps `java` or `javac` on this machine from working with Kafka 4, if anything, and what to do about it. */

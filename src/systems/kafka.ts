@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UserError } from "../env/errors.js";
 import type { DefinitionInput } from "./defined/schema.js";
-import { JAVA_IMAGE, LIGHT_JVM, SIMPLE_LOGGER } from "./java.js";
+import { JAVA_IMAGE, LIGHT_JVM, LOG4J2_PROPERTIES, SIMPLE_LOGGER } from "./java.js";
 
 export const KAFKA_VERSION = "4.4.0";
 
@@ -57,13 +57,7 @@ controller.listener.names=CONTROLLER
 const LOG4J = {
   flags: ["-Dlog4j2.configurationFile=log4j2.properties", "-Dlog4j.configuration=file:log4j.properties"],
   files: {
-    "log4j2.properties": `rootLogger.level=INFO
-rootLogger.appenderRef.out.ref=out
-appender.out.type=Console
-appender.out.name=out
-appender.out.layout.type=PatternLayout
-appender.out.layout.pattern=%d %p %c{1} - %m%n
-`,
+    "log4j2.properties": LOG4J2_PROPERTIES,
     "log4j.properties": `log4j.rootLogger=INFO,out
 log4j.appender.out=org.apache.log4j.ConsoleAppender
 log4j.appender.out.layout=org.apache.log4j.PatternLayout

@@ -4,11 +4,16 @@ import type { Hosts, NodeSpec, Program, Site } from "../hosts/hosts.js";
 /** The port of a node that speaks the Kafka protocol to clients. */
 export const KAFKA_PORT = "kafka";
 
+/** For the run's topics, where there are that many brokers. */
+export const USUAL_REPLICAS = 3;
+
 export type ReadySite = Site & Pick<Hosts, "logTail">;
 
 /** How to start a system under test. */
 export interface System {
   readonly nodes: readonly NodeSpec[];
+  /** Those of the nodes that need the workload's topics, and so start when the workload says. */
+  readonly lateNodes?: readonly NodeSpec[];
   /** Brokers that are already up, and that the run does not control. */
   readonly external?: readonly { node: string; address: Address }[];
   readonly replicationFactor: number;

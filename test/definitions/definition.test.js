@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadSystemFile } from "../../src/systems/defined/load.ts";
 import { jsonSchema, parseDefinition } from "../../src/systems/defined/schema.ts";
@@ -15,11 +15,15 @@ const SITE = {
   dataFolder: (node) => `/data/${node}`,
 };
 
-const define = (data, set = {}) => definedSystem(data, { source: "test.yaml", baseFolder: ROOT, set, say() {} });
+const defined = (data, source, set = {}) => ({
+  definition: parseDefinition(data, source),
+  context: { source, baseFolder: resolve(ROOT, dirname(source)), set, say() {} },
+});
+const define = async (data, set) => definedSystem(defined(data, "test.yaml", set));
 const withBroker = (fields) => ({ version: 1, roles: { broker: { ports: ["kafka"], command: ["x"], ...fields } } });
 
 async function open(file, set = {}) {
-  return definedSystem(await loadSystemFile(file, set), { source: file, baseFolder: dirname(file), set, say() {} });
+  return definedSystem(defined(await loadSystemFile(file, set), file, set));
 }
 
 describe("a file of version 1", () => {

@@ -3,38 +3,41 @@ import { messageOf, UserError } from "../../src/env/errors.js";
 import { every, ignore, sleep, waitUntil } from "../../src/env/wait.js";
 import { type Aim, type Fault, type FaultTable, NoEffectError } from "../../src/harness/fault.js";
 import type { FaultAction } from "../../src/harness/plan.js";
-import type { Controls } from "./pipeline.js";
+import type { Controls, Rescalable } from "./pipeline.js";
 
 /** A delay wears off unless it is renewed, so a node that cannot be reached is healed too. */
 const RENEW_MS = 100;
 const LEASE_MS = 400;
 const RETRY_MS = 100;
-/** No other fault is injected or healed meanwhile, so only one that has yet to work is given long. */
-const FIRST_TIMEOUT_MS = 15_000;
+/** No other fault is injected or healed meanwhile, so only one that has yet to work gets the pipeline's patience. */
 const LATER_TIMEOUT_MS = 1500;
 const NEXT_PARALLELISM: Readonly<Record<number, number>> = { 1: 2, 2: 4 };
 
 export function pipelineFaults(controls: Controls): FaultTable {
   return {
     slow: slow(controls),
-    rescale: restart("rescale", "at another parallelism", controls, async () => {
-      const from = await controls.parallelism();
-      const to = NEXT_PARALLELISM[from] ?? 1;
-      return `the job went from parallelism ${from} to ${to} through ${await controls.rescale(to)}`;
-    }),
+    rescale: rescale(controls),
     upgrade: restart("upgrade", "with other operators", controls, async () => {
       return `the job's operators changed through ${await controls.upgrade()}`;
     }),
   };
 }
 
-function workersOf(name: string, { nodes, target, down }: Aim, { workerRole }: Controls): string[] {
+export function rescale(controls: Rescalable): Fault {
+  return restart("rescale", "at another parallelism", controls, async () => {
+    const from = await controls.parallelism();
+    const to = NEXT_PARALLELISM[from] ?? 1;
+    return `the job went from parallelism ${from} to ${to} through ${await controls.rescale(to)}`;
+  });
+}
+
+function workersOf(name: string, { target, down }: Aim, { workers }: Rescalable): string[] {
   if (target !== undefined) throw new UserError(`the ${name} fault takes no target`);
-  return nodes.filter(({ name, role }) => role === workerRole && !down.includes(name)).map(({ name }) => name);
+  return workers.filter((node) => !down.includes(node));
 }
 
 function slow(controls: Controls): Fault<FaultAction & { readonly delayMs: number }> {
-  let timeoutMs = FIRST_TIMEOUT_MS;
+  let timeoutMs = controls.patienceMs;
   return {
     lane: "operator",
     draw(aim) {
@@ -71,8 +74,8 @@ function slow(controls: Controls): Fault<FaultAction & { readonly delayMs: numbe
 }
 
 /** It shares its lane with kills and pauses, because a savepoint needs every node. */
-function restart(name: string, how: string, controls: Controls, change: () => Promise<string>): Fault {
-  let timeoutMs = FIRST_TIMEOUT_MS;
+function restart(name: string, how: string, controls: Rescalable, change: () => Promise<string>): Fault {
+  let timeoutMs = controls.patienceMs;
   return {
     lane: "process",
     draw: (aim) => ({ nodes: workersOf(name, aim, controls), description: `restart from a savepoint ${how}` }),

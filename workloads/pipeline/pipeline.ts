@@ -14,21 +14,28 @@ export interface Assignment {
 
 /** All that the workload knows of the system between its two topics. */
 export interface Pipeline {
-  /** Called once the topics exist. */
-  start(env: Env): Promise<void>;
+  /** Called once the topics exist and the nodes are ready. */
+  start?(env: Env): Promise<void>;
   /** Those that have ended since the last call, each with how long ago it began. */
   checkpoints?(): Promise<(Omit<CheckpointFigures, "atMs"> & { readonly ageMs: number })[]>;
 }
 
-/** What a pipeline must offer for the faults of this workload. Each call rejects when the pipeline cannot do it now. */
-export interface Controls {
-  /** The role of the nodes that run the operators. */
-  readonly workerRole: string;
+/** What a pipeline must offer for the `rescale` fault. Each call rejects when the pipeline cannot do it now. */
+export interface Rescalable {
+  /** The nodes that run the operators. */
+  readonly workers: readonly string[];
+  /** How long it may take to be able to, after another fault. */
+  readonly patienceMs: number;
+  parallelism(): Promise<number>;
+  /** Stops the job at a savepoint, starts it from there with the change, and gives the savepoint's name. */
+  rescale(parallelism: number): Promise<string>;
+}
+
+/** What it must offer for all the faults of this workload. */
+export interface Controls extends Rescalable {
   /** Holds up each record on one node for a short while, and gives how many it has held up in all. */
   slow(node: string, delayMs: number, forMs: number): Promise<number>;
-  parallelism(): Promise<number>;
-  /** Each stops the job at a savepoint, starts it from there with the change, and gives the savepoint's name. */
-  rescale(parallelism: number): Promise<string>;
+  /** Like `rescale`, with other operators for the change. */
   upgrade(): Promise<string>;
 }
 

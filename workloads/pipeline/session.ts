@@ -1,6 +1,6 @@
 import type { Client, Partition } from "../../src/clients/client.js";
 import { UserError } from "../../src/env/errors.js";
-import { sleep } from "../../src/env/wait.js";
+import { sleep, waitUntil } from "../../src/env/wait.js";
 import type { RunContext, Session, Worker } from "../../src/harness/workload.js";
 import type { Completion } from "../../src/history/event.js";
 import { persist } from "../recovery.js";
@@ -12,6 +12,7 @@ import { write } from "./writer.js";
 
 const PROBE_MS = 400;
 const WAIT_MS = 50;
+const FLUSH_AGAIN_MS = 5000;
 const CHECKPOINTS_MS = 500;
 /** How long the output must be still before it counts as whole, so that a last duplicate is not missed. */
 const QUIET_MS = 1000;
@@ -41,7 +42,8 @@ export class PipelineSession implements Session {
       for (const topic of [input, output]) await client.createTopic(topic, partitions);
     });
     if (made !== undefined) throw new UserError(`cannot create the pipeline's topics: ${made}`);
-    await this.pipeline.start(this.run.env);
+    await this.run.startLateNodes();
+    await this.pipeline.start?.(this.run.env);
     this.watchers = [this.watchOutput(), this.watchCheckpoints()];
   }
 
@@ -68,8 +70,7 @@ export class PipelineSession implements Session {
       ledger.noteInput(record),
     );
     const obstacle = await input.drain(0, () => ledger.stored);
-    const patience = new Patience(run, () => ledger.covered);
-    while (isFlushed && ledger.owed > 0 && !patience.isOver()) await sleep(run.env.clock, WAIT_MS);
+    if (isFlushed) await this.awaitOwedOutputs();
     this.isWatching = false;
     await Promise.all(this.watchers);
 
@@ -136,6 +137,14 @@ export class PipelineSession implements Session {
     }
     await worker.close();
     return error;
+  }
+
+  /** An engine that restarts forgets its watermark, so one flush may not be enough to fire the last windows. */
+  private async awaitOwedOutputs(): Promise<void> {
+    const { run, ledger } = this;
+    const patience = new Patience(run, () => ledger.covered);
+    const isOver = (): boolean => ledger.owed === 0 || patience.isOver();
+    while (!(await waitUntil(run.env.clock, FLUSH_AGAIN_MS, isOver, WAIT_MS))) await this.flush();
   }
 
   private flush(): Promise<string | undefined> {

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { findFaketime } from "../../hosts/tools.js";
-import { cacheFolder } from "../../systems/jars.js";
+import { cacheFolder } from "../../systems/build.js";
+import { goObstacle } from "../../systems/go.js";
 import { javaObstacle, mavenObstacle } from "../../systems/java.js";
 import { ALL_FAULTS, FAULTS } from "../parts/faults.js";
 import { accessFlags, HOSTS, type HostOptions } from "../parts/hosts.js";
@@ -24,8 +25,10 @@ export function register(program: Command): void {
       console.log(`\n--system kafka: ${verdict(java ?? (maven && `${maven}, or give --kafka-home`))}`);
       console.log(`  clock      ${verdict(skew)}`);
       console.log(`  partition  ${verdict(await HOSTS.netns.obstacle({ partitions: true }))} (not on local hosts)`);
-      console.log(`\n--client java: ${verdict(java ?? javac ?? maven)}`);
-      console.log(`\nJars are kept in ${cacheFolder()}`);
+      const compiled = verdict(java ?? javac ?? maven);
+      console.log(`\n--system kafka-streams: ${compiled}\n--system flink: ${compiled}`);
+      console.log(`\n--client java: ${compiled}\n--client franz-go: ${verdict(await goObstacle())}`);
+      console.log(`\nWhat is fetched or built is kept in ${cacheFolder()}`);
     });
   for (const flag of accessFlags()) command.addOption(flag);
 }

@@ -2,11 +2,10 @@ import { countBrokers } from "../../clients/kafkajs/survey.js";
 import { type Address, formatAddress } from "../../env/env.js";
 import { messageOf, UserError } from "../../env/errors.js";
 import { realEnv } from "../../env/real/index.js";
-import type { System } from "../../systems/system.js";
+import { type System, USUAL_REPLICAS } from "../../systems/system.js";
 import { clientSettings } from "./clients.js";
 import type { RunOptions } from "./part.js";
 
-const USUAL_REPLICAS = 3;
 const RECOVERY_MS = 90_000;
 /** A first TLS handshake or login can be slow, and no measurement hangs on it. */
 const SURVEY_TIMEOUTS = { requestTimeoutMs: 10_000, callTimeoutMs: 20_000 };

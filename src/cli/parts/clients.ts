@@ -5,7 +5,7 @@ import { UserError } from "../../env/errors.js";
 import { SYSTEM_FILE } from "../../systems/defined/load.js";
 import { clientBug } from "../catalogue.js";
 import { choiceFlag, decimalFlag } from "../flags.js";
-import { driverClients, javaDriver } from "./drivers.js";
+import { driverClients, franzGoDriver, javaDriver } from "./drivers.js";
 import type { FlagGroup, RunOptions, Setting } from "./part.js";
 import { securityOf } from "./security.js";
 
@@ -23,6 +23,7 @@ const CLIENTS: Record<string, (options: RunOptions, setting: Setting) => OpenCli
   kafkajs: () => openKafkajs,
   java: async ({ clientVersion }, setting) =>
     driverClients(await javaDriver(clientVersion as string | undefined, setting.say), setting),
+  "franz-go": async (_, setting) => driverClients(await franzGoDriver(setting.say), setting),
 };
 
 /** A call may time out on one request, and still have the time to try another node. */

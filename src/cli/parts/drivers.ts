@@ -6,8 +6,11 @@ import type { Setting } from "./part.js";
 
 /** Clients in other processes. They are loaded on demand, since most runs use none. */
 
-const JAVA_SOURCES = fileURLToPath(new URL("../../../../drivers/java", import.meta.url));
 const GSON = "com.google.code.gson:gson:2.11.0";
+
+export function driverFolder(name: string): string {
+  return fileURLToPath(new URL(`../../../../drivers/${name}`, import.meta.url));
+}
 
 export async function driverClients(argv: readonly string[], setting: Setting): Promise<OpenClient> {
   const { giveUp } = setting;
@@ -27,8 +30,14 @@ export async function javaDriver(version: string | undefined, say: Setting["say"
   const obstacle = await javaObstacle();
   if (obstacle) throw new UserError(`--client java cannot run here: ${obstacle}`);
   const maven = [`org.apache.kafka:kafka-clients:${version ?? KAFKA_VERSION}`, GSON, SIMPLE_LOGGER.maven];
-  const jars = await resolveJars({ maven, sources: JAVA_SOURCES }, say);
+  const jars = await resolveJars({ maven, sources: driverFolder("java") }, say);
   const logging = [...SIMPLE_LOGGER.flags, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"];
   const memory = ["-Xmx1g", "-XX:+ExitOnOutOfMemoryError"];
   return ["java", ...memory, ...LIGHT_JVM, ...logging, "-cp", join(jars, "*"), "weirtest.Driver"];
+}
+
+/** The same for the franz-go driver. */
+export async function franzGoDriver(say: Setting["say"]): Promise<string[]> {
+  const { buildGoProgram } = await import("../../systems/go.js");
+  return [await buildGoProgram(driverFolder("franz-go"), say)];
 }

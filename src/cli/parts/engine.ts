@@ -6,13 +6,12 @@ import type { JobManagerService, TaskManagerService } from "../../engine/service
 import type { Env } from "../../env/env.js";
 import { UserError } from "../../env/errors.js";
 import { ignore, waitUntil } from "../../env/wait.js";
-import type { FaultTable } from "../../harness/fault.js";
 import { CLIENTS, type Hosts } from "../../hosts/hosts.js";
 import { CONTROL_PORT, JOB_MANAGER, TASK_MANAGER, withEngine } from "../../systems/engine.js";
 import type { System } from "../../systems/system.js";
 import { RpcClient, type Service } from "../../wire/rpc.js";
 import { engineBug } from "../engine-bugs.js";
-import type { PipelineOptions } from "./pipeline.js";
+import type { PipelineOptions, PipelinePart } from "./pipeline.js";
 import { securityOf } from "./security.js";
 
 const CALL_TIMEOUT_MS = 1000;
@@ -69,7 +68,7 @@ export function builtinEngine(
   assignment: Assignment,
   broker: System,
   hosts: Hosts,
-): { system: System; pipeline: Pipeline; faults: FaultTable } {
+): PipelinePart {
   const { tls, sasl } = securityOf(options);
   if (tls || sasl)
     throw new UserError("the built-in engine speaks neither TLS nor SASL; give --pipeline, or a plain listener");
@@ -77,17 +76,19 @@ export function builtinEngine(
   const job = { ...assignment, guarantee: options.guarantee ?? "exactly-once" };
   const { parallelism } = options;
   const system = withEngine(broker, { job, settings, taskManagers, parallelism, bug: engineBug(options.bug) });
-  const remote = new RemoteEngine(hosts, settings.timeoutMs, system.startTimeoutMs);
+  const workers = system.nodes.filter(({ role }) => role === TASK_MANAGER).map(({ name }) => name);
+  const remote = new RemoteEngine(workers, hosts, settings.timeoutMs, system.startTimeoutMs);
   return { system, pipeline: remote, faults: pipelineFaults(remote) };
 }
 
 /** The built-in engine, as the harness reaches it. */
 class RemoteEngine implements Pipeline, Controls {
-  readonly workerRole = TASK_MANAGER;
+  readonly patienceMs = 15_000;
   private env!: Env;
   private readonly clients = new Map<string, unknown>();
 
   constructor(
+    readonly workers: readonly string[],
     private readonly hosts: Hosts,
     private readonly checkpointTimeoutMs: number,
     private readonly startTimeoutMs: number,

@@ -2,13 +2,14 @@ import { Option } from "commander";
 import { GUARANTEES, type Guarantee, JOBS, type JobName } from "../../../checkers/pipeline/contract.js";
 import type { InputShape } from "../../../workloads/pipeline/generator.js";
 import { pipelineWorkload } from "../../../workloads/pipeline/index.js";
-import { assignmentOf } from "../../../workloads/pipeline/pipeline.js";
+import { assignmentOf, type Pipeline } from "../../../workloads/pipeline/pipeline.js";
 import { UserError } from "../../env/errors.js";
 import type { System } from "../../systems/system.js";
 import { choiceFlag, decimalFlag, numberFlag, pairsFlag } from "../flags.js";
 import { builtinEngine } from "./engine.js";
 import { ownPipeline } from "./own-pipeline.js";
 import type { RunOptions } from "./part.js";
+import { definedPipeline } from "./processor.js";
 import type { Stage, WorkloadPart } from "./workloads.js";
 
 interface PipelineFlags {
@@ -21,7 +22,15 @@ interface PipelineFlags {
   readonly engine?: Readonly<Record<string, string>>;
 }
 
-export type PipelineOptions = RunOptions & PipelineFlags & InputShape & { readonly parallelism: number };
+export type PipelineOptions = RunOptions &
+  PipelineFlags &
+  InputShape &
+  Required<Pick<PipelineFlags, "job" | "parallelism">>;
+
+/** What lies between the two topics. */
+export interface PipelinePart extends Omit<WorkloadPart, "workload"> {
+  readonly pipeline: Pipeline;
+}
 
 /** Not given to the flags themselves, so that one which is given to another workload can be told. */
 const DEFAULTS = { job: "keyed", batch: 5, hotShare: 0.3, parallelism: 2 } as const;
@@ -39,7 +48,7 @@ export function pipelineFlags(): Option[] {
       16,
     ),
     new Option("--pipeline <command>", "test this program instead of the built-in engine"),
-    choiceFlag("--guarantee <name>", withDefault("the built-in engine's mode", GUARANTEES[0]), GUARANTEES),
+    choiceFlag("--guarantee <name>", withDefault("the engine's mode", GUARANTEES[0]), GUARANTEES),
     pairsFlag("--engine <key=value>", "a setting of the built-in engine; may be repeated"),
   ];
 }
@@ -49,10 +58,15 @@ export function refusePipelineFlags(options: RunOptions): void {
   if (given) throw new UserError(`${given.long} is for the pipeline workload; add --workload pipeline`);
 }
 
-export function makePipeline(given: RunOptions, broker: System, stage: Stage): WorkloadPart {
+export async function makePipeline(given: RunOptions, broker: System, stage: Stage): Promise<WorkloadPart> {
   const options = { ...DEFAULTS, ...given } as PipelineOptions;
-  const assignment = assignmentOf(options.job ?? DEFAULTS.job, stage.prefix);
-  const make = options.pipeline === undefined ? builtinEngine : ownPipeline;
-  const { pipeline, ...added } = make(options, assignment, broker, stage.hosts);
+  const assignment = assignmentOf(options.job, stage.prefix);
+  if (stage.processor && options.pipeline !== undefined) {
+    throw new UserError(`--system ${options.system} is a pipeline already, so it cannot go with --pipeline`);
+  }
+  const processor = stage.processor ?? ownPipeline(options, stage);
+  const { pipeline, ...added } = processor
+    ? await definedPipeline(processor, options, assignment, broker, stage.hosts)
+    : builtinEngine(options, assignment, broker, stage.hosts);
   return { workload: pipelineWorkload(options, assignment, pipeline), ...added };
 }

@@ -7,6 +7,7 @@ import { UserError } from "../../env/errors.js";
 import type { FaultTable } from "../../harness/fault.js";
 import type { Workload } from "../../harness/workload.js";
 import type { Hosts } from "../../hosts/hosts.js";
+import type { Defined } from "../../systems/defined/system.js";
 import type { System } from "../../systems/system.js";
 import { choiceFlag, decimalFlag, numberFlag } from "../flags.js";
 import type { FlagGroup, RunOptions, Setting } from "./part.js";
@@ -25,6 +26,8 @@ export interface Stage extends Setting {
   /** Not yet set up. */
   readonly hosts: Hosts;
   readonly prefix: string;
+  /** The system under test, when that runs beside the broker. */
+  readonly processor?: Defined;
 }
 
 type Maker = (options: RunOptions, broker: System, stage: Stage) => WorkloadPart | Promise<WorkloadPart>;

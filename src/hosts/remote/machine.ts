@@ -38,11 +38,6 @@ export interface Script {
 /** A failure that is worth another try. */
 export class ConnectionLost extends UserError {}
 
-/** One word for a POSIX shell, whatever it holds. */
-export function quote(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 export function failure(machine: Machine, { purpose }: Script, cause: string): UserError {
   return new UserError(`cannot ${purpose} on ${machine.name}: ${cause.trim() || "it failed without a word"}`);
 }

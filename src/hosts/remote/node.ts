@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
+import { quote } from "../../env/shell.js";
 import { sleep } from "../../env/wait.js";
 import type { Command, HostsRequest, ProcessState, Program } from "../hosts.js";
 import { lastLinesOf } from "../logs.js";
@@ -8,7 +9,7 @@ import { checkPaths, modeOf } from "../node-folder.js";
 import { knock, TIMED_OUT } from "../probe.js";
 import { DIST } from "../supervisor/client.js";
 import { faketimeEnv, formatClockOffset } from "../tools.js";
-import { clock, type Machine, quote, type Script } from "./machine.js";
+import { clock, type Machine, type Script } from "./machine.js";
 import * as scripts from "./scripts.js";
 import { Shell } from "./shell.js";
 import { downloadLog, downloadPaths, upload } from "./transfer.js";

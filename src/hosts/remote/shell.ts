@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { quote } from "../../env/shell.js";
 import { type Deferred, deferred, ignore } from "../../env/wait.js";
-import { type Channel, ConnectionLost, failure, type Machine, persist, quote, type Script } from "./machine.js";
+import { type Channel, ConnectionLost, failure, type Machine, persist, type Script } from "./machine.js";
 
 interface Answer {
   readonly status: number;

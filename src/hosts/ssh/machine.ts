@@ -1,7 +1,8 @@
 import type { Client, ClientChannel } from "ssh2";
 import { messageOf, UserError } from "../../env/errors.js";
+import { quote } from "../../env/shell.js";
 import { ignore } from "../../env/wait.js";
-import { type Channel, ConnectionLost, type Machine, quote } from "../remote/machine.js";
+import { type Channel, ConnectionLost, type Machine } from "../remote/machine.js";
 import { logIn } from "./login.js";
 import { type Access, formatTarget, type Target } from "./target.js";
 

@@ -88,11 +88,11 @@ const commands = {
     if (!child) return undefined;
     if (!child.variables.FAKETIME_TIMESTAMP_FILE) return realClock(child.variables.WEIRTEST_CLOCK_FILE).wallMs();
     if (!groupHasLoaded(child.pid, "libfaketime")) return undefined;
-    const { code, output } = await runTool(["date", "+%s%3N"], "", child.variables);
+    const { code, output } = await runTool(["date", "+%s%3N"], { variables: child.variables });
     return code === 0 ? Number(output) : undefined;
   },
 
-  run: ({ argv, input }: { argv: readonly string[]; input?: string }) => runTool(argv, input),
+  run: ({ argv, input }: { argv: readonly string[]; input?: string }) => runTool(argv, { input }),
   route: ({ from, to, target }: { from: string; to: string; target: Address }) => proxy.route(from, to, target),
   setCuts: async (cuts: readonly Cut[]) => proxy.setCuts(cuts),
   probe: ([from, to]: Cut) => proxy.probe(from, to),

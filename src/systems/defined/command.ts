@@ -1,3 +1,4 @@
+import { quote } from "../../env/shell.js";
 import type { Command } from "../../hosts/hosts.js";
 import type { Role } from "./schema.js";
 
@@ -23,8 +24,4 @@ export function commandOf(role: Role, fill: Fill): Command {
     files: fillAll("files"),
     logs: role.logs.map((path) => fill("logs", path)),
   };
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -8,11 +8,14 @@ import type { Role } from "./schema.js";
 
 const ANSWER_TIMEOUT_MS = 5000;
 const STAYS_OPEN_MS = 500;
+/** A program that ends this soon was never going to work, and deserves its error rather than a verdict. */
+const FALSE_START_MS = 1000;
 const LOG_LINES = 1000;
 /** A starting JVM needs the processor more than it needs questions. */
 const RETRY_MS = 200;
 
-export type Readiness = NonNullable<Role["ready"]>;
+/** `alive` is for a stream processor that gives no rule. */
+export type Readiness = NonNullable<Role["ready"]> | "alive";
 
 export async function isReady(
   env: Env,
@@ -22,6 +25,7 @@ export async function isReady(
   brokerCount: number,
 ): Promise<boolean> {
   const at = (port: string): Address => site.address(CLIENTS, node, port);
+  if (rule === "alive") return sleep(env.clock, FALSE_START_MS).then(() => true);
   let ready: boolean;
   if (rule === "kafka") ready = await servesKafka(env, at(KAFKA_PORT), brokerCount);
   else if ("tcp" in rule) ready = await staysOpen(env, at(rule.tcp));

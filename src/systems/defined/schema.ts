@@ -19,7 +19,10 @@ const ready = z.union(
 );
 
 const role = z.strictObject({
-  count: z.int().min(1).max(32).default(1).describe("How many nodes have this role."),
+  count: z
+    .union([z.int().min(1).max(32), z.literal("parallelism")], "expected a number from 1 to 32, or parallelism")
+    .default(1)
+    .describe("How many nodes have this role. In a pipeline, parallelism stands for the value of --parallelism."),
   ports: z
     .array(name)
     .default([])
@@ -36,6 +39,7 @@ const role = z.strictObject({
   jars: z
     .strictObject({
       maven: z.array(z.string()).min(1).describe("Artifacts, as group:artifact:version."),
+      local: z.string().optional().describe("A folder whose jars join them."),
       sources: z.string().optional().describe("A folder of Java sources to compile against them."),
     })
     .optional()
@@ -44,11 +48,22 @@ const role = z.strictObject({
   logs: z.array(z.string()).default([]).describe("Files or folders to keep, beside the node's output."),
 });
 
+const pipeline = z.strictObject({
+  broker: z.string().min(1).default("kafka").describe("What it runs beside: kafka, builtin, or a system file."),
+  jobs: z.array(name).min(1).optional().describe("The values of --job that it can do. The default is all."),
+  guarantees: z
+    .array(name)
+    .default([])
+    .describe("The values of --guarantee that it can give. The first is the default."),
+  control: name.optional().describe("The port on which one node reports checkpoints and rescales the job."),
+});
+
 const definition = z
   .strictObject({
     $schema: z.string().optional(),
     version: z.literal(1, "this weirtest reads version 1").describe("The version of this format."),
     settings: z.record(z.string(), text).default({}).describe("Values for the templates, which --set overrides."),
+    pipeline: pipeline.optional().describe("Makes this a stream processor, whose roles run beside a broker."),
     roles: z.record(name, role).describe("The kinds of node, by name."),
     replicationFactor: z.int().min(1).optional().describe("For the run's topics. The default is 3, or every broker."),
     startTimeout: seconds.default(120).describe("Seconds that the nodes may take to be ready."),

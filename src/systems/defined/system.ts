@@ -1,13 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { formatAddress } from "../../env/env.js";
 import { messageOf, UserError } from "../../env/errors.js";
 import type { Command, NodeSpec, Site } from "../../hosts/hosts.js";
+import { beside, brokersFrom } from "../beside.js";
 import { resolveJars } from "../jars.js";
-import { KAFKA_PORT, type System } from "../system.js";
+import { KAFKA_PORT, type System, USUAL_REPLICAS } from "../system.js";
 import { commandOf, type Fill } from "./command.js";
+import { nodesOf, problemsOf, readinessOf, withPort } from "./nodes.js";
 import { isReady, type Readiness } from "./ready.js";
-import { type Definition, invalidDefinition, parseDefinition, type Role } from "./schema.js";
+import { type Definition, invalidDefinition, type Role } from "./schema.js";
 import { render, type Settings, type View } from "./template.js";
 
 export interface DefinitionContext {
@@ -17,20 +20,63 @@ export interface DefinitionContext {
   readonly baseFolder: string;
   /** Overrides its settings. */
   readonly set: Settings;
+  /** Whether the hosts keep all nodes on one machine. */
+  readonly hasSharedFolder?: boolean;
   say(message: string): void;
 }
 
-const USUAL_REPLICAS = 3;
+export interface Defined {
+  readonly definition: Definition;
+  readonly context: DefinitionContext;
+}
+
+/** What a stream processor is asked to do. Each field is a placeholder. */
+export interface Task {
+  readonly job: string;
+  readonly input: string;
+  readonly output: string;
+  readonly partitions: number;
+  readonly parallelism: number;
+  readonly guarantee?: string;
+}
+
+type Nodes = Omit<System, "replicationFactor">;
+
 const NO_ADDRESS = { host: "", port: 0 };
 const NOWHERE: Site = { listenAddress: () => NO_ADDRESS, address: () => NO_ADDRESS, dataFolder: () => "" };
 
-/** Checks a definition whole, then fetches the jars that it needs. */
-export async function definedSystem(data: unknown, context: DefinitionContext): Promise<System> {
-  const definition = parseDefinition(data, context.source);
-  const { roles } = definition;
+/** Checks a broker's definition whole, then fetches the jars that it needs. */
+export async function definedSystem({ definition, context }: Defined): Promise<System> {
+  if (definition.pipeline) throw new UserError(`${context.source} defines a pipeline, where a broker is needed`);
   const nodes = nodesOf(definition);
-  const brokerCount = nodes.filter(({ ports }) => ports.includes(KAFKA_PORT)).length;
-  const problems = problemsOf(definition, nodes, brokerCount);
+  const replicationFactor =
+    definition.replicationFactor ?? Math.min(USUAL_REPLICAS, withPort(nodes, KAFKA_PORT).length);
+  return { ...(await definedNodes(definition, nodes, context)), replicationFactor };
+}
+
+/** The same for a stream processor. It gives the broker's nodes too. */
+export async function definedProcessor({ definition, context }: Defined, broker: System, task: Task): Promise<System> {
+  const nodes = nodesOf(definition, task.parallelism);
+  const namesOf = ({ name, role }: NodeSpec): string[] => [name, role];
+  const taken = broker.nodes.flatMap(namesOf);
+  const twin = nodes.find((node) => namesOf(node).some((name) => taken.includes(name)));
+  if (twin) throw invalidDefinition(context.source, [`roles.${twin.role}: the broker has that name already`]);
+
+  const added = await definedNodes(definition, nodes, context, ({ name }, site) => {
+    const brokers = brokersFrom(name, broker, site).map(({ reached }) => formatAddress(reached));
+    return asText({ ...task, brokers });
+  });
+  return beside(broker, { ...added, lateNodes: nodes });
+}
+
+async function definedNodes(
+  definition: Definition,
+  nodes: readonly NodeSpec[],
+  context: DefinitionContext,
+  pipelineFor?: (reader: NodeSpec, site: Site) => Settings,
+): Promise<Nodes> {
+  const { roles } = definition;
+  const problems = problemsOf(definition, nodes);
   if (problems.length > 0) throw invalidDefinition(context.source, problems);
 
   const settings = settingsOf(definition, context);
@@ -44,19 +90,22 @@ export async function definedSystem(data: unknown, context: DefinitionContext): 
         throw invalidDefinition(context.source, [`roles.${role}.${field}: ${messageOf(error)}`]);
       }
     };
-  const commandFor = (reader: NodeSpec, site: Site): Command =>
-    commandOf(roles[reader.role], filler(reader.role, { settings, place: { nodes, reader, site, clusterId } }));
+  function commandFor(reader: NodeSpec, site: Site): Command {
+    const place = { nodes, reader, site, clusterId, pipeline: pipelineFor?.(reader, site) };
+    return commandOf(roles[reader.role], filler(reader.role, { settings, place }));
+  }
   // A wrong placeholder should not wait for a download or for the hosts.
-  for (const node of nodes) commandFor(node, NOWHERE);
+  for (const node of nodes)
+    commandFor(node, context.hasSharedFolder ? { ...NOWHERE, sharedFolder: () => "" } : NOWHERE);
 
   const equipment = new Map<string, Pick<Command, "image" | "folders">>();
   for (const [name, role] of Object.entries(roles)) {
     equipment.set(name, await equip(name, role, filler(name, { settings }), context));
   }
 
+  const brokerCount = withPort(nodes, KAFKA_PORT).length;
   return {
     nodes,
-    replicationFactor: definition.replicationFactor ?? Math.min(USUAL_REPLICAS, brokerCount),
     startTimeoutMs: definition.startTimeout * 1000,
     recoveryMs: definition.recoveryTimeout * 1000,
     program(node, site) {
@@ -64,59 +113,25 @@ export async function definedSystem(data: unknown, context: DefinitionContext): 
       return { ...commandFor(reader, site), ...equipment.get(reader.role) };
     },
     isReady: (env, { name, role }, site) =>
-      isReady(env, readinessOf(roles[role]) as Readiness, name, site, brokerCount),
+      isReady(env, readinessOf(roles[role], definition) as Readiness, name, site, brokerCount),
   };
-}
-
-function nodesOf({ roles }: Definition): NodeSpec[] {
-  return Object.entries(roles).flatMap(([role, { count, ports }]) =>
-    Array.from({ length: count }, (_, i) => ({ name: count === 1 ? role : `${role}${i + 1}`, role, ports })),
-  );
-}
-
-function readinessOf({ ready, ports }: Role): Readiness | undefined {
-  return ready ?? (ports.includes(KAFKA_PORT) ? "kafka" : undefined);
-}
-
-function problemsOf({ roles, replicationFactor = 0 }: Definition, nodes: NodeSpec[], brokerCount: number): string[] {
-  const problems = Object.entries(roles).flatMap(([name, role]) =>
-    problemsOfRole(role).map((problem) => `roles.${name}.${problem}`),
-  );
-  const twin = nodes.find(({ name }, i) => nodes.findIndex((other) => other.name === name) !== i);
-  if (twin) problems.push(`roles.${twin.role}: two nodes would be named ${twin.name}`);
-  if (brokerCount === 0) problems.push(`roles: no role has a port named ${KAFKA_PORT}, so clients have nowhere to go`);
-  else if (replicationFactor > brokerCount) problems.push(`replicationFactor: there are only ${brokerCount} brokers`);
-  return problems;
-}
-
-function problemsOfRole(role: Role): string[] {
-  const problems: string[] = [];
-  if (!role.command && !role.image) problems.push("command: give a command, or an image that has one");
-  else if (!role.command && role.prepare) problems.push("prepare: it needs a command to follow it");
-  if (new Set(role.ports).size < role.ports.length) problems.push("ports: a name is there twice");
-  const ready = readinessOf(role);
-  if (!ready) return [...problems, "ready: say how to tell that the node has started"];
-  if (ready !== "kafka" && "log" in ready) {
-    try {
-      new RegExp(ready.log);
-    } catch (error) {
-      problems.push(`ready.log: ${messageOf(error)}`);
-    }
-    return problems;
-  }
-  const port = ready === "kafka" ? KAFKA_PORT : "tcp" in ready ? ready.tcp : ready.http;
-  return role.ports.includes(port) ? problems : [...problems, `ready: the role has no port named ${port}`];
 }
 
 /** A setting that nothing reads would make the user believe in a test that never ran. */
 function settingsOf({ settings, roles }: Definition, { set, source }: DefinitionContext): Settings {
-  const used = [...JSON.stringify(roles).matchAll(/\{\{\s*settings(?:\.([^{}\s]+))?\s*\}\}/g)].map(([, key]) => key);
+  const uses = JSON.stringify(roles).matchAll(/\{\{\s*settings(?:\.([^{}\s]+)|\s[^{}]*)?\s*\}\}/g);
+  const used = [...uses].map(([, key]) => key);
   const takesAny = used.some((key) => key === undefined);
   const known = [...new Set([...Object.keys(settings), ...used])];
   const stray = takesAny ? undefined : Object.keys(set).find((key) => !known.includes(key));
   if (stray !== undefined)
     throw new UserError(`${source} has no setting ${stray}; it has ${known.join(", ") || "none"}`);
-  return Object.fromEntries(Object.entries({ ...settings, ...set }).map(([key, value]) => [key, String(value)]));
+  return asText({ ...settings, ...set });
+}
+
+function asText(values: object): Settings {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([key, value]) => [key, String(value)]));
 }
 
 async function equip(name: string, role: Role, fill: Fill, { source, baseFolder, say }: DefinitionContext) {
@@ -131,8 +146,9 @@ async function equip(name: string, role: Role, fill: Fill, { source, baseFolder,
   );
   if (role.jars) {
     const maven = role.jars.maven.map((coordinates) => fill("jars.maven", coordinates));
+    const local = role.jars.local && localFolder("jars.local", role.jars.local);
     const sources = role.jars.sources && localFolder("jars.sources", role.jars.sources);
-    folders.jars = await resolveJars({ maven, sources }, say);
+    folders.jars = await resolveJars({ maven, local, sources }, say);
   }
   return { image, folders };
 }

@@ -17,11 +17,15 @@ export interface Place {
   readonly reader: NodeSpec;
   readonly site: Site;
   readonly clusterId: string;
+  /** What a stream processor is asked to do. */
+  readonly pipeline?: Settings;
 }
 
 const TAG = /\{\{#each\s+([^\s}]+)(?:\s+"([^"]*)")?\s*\}\}([\s\S]*?)\{\{\/each\}\}|\{\{([^{}]*)\}\}/g;
 const ADDRESS = /^(listen|client|peer)\.([^.]+)(?:\.(host|port))?$/;
-const KNOWN = "node, id, dir, clusterId, listen.PORT, client.PORT, peer.PORT, settings, settings.KEY and #each";
+const ALL_SETTINGS = /^settings(?:\s+"([^"]*)")?$/;
+const KNOWN =
+  "node, id, dir, shared, clusterId, listen.PORT, client.PORT, peer.PORT, pipeline.KEY, settings, settings.KEY and #each";
 
 export function render(template: string, view: View, subject = view.place?.reader): string {
   return template.replace(TAG, (_, role?: string, separator = ",", body = "", name = "") => {
@@ -33,9 +37,10 @@ export function render(template: string, view: View, subject = view.place?.reade
 }
 
 function lookUp(name: string, { settings, place }: View, subject: NodeSpec | undefined): string {
-  if (name === "settings") {
+  const [isAll, separator = "="] = ALL_SETTINGS.exec(name) ?? [];
+  if (isAll) {
     return Object.entries(settings)
-      .map(([key, value]) => `${key}=${value}`)
+      .map((pair) => pair.join(separator))
       .join("\n");
   }
   if (name.startsWith("settings.")) {
@@ -48,6 +53,11 @@ function lookUp(name: string, { settings, place }: View, subject: NodeSpec | und
   if (name === "id") return String(place.nodes.indexOf(subject) + 1);
   if (name === "dir") return place.site.dataFolder(subject.name);
   if (name === "clusterId") return place.clusterId;
+  if (name === "shared") {
+    if (!place.site.sharedFolder) throw new Error("{{shared}} needs local or netns hosts");
+    return place.site.sharedFolder();
+  }
+  if (name.startsWith("pipeline.")) return lookUpInPipeline(name, place.pipeline);
 
   const [, side, port, part] = ADDRESS.exec(name) ?? [];
   if (!side) throw new Error(`{{${name}}} is unknown; the placeholders are ${KNOWN}`);
@@ -57,4 +67,11 @@ function lookUp(name: string, { settings, place }: View, subject: NodeSpec | und
       ? place.site.listenAddress(subject.name, port)
       : place.site.address(side === "client" ? CLIENTS : place.reader.name, subject.name, port);
   return part ? String(address[part as keyof Address]) : formatAddress(address);
+}
+
+function lookUpInPipeline(name: string, pipeline: Settings | undefined): string {
+  if (!pipeline) throw new Error(`{{${name}}} needs a pipeline section in the file`);
+  const key = name.slice("pipeline.".length);
+  if (Object.hasOwn(pipeline, key)) return pipeline[key];
+  throw new Error(`{{${name}}} has no value; this pipeline has ${Object.keys(pipeline).join(", ")}`);
 }

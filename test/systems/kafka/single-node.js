@@ -9,6 +9,7 @@ import { CLIENTS } from "../../../dist/src/hosts/hosts.js";
 import { LocalHosts } from "../../../dist/src/hosts/local.js";
 import { definedSystem } from "../../../dist/src/systems/defined/system.js";
 import { kafkaDefinition } from "../../../dist/src/systems/kafka.js";
+import { parseDefinition } from "../../../src/systems/defined/schema.ts";
 
 export const USERNAME = "tester";
 export const PASSWORD = "s3cret-of-the-test";
@@ -49,7 +50,10 @@ listener.name.sasl.scram-sha-512.sasl.jaas.config=${MODULES}.scram.ScramLoginMod
 `;
   const replication = Object.keys(definition.settings).filter((name) => /replication.factor|isr|insync/.test(name));
   const set = Object.fromEntries(replication.map((name) => [name, "1"]));
-  const system = await definedSystem(definition, { source: "the test", baseFolder: folder, set, say() {} });
+  const system = await definedSystem({
+    definition: parseDefinition(definition, "the test"),
+    context: { source: "the test", baseFolder: folder, set, say() {} },
+  });
 
   const env = realEnv({ folder });
   const hosts = new LocalHosts(join(folder, "logs"));

@@ -1,0 +1,1 @@
+command -v go >/dev/null || install golang-go
