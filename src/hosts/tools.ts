@@ -18,10 +18,13 @@ interface ToolOptions {
 const TIMEOUT_MS = 20_000;
 
 /** Debian leaves the network tools off an ordinary user's path. */
-export const PATH_WITH_SBIN = [process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter);
+export function pathWithSbin(): string {
+  return [process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter);
+}
 
 export function findTool(name: string): string | undefined {
-  return PATH_WITH_SBIN.split(delimiter)
+  return pathWithSbin()
+    .split(delimiter)
     .map((folder) => join(folder, name))
     .find((path) => existsSync(path));
 }
@@ -30,7 +33,7 @@ export function findTool(name: string): string | undefined {
 export function runTool([command, ...args]: readonly string[], options: ToolOptions = {}): Promise<Outcome> {
   const { input = "", variables = process.env, cwd, timeoutMs = TIMEOUT_MS } = options;
   return new Promise((resolve) => {
-    const env = { ...variables, PATH: PATH_WITH_SBIN };
+    const env = { ...variables, PATH: pathWithSbin() };
     const child = spawn(command, args, { env, cwd, timeout: timeoutMs, killSignal: "SIGKILL" });
     let output = "";
     for (const stream of [child.stdout, child.stderr]) {

@@ -77,7 +77,7 @@ test.for([
   [null, "the whole file: expected object"],
   [{ version: 1, roles: { "Bad Name": {} } }, "roles.Bad Name: use small letters"],
   [withBroker({ comand: "x" }), "roles.broker.comand: there is no such field"],
-  [withBroker({ count: "three" }), "roles.broker.count: expected number"],
+  [withBroker({ count: "three" }), "roles.broker.count: expected a number from 1 to 32, or parallelism"],
   [withBroker({ command: undefined }), "roles.broker.command: give a command, or an image"],
   [withBroker({ ports: ["http"], ready: { tcp: "http" } }), "no role has a port named kafka"],
   [withBroker({ ready: { tcp: "admin" } }), "roles.broker.ready: the role has no port named admin"],

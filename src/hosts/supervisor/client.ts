@@ -6,7 +6,7 @@ import { realClock } from "../../env/real/clock.js";
 import { type Deferred, deferred, ignore, withDeadline } from "../../env/wait.js";
 import type { HostsRequest } from "../hosts.js";
 import type { Workspace } from "../ledger.js";
-import { PATH_WITH_SBIN } from "../tools.js";
+import { pathWithSbin } from "../tools.js";
 import type { Commands, Notice } from "./main.js";
 
 const CALL_TIMEOUT_MS = 30_000;
@@ -19,7 +19,7 @@ export const DIST = fileURLToPath(
 
 /** The environment for a Node process of ours. Loading extra certificates would slow each start for nothing. */
 export function leanEnv(): NodeJS.ProcessEnv {
-  return { ...process.env, NODE_EXTRA_CA_CERTS: undefined, NODE_OPTIONS: undefined, PATH: PATH_WITH_SBIN };
+  return { ...process.env, NODE_EXTRA_CA_CERTS: undefined, NODE_OPTIONS: undefined, PATH: pathWithSbin() };
 }
 
 /** The harness's end of the channel to a supervisor. `launcher` is a command that puts it in new namespaces. */
