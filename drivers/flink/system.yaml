@@ -71,12 +71,11 @@ roles:
         - com.google.code.gson:gson:2.11.0
       sources: .
     files:
-      # Flink's RPC wants one address for a node, whoever calls it, so this takes the clients' address.
+      # Flink's RPC knows a node by one address, so nodes call each other where they listen, past any proxy.
       config.yaml: |
-        jobmanager.rpc.address: {{client.rpc.host}}
-        jobmanager.rpc.port: {{client.rpc.port}}
+        jobmanager.rpc.address: {{listen.rpc.host}}
+        jobmanager.rpc.port: {{listen.rpc.port}}
         jobmanager.bind-host: {{listen.rpc.host}}
-        jobmanager.rpc.bind-port: {{listen.rpc.port}}
         blob.server.port: {{listen.blob.port}}
         rest.address: 127.0.0.1
         rest.bind-address: 127.0.0.1
@@ -120,9 +119,9 @@ roles:
     jars: *jars
     files:
       config.yaml: |
-        jobmanager.rpc.address: {{#each jobmanager}}{{client.rpc.host}}{{/each}}
-        jobmanager.rpc.port: {{#each jobmanager}}{{client.rpc.port}}{{/each}}
-        taskmanager.host: {{client.rpc.host}}
+        jobmanager.rpc.address: {{#each jobmanager}}{{listen.rpc.host}}{{/each}}
+        jobmanager.rpc.port: {{#each jobmanager}}{{listen.rpc.port}}{{/each}}
+        taskmanager.host: {{listen.rpc.host}}
         taskmanager.bind-host: {{listen.rpc.host}}
         taskmanager.rpc.port: {{listen.rpc.port}}
         taskmanager.data.port: {{listen.data.port}}
