@@ -16,24 +16,18 @@ cases:
     expect: lost-write
 
   - name: KAFKA-17754
-    run: &late
-      nemesis: wire
-      time-limit: 60
-      fault-interval: 1
-      abort-chance: 0.3
-      client: java
-      transaction-version: 1
-    matrix: &both { system: [kafka, builtin] }
+    run: &late { nemesis: "wire:hold/EndTxn", time-limit: 40, fault-interval: 1, abort-chance: 0.3 }
+    matrix: { system: &both [kafka, builtin], client: [java, franz-go], transaction-version: [1] }
     expect: &broken [G1a, lost-write, torn-transaction]
   - name: KAFKA-17754 with version 2
-    run: { <<: *late, transaction-version: 2 }
-    matrix: *both
+    run: *late
+    matrix: { system: *both, client: [java, franz-go], transaction-version: [2] }
   - name: KAFKA-17754 with kafkajs
-    run: { <<: *late, client: kafkajs }
-    matrix: *both
+    run: *late
+    matrix: { system: *both, transaction-version: [1, 2] }
   - name: KAFKA-17754 with a kafkajs that re-sends
-    run: { <<: *late, client: kafkajs, bug: resend-end-txn }
-    matrix: *both
+    run: { <<: *late, bug: resend-end-txn }
+    matrix: { system: *both, transaction-version: [1, 2] }
     expect: *broken
 
   - name: the abort table
