@@ -127,5 +127,6 @@ roles:
         taskmanager.data.port: {{listen.data.port}}
         {{settings ": "}}
       jvm.options: *jvm
-    command: [java, "@jvm.options", -cp, jars/*, org.apache.flink.runtime.taskexecutor.TaskManagerRunner, --configDir, .]
+    command:
+      [java, "@jvm.options", -cp, jars/*, org.apache.flink.runtime.taskexecutor.TaskManagerRunner, --configDir, .]
     ready: { log: Successful registration at resource manager }

@@ -4,7 +4,6 @@ import { assemble } from "../../dist/src/cli/assemble.js";
 import { withoutSecrets } from "../../dist/src/cli/run-directory.js";
 import { resolveOptions } from "../../dist/src/cli/run-options.js";
 import { simulate } from "../../dist/src/cli/simulate.js";
-import { readSuite } from "../../dist/src/cli/suite/file.js";
 import { ROOT } from "../support/cli.js";
 
 const FILE = { system: join(ROOT, "test/own-system/broker.mjs"), set: { pidFile: "unused" } };
@@ -57,8 +56,4 @@ test("a system that cannot serve before any fault is an error, and no anomaly", 
     }),
   });
   await expect(simulate(resolveOptions({ seed: 1 }), undefined, denied)).rejects.toThrow(/before any fault: denied/);
-});
-
-test("the suite of findings has only flags that exist", () => {
-  expect(readSuite(join(ROOT, "examples/findings.yaml")).cases).toHaveLength(32);
 });

@@ -26,7 +26,9 @@ test("a version 1 file expands to its matrix, with each layer of flags over the 
   expect(cases[4].request.options).toMatchObject({ seed: 9, bug: "no-rewind", consume: "assign" });
 });
 
-test.each([".ci/suite.yaml", "examples/ci/suite.yaml"])("%s is a suite", (file) => {
+const SUITES = [".ci/suite.yaml", "examples/ci/suite.yaml", "examples/findings.yaml", "examples/processors.yaml"];
+
+test.each(SUITES)("%s is a suite", (file) => {
   expect(readSuite(join(ROOT, file)).cases.length).toBeGreaterThan(2);
 });
 

@@ -30,7 +30,7 @@ test("the careless example repeats outputs, and the correct one does not", async
 test("a command that cannot start is an error, with what it said", async () => {
   const { code, stderr } = await run("--nemesis none", "--pipeline", "echo no such class >&2; exit 9");
   expect(code).toBe(3);
-  expect(stderr).toMatch(/the --pipeline command ended at once[\s\S]*no such class/);
+  expect(stderr).toMatch(/pipeline\d did not start \(status 9\)[\s\S]*no such class/);
 });
 
 test("the engine is exactly-once on Apache Kafka", async (context) => {
