@@ -13,14 +13,14 @@ export interface Job {
   /** How many entries have been taken already. */
   readonly skip: number;
   /** Used in turn. */
-  readonly tapes: readonly Int32Array[];
+  readonly tapes: readonly Float64Array[];
   /** Its one cell counts the tapes that have been played, and so may be written again. */
   readonly played: Int32Array;
 }
 
 export type Report =
   /** `oversized` holds the cells if they did not fit a shared tape. */
-  | { readonly kind: "reel"; readonly reel: Reel; readonly oversized?: Int32Array }
+  | { readonly kind: "reel"; readonly reel: Reel; readonly oversized?: Float64Array }
   | { readonly kind: "end"; readonly ending: Ending }
   | { readonly kind: "damage"; readonly cause: string; readonly line: number };
 
@@ -31,7 +31,7 @@ export type Report =
 export async function scanAhead(fd: number, skip: number, taker: EntryTaker): Promise<Ending | undefined> {
   const tapes = Array.from(
     { length: TAPE_COUNT },
-    () => new Int32Array(new SharedArrayBuffer(TAPE_CELLS * Int32Array.BYTES_PER_ELEMENT)),
+    () => new Float64Array(new SharedArrayBuffer(TAPE_CELLS * Float64Array.BYTES_PER_ELEMENT)),
   );
   const job: Job = { fd, skip, tapes, played: new Int32Array(new SharedArrayBuffer(4)) };
   const reader = new TapeReader();

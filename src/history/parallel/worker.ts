@@ -33,7 +33,7 @@ function writerWithRoom(draft: Draft | undefined, position: number): TapeWriter 
   if (writer.length + needed <= TAPE_CELLS && position - tapeStart < BYTES_PER_TAPE) return writer;
   sendTape();
   tapeStart = position;
-  if (needed > TAPE_CELLS) writer = new TapeWriter(new Int32Array(needed));
+  if (needed > TAPE_CELLS) writer = new TapeWriter(new Float64Array(needed));
   return writer;
 }
 

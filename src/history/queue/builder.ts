@@ -87,13 +87,14 @@ export class QueueBuilder implements Sink {
   private invoke(op: number, draft: Draft): void {
     const { table } = this;
     this.addOperation(draft.pollCount === 0 ? 0 : (draft.pollCount << FLAG_BITS) | POLLS | UNANSWERED);
-    for (let i = 0; i < draft.sendCount; i++) {
-      const message = this.sentMessage(draft, i);
+    for (let step = draft.start; step < draft.end; step = draft.next(step)) {
+      if (!draft.isSend(step)) continue;
+      const message = this.sentMessage(draft, step);
       const earlier = table.sender.cells[message];
       if (earlier !== NONE) {
         const first = `line ${this.timeline.invocationLine(earlier)}`;
         throw new Damage(
-          `${describeSend(draft, i)} was already sent on ${first}; each value may be sent to a key once`,
+          `${describeSend(draft, step)} was already sent on ${first}; each value may be sent to a key once`,
         );
       }
       table.sender.cells[message] = op;
@@ -119,42 +120,46 @@ export class QueueBuilder implements Sink {
     const start = this.sendStart.cells[op];
     const end = op + 1 < this.sendStart.length ? this.sendStart.cells[op + 1] : this.sendMessage.length;
     let send = start;
-    for (let i = 0; i < draft.sendCount; i++) {
-      const message = this.sentMessage(draft, i);
+    let listed = 0;
+    for (let step = draft.start; step < draft.end; step = draft.next(step)) {
+      if (!draft.isSend(step)) continue;
+      listed++;
+      const message = this.sentMessage(draft, step);
       while (send < end && this.sendMessage.cells[send] !== message) send++;
       if (send++ >= end) {
         const invocation = `the invocation on line ${this.timeline.invocationLine(op)}`;
-        throw new Damage(`${describeSend(draft, i)} does not match the sends of ${invocation}`);
+        throw new Damage(`${describeSend(draft, step)} does not match the sends of ${invocation}`);
       }
-      const offset = draft.sendOffsets[i];
+      const offset = draft.offset(draft.firstRecord(step));
       if (!isAbsent(offset)) table.reported.cells[message] = table.record(message, offsetOf(offset));
     }
-    if (draft.type === "ok" && draft.sendCount < end - start) {
+    if (draft.type === "ok" && listed < end - start) {
       throw new Damage(`this is ok, but lacks a send of the invocation on line ${this.timeline.invocationLine(op)}`);
     }
   }
 
   private addBatches(op: number, draft: Draft): void {
     const { table } = this;
-    for (let batch = 0, read = 0; batch < draft.batchCount; batch++) {
-      const end = draft.batchEnds[batch];
-      if (read === end) continue;
-      const key = this.keys.id(draft.batchKeys[batch]);
+    for (let step = draft.start, end = step; step < draft.end; step = end) {
+      end = draft.next(step);
+      let read = draft.firstRecord(step);
+      if (draft.isSend(step) || read === end) continue;
+      const key = this.keys.id(draft.key(step));
       this.batchOp.push(op);
       this.batchKey.push(key);
       this.readStart.push(this.readRecord.length);
-      for (; read < end; read++) {
-        const message = table.message(key, draft.readValues[read]);
-        this.readRecord.push(table.record(message, offsetOf(draft.readOffsets[read])));
+      for (; read < end; read += 2) {
+        const message = table.message(key, draft.value(read));
+        this.readRecord.push(table.record(message, offsetOf(draft.offset(read))));
       }
     }
   }
 
   private sentMessage(draft: Draft, send: number): number {
-    return this.table.message(this.keys.id(draft.sendKeys[send]), draft.sendValues[send]);
+    return this.table.message(this.keys.id(draft.key(send)), draft.value(draft.firstRecord(send)));
   }
 }
 
 function describeSend(draft: Draft, send: number): string {
-  return `value ${show(draft.sendValues[send])} for key ${show(draft.sendKeys[send])}`;
+  return `value ${show(draft.value(draft.firstRecord(send)))} for key ${show(draft.key(send))}`;
 }

@@ -167,10 +167,9 @@ export class Scanner {
     if (bytes[pos] === CLOSE_BRACE) return pos + 1;
     do {
       pos = this.polledKey(pos);
-      const key = this.datum;
+      draft.beginBatch(this.datum);
       pos = this.records(pos);
       if (pos === DECLINE) return DECLINE;
-      draft.endBatch(key);
       if (bytes[pos] === CLOSE_BRACE) return pos + 1;
       pos = this.separator(pos);
     } while (pos !== DECLINE);
