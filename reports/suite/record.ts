@@ -7,7 +7,7 @@ export const SUITE_FORMAT = "weirtest-suite-result";
 export const SUITE_VERSION = 1;
 
 /** Only the first is green. "skipped" follows a failure under --fail-fast; "not-run" is for want of time. */
-export const STATUSES = ["passed", "failed", "crashed", "unknown", "not-run", "skipped"] as const;
+const STATUSES = ["passed", "failed", "crashed", "unknown", "not-run", "skipped"] as const;
 
 const CASE = z.object({
   name: z.string(),

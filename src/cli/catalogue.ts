@@ -25,7 +25,7 @@ const LONG_PAUSES = {
 /** The fault outlasts a send's retries, and the transaction outlasts both, so that it ends by its own abort. */
 const PATIENT_TRANSACTIONS = { faultInterval: 7, transactionTimeout: 10 };
 
-export const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
+const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
   "stale-stable-offset": {
     modelledOn: "Jepsen, Bufstream 0.1.0, #1",
     mechanism: "A restarted agent serves a cached last stable offset and high watermark",
@@ -102,7 +102,7 @@ export const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
   },
 };
 
-export const CLIENT_BUGS: Readonly<Record<ClientBug | "no-rewind", Bug>> = {
+const CLIENT_BUGS: Readonly<Record<ClientBug | "no-rewind", Bug>> = {
   "resend-end-txn": {
     modelledOn: "KAFKA-17754",
     mechanism: "The client re-sends EndTxn under the same epoch, and the late first copy ends a later transaction",

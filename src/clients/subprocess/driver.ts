@@ -8,7 +8,7 @@ import { deferred, ignore } from "../../env/wait.js";
 
 /** The program behind the client protocol, which docs/client-protocol.md describes. One serves a whole run. */
 
-export const PROTOCOL_VERSION = 1;
+const PROTOCOL_VERSION = 1;
 
 const GREETING_TIMEOUT_MS = 120_000;
 const TAIL_CHARACTERS = 1500;

@@ -1,7 +1,7 @@
 import { Damage, type Datum, type Fields, isList } from "../datum.js";
 import { BACKSLASH, byteSet, CLOSE_BRACE, CONTROLS, NEWLINE, NINE, QUOTE, ZERO } from "./ascii.js";
 
-export const MAX_DEPTH = 256;
+const MAX_DEPTH = 256;
 
 /** The bytes ran out in the middle of an event. */
 export class Incomplete extends Error {}

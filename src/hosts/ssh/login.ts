@@ -19,7 +19,7 @@ const HOST_KEY_ALGORITHMS: readonly ServerHostKeyAlgorithm[] = [
   "rsa-sha2-256",
 ];
 
-export async function loadSsh2(): Promise<typeof import("ssh2")> {
+async function loadSsh2(): Promise<typeof import("ssh2")> {
   return (await optional("ssh2", import("ssh2"))).default;
 }
 
