@@ -4,17 +4,6 @@ name: findings
 defaults:
   system: kafka
 cases:
-  - name: safe settings
-    run: { time-limit: 40, rate: 50 }
-    matrix:
-      client: [kafkajs, java]
-      workload: [queue, abort]
-      nemesis: [pause, kill, clock, partition, wire]
-
-  - name: acks from the leader alone
-    run: { acks: "1", transactions: false, nemesis: "partition:leader/broker", fault-interval: 30, time-limit: 45 }
-    expect: lost-write
-
   - name: KAFKA-17754
     run: &late { nemesis: "wire:hold/EndTxn", time-limit: 40, fault-interval: 1, abort-chance: 0.3 }
     matrix: { system: &both [kafka, builtin], client: [java, franz-go], transaction-version: [1] }
@@ -29,6 +18,20 @@ cases:
     run: { <<: *late, bug: resend-end-txn }
     matrix: { system: *both, transaction-version: [1, 2] }
     expect: *broken
+
+  - name: safe settings
+    run: { time-limit: 40, rate: 50 }
+    matrix:
+      client: [kafkajs, java]
+      workload: [queue, abort]
+      nemesis: [pause, kill, clock, partition, wire]
+  - name: safe settings with franz-go
+    run: { client: franz-go, nemesis: [all, wire], time-limit: 60, rate: 50 }
+    matrix: { workload: [queue, abort] }
+
+  - name: acks from the leader alone
+    run: { acks: "1", transactions: false, nemesis: "partition:leader/broker", fault-interval: 30, time-limit: 45 }
+    expect: lost-write
 
   - name: the abort table
     run: { client: java, workload: abort, nemesis: none, consume: subscribe, rate: 200, time-limit: 40 }

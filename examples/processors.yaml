@@ -6,13 +6,6 @@ defaults:
   fault-interval: 15
   time-limit: 60
 cases:
-  - name: Flink past the transaction time-out
-    run:
-      system: flink
-      nemesis: kill:taskmanager
-      set: { kafka.sink.transaction.timeout.ms: 5000 }
-    expect: missing-output
-
   - name: Kafka Streams
     run: { system: kafka-streams }
     matrix: &streams-faults
@@ -30,6 +23,16 @@ cases:
     run: { system: flink, guarantee: at-least-once }
     matrix: *flink-faults
     expect: duplicate-output
+
+  # With checkpoints back to back, an outage nearly always meets a transaction that waits for its commit.
+  - name: Flink past the transaction time-out
+    run: &outage
+      system: flink
+      nemesis: partition:taskmanager/broker
+      set: { execution.checkpointing.interval: 100ms, kafka.sink.transaction.timeout.ms: 3000 }
+    expect: missing-output
+  - name: Flink within the transaction time-out
+    run: { <<: *outage, set: { execution.checkpointing.interval: 100ms } }
 
   - name: Flink with unaligned checkpoints
     run:

@@ -33,7 +33,7 @@ export async function assemble(options: RunOptions, setting: Setting, hosts: Hos
   const limitMs = options.timeLimit * 1000;
   const intervalMs = options.faultInterval * 1000;
   return {
-    system,
+    system: options.recoveryTimeout ? { ...system, recoveryMs: options.recoveryTimeout * 1000 } : system,
     hosts,
     workload,
     prefix,

@@ -18,6 +18,12 @@ const RUN_FLAGS: FlagGroup = {
   heading: "Run:",
   flags: () => [
     decimalFlag("--time-limit <seconds>", "how long the workload and the faults run", 0.1, 7 * 86_400).default(20),
+    decimalFlag(
+      "--recovery-timeout <seconds>",
+      "how long the system may take to recover (default: its own)",
+      1,
+      86_400,
+    ),
     numberFlag("--seed <n>", "decides the operations and the faults (default: a new one)", 0, MAX_SEED),
     choiceFlag(
       "--bug <name>",

@@ -28,6 +28,11 @@ test.for([
   await expect(assembling).rejects.toMatchObject({ name: "UserError", message: expect.stringContaining(message) });
 });
 
+test("--recovery-timeout replaces the system's own", async () => {
+  const recoveryMs = async (flags) => (await assemble(resolveOptions(flags), SETTING, {}, "test")).system.recoveryMs;
+  expect([await recoveryMs({}), await recoveryMs({ recoveryTimeout: 90 })]).toEqual([10_000, 90_000]);
+});
+
 test("secret settings stay out of the run directory", () => {
   const set = { "sasl.jaas.config": "x", "ssl.key.password": "x", "ssl.keystore.key": "x", "num.io.threads": "2" };
   expect(withoutSecrets({ set })).toEqual({ set: { "num.io.threads": "2" } });

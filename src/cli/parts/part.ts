@@ -9,6 +9,7 @@ export interface RunOptions {
   readonly client: string;
   readonly bug?: string;
   readonly timeLimit: number;
+  readonly recoveryTimeout?: number;
   readonly rate: number;
   readonly concurrency: number;
   readonly faultInterval: number;

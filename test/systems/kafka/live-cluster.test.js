@@ -10,7 +10,7 @@ let starting;
 let kafka;
 
 beforeEach(async (context) => {
-  needTools(context, "java", "javac", "mvn", "openssl");
+  needTools(context, "java", "javac", "mvn", "go", "openssl");
   starting ??= startSingleNode();
   kafka = await starting;
 });
@@ -46,11 +46,12 @@ test.for([
   ["kafkajs", "SCRAM-SHA-256"],
   ["java", "PLAIN"],
   ["java", "SCRAM-SHA-512"],
+  ["franz-go", "SCRAM-SHA-256"],
 ])("%s logs in with %s over TLS, and no secret is stored", async ([client, mechanism]) => {
   expectCleanRun(await run("sasl", ["--client", client, ...login(mechanism), ...BRIEF]));
 });
 
-test.for(["kafkajs", "java"])("%s shows a certificate of its own", async (client) => {
+test.for(["kafkajs", "java", "franz-go"])("%s shows a certificate of its own", async (client) => {
   const tls = ["--tls-ca", kafka.cert, "--tls-cert", kafka.cert, "--tls-key", kafka.key];
   expectCleanRun(await run("mutual", ["--client", client, ...tls, ...BRIEF]));
 });
@@ -71,9 +72,12 @@ const HOLD_END_TXN = [
   ..."--time-limit 12 --consume assign --rate 300 --abort-chance 0.5".split(" "),
 ];
 
-test.for(["java", "kafkajs"])("a late EndTxn does no harm with %s, where Kafka has version 2", async (client) => {
-  expectValid(await run("kafka", ["--client", client, ...HOLD_END_TXN]));
-});
+test.for(["java", "kafkajs", "franz-go"])(
+  "a late EndTxn does no harm with %s, where Kafka has version 2",
+  async (client) => {
+    expectValid(await run("kafka", ["--client", client, ...HOLD_END_TXN]));
+  },
+);
 
 test("a late EndTxn does harm once kafkajs re-sends it as Java does", async () => {
   const { result } = await run("kafka", ["--bug", "resend-end-txn", ...HOLD_END_TXN]);

@@ -1,0 +1,44 @@
+import { beforeEach, expect, test } from "vitest";
+import { needTools } from "../../support/tools.js";
+import { expectValid, forbidden, runJson } from "../kafka/runs.js";
+
+beforeEach((context) => needTools(context, "java", "javac", "mvn", "ip", "iptables"));
+
+const run = (flags) => runJson(flags.trim().split(/\s+/));
+const healed = ({ pipeline }) => new Set(pipeline.recoveries.map(({ fault }) => fault));
+
+test("Kafka Streams is exactly-once under a kill, a pause and a partition", async () => {
+  const outcome = await run(`--system kafka-streams --time-limit 30
+    --nemesis kill:streams,pause:streams,partition:streams/broker`);
+  expectValid(outcome);
+  expect(outcome.result.pipeline.guarantee).toBe("exactly-once");
+  expect(healed(outcome.result)).toEqual(new Set(["kill", "pause", "partition"]));
+});
+
+test("Flink's windows are exactly-once with unaligned checkpoints, through a rescale and a lost job manager", async () => {
+  const outcome = await run(`--system flink --job window --time-limit 35
+    --set execution.checkpointing.unaligned.enabled=true --set job.record-delay-ms=5
+    --nemesis rescale,kill:jobmanager,pause:taskmanager,partition:taskmanager/jobmanager`);
+  expectValid(outcome);
+  const { guarantee, checkpoints } = outcome.result.pipeline;
+  expect(guarantee).toBe("exactly-once");
+  expect(healed(outcome.result)).toEqual(new Set(["rescale", "kill", "pause", "partition"]));
+  expect(checkpoints.filter(({ completed }) => completed).map(({ kind }) => kind)).toContain("unaligned");
+});
+
+// A long interval leaves work to do again whenever the kill comes.
+test.for([
+  ["kafka-streams", "streams", "commit.interval.ms=30000"],
+  ["flink", "taskmanager", "execution.checkpointing.interval=10s"],
+])("%s repeats outputs after a kill in at-least-once mode", async ([system, role, interval]) => {
+  const { result } = await run(`--system ${system} --job pass-through --guarantee at-least-once --set ${interval}
+    --nemesis kill:${role} --time-limit 10`);
+  expect(forbidden(result)).toContain("duplicate-output");
+  expect(result.pipeline.guarantee).toBe("at-least-once");
+});
+
+test("Flink loses output in an outage that is longer than its sink's transaction time-out", async () => {
+  const { result } = await run(`--system flink --nemesis partition:taskmanager/broker --seed SEED --time-limit 35
+    --set execution.checkpointing.interval=10ms --set kafka.sink.transaction.timeout.ms=3000 --recovery-timeout 25`);
+  expect(forbidden(result)).toContain("missing-output");
+});
