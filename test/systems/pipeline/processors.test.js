@@ -38,7 +38,8 @@ test.for([
 });
 
 test("Flink loses output in an outage that is longer than its sink's transaction time-out", async () => {
-  const { result } = await run(`--system flink --nemesis partition:taskmanager/broker --seed SEED --time-limit 35
-    --set execution.checkpointing.interval=10ms --set kafka.sink.transaction.timeout.ms=3000 --recovery-timeout 25`);
+  const { result } = await run(`--system flink --time-limit 40 --fault-interval 15
+    --nemesis partition:taskmanager1/broker,partition:taskmanager2/broker,partition:broker/taskmanager
+    --set execution.checkpointing.interval=10ms --set kafka.sink.transaction.timeout.ms=2000 --recovery-timeout 25`);
   expect(forbidden(result)).toContain("missing-output");
 });
