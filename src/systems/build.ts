@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { messageOf, UserError } from "../env/errors.js";
 import { findTool, runTool } from "../hosts/tools.js";
 
@@ -75,7 +76,9 @@ export async function runBuildStep({ argv, cwd, purpose }: BuildStep, say: Say):
   const { code, output } = await runTool(argv, { cwd, timeoutMs: TIMEOUT_MS });
   clearInterval(ticker);
   if (code === 0) return;
-  const lines = output.split("\n").filter((line) => !line.startsWith("go: downloading "));
+  const lines = stripVTControlCharacters(output)
+    .split("\n")
+    .filter((line) => !line.startsWith("go: downloading "));
   const late = elapsedMs() >= TIMEOUT_MS ? " in time" : "";
   throw new UserError(`${tool} could not ${purpose}${late}:\n  ${lines.slice(0, OUTPUT_LINES).join("\n  ")}`);
 }
