@@ -63,7 +63,7 @@ export const wire: Fault<WireAction> = {
         const client = await withDeadline(env.clock, FIRST_HIT_TIMEOUT_MS, "wire", firstHit.promise).catch(() => {
           throw new NoEffectError(`no client sent ${action.api} within ${FIRST_HIT_TIMEOUT_MS} ms`);
         });
-        return `the proxy caught a ${action.api} from ${client}`;
+        return `the proxy caught one ${action.api} request from ${client}`;
       },
       async heal() {
         proxy.treat = undefined;
