@@ -124,7 +124,7 @@ export class QueueBuilder implements Sink {
     for (let step = draft.start; step < draft.end; step = draft.next(step)) {
       if (!draft.isSend(step)) continue;
       listed++;
-      const message = this.sentMessage(draft, step);
+      const message = this.sentMessage(draft, step, send < end ? this.sendMessage.cells[send] : NONE);
       while (send < end && this.sendMessage.cells[send] !== message) send++;
       if (send++ >= end) {
         const invocation = `the invocation on line ${this.timeline.invocationLine(op)}`;
@@ -155,8 +155,10 @@ export class QueueBuilder implements Sink {
     }
   }
 
-  private sentMessage(draft: Draft, send: number): number {
-    return this.table.message(this.keys.id(draft.key(send)), draft.value(draft.firstRecord(send)));
+  private sentMessage(draft: Draft, send: number, guess = NONE): number {
+    const key = this.keys.id(draft.key(send));
+    const value = draft.value(draft.firstRecord(send));
+    return guess !== NONE && this.table.isMessage(guess, key, value) ? guess : this.table.message(key, value);
   }
 }
 

@@ -35,6 +35,11 @@ export class RecordTable {
     return this.key.push(key);
   }
 
+  /** Quicker than `message` for a caller that has a guess. It may say no to a right one. */
+  isMessage(guess: number, key: number, value: Datum): boolean {
+    return Number.isInteger(value) && this.code.cells[guess] === value && this.key.cells[guess] === key;
+  }
+
   record(message: number, offset: number): number {
     const first = this.firstRecord.cells[message];
     if (first !== NONE) return this.recordOffset.cells[first] === offset ? first : this.extra(message, offset);

@@ -1,8 +1,14 @@
 /** Growable typed arrays. Two classes rather than one generic, so that each `push` sees one kind of array. */
 
 const FIRST_CAPACITY = 16;
-/** Room that is never written to takes no memory, so a large factor costs little and saves copying. */
 const GROWTH = 4;
+const LONG = 2 ** 16;
+const ROOM_WHEN_LONG = 2 ** 22;
+
+/** Room that is never written to takes no memory, so large steps cost little and save copying. */
+function capacityAfter(length: number): number {
+  return Math.max(length * GROWTH, length < LONG ? 0 : ROOM_WHEN_LONG);
+}
 
 /** Stands for "no such row" in a column of row numbers. */
 export const NONE = -1;
@@ -23,7 +29,7 @@ export class IntColumn {
   }
 
   private grow(): void {
-    const larger = new Int32Array(this.length * GROWTH);
+    const larger = new Int32Array(capacityAfter(this.length));
     larger.set(this.cells);
     this.cells = larger;
   }
@@ -45,7 +51,7 @@ export class FloatColumn {
   }
 
   private grow(): void {
-    const larger = new Float64Array(this.length * GROWTH);
+    const larger = new Float64Array(capacityAfter(this.length));
     larger.set(this.cells);
     this.cells = larger;
   }
