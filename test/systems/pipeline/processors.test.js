@@ -32,7 +32,7 @@ test.for([
   ["flink", "taskmanager", "execution.checkpointing.interval=10s"],
 ])("%s repeats outputs after a kill in at-least-once mode", async ([system, role, interval]) => {
   const { result } = await run(`--system ${system} --job pass-through --guarantee at-least-once --set ${interval}
-    --nemesis kill:${role} --time-limit 10`);
+    --nemesis kill:${role}1,kill:${role}2 --time-limit 12`);
   expect(forbidden(result)).toContain("duplicate-output");
   expect(result.pipeline.guarantee).toBe("at-least-once");
 });
