@@ -24,15 +24,17 @@ cases:
     matrix: *flink-faults
     expect: duplicate-output
 
-  # With checkpoints back to back, an outage nearly always meets a transaction that waits for its commit.
+  # With slow checkpoints, some transaction is nearly always waiting for its commit when an outage begins.
   - name: Flink past the transaction time-out
     run: &outage
       system: flink
-      nemesis: partition:taskmanager/broker
-      set: { execution.checkpointing.interval: 100ms, kafka.sink.transaction.timeout.ms: 3000 }
+      nemesis: ["partition:taskmanager1/broker", "partition:taskmanager2/broker", "partition:broker/taskmanager"]
+      time-limit: 48
+      recovery-timeout: 25
+      set: { job.checkpoint-delay-ms: 1000, kafka.sink.transaction.timeout.ms: 3500 }
     expect: missing-output
   - name: Flink within the transaction time-out
-    run: { <<: *outage, set: { execution.checkpointing.interval: 100ms } }
+    run: { <<: *outage, set: { job.checkpoint-delay-ms: 1000 } }
 
   - name: Flink with unaligned checkpoints
     run:

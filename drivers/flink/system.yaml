@@ -17,6 +17,7 @@ settings:
 
   # The job's own. Any key that begins with "kafka.source." or "kafka.sink." is a property of that Kafka client.
   job.record-delay-ms: 0
+  job.checkpoint-delay-ms: 0
   job.remember-watermark: true
   kafka.source.isolation.level: read_committed
   kafka.sink.transaction.timeout.ms: 600000 # The connector's hour is more than a broker allows.
@@ -38,7 +39,7 @@ settings:
   rest.cache.checkpoint-statistics.timeout: 500ms
   web.checkpoints.history: 100
 
-  # The job uses both task managers, and either can carry it alone.
+  # The job spreads over the task managers that have registered, and either can carry it alone.
   taskmanager.numberOfTaskSlots: 8
   taskmanager.load-balance.mode: SLOTS
 

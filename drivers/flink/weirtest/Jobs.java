@@ -39,6 +39,8 @@ public final class Jobs {
       default -> inputs.map(input -> Output.of(input.key(), input));
     };
     outputs.sinkTo(Topics.sink(settings)).uid("sink");
+    int delayMs = settings.number("job.checkpoint-delay-ms");
+    if (delayMs > 0) inputs.filter(new SlowSnapshot(delayMs)).uid("slow-snapshot").disableChaining();
   }
 
   private static KeyedStream<Input, String> read(StreamExecutionEnvironment env, Settings settings) {
