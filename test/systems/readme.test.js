@@ -20,7 +20,7 @@ const EXPECTED = {
   },
   "weirtest run --workload pipeline": { code: 0, says: /^VALID.*exactly-once/s, shorter: "--time-limit 8" },
   "weirtest init": { code: 0, says: /system\.yaml/ },
-  "weirtest check store/latest": { code: 0, says: /^VALID/, after: "weirtest run --time-limit 3 --nemesis kill >&2" },
+  "weirtest check store/latest": { code: 0, says: /^VALID/, before: "weirtest run --time-limit 3 --nemesis kill >&2" },
   "weirtest sim --seeds 1-100": { code: 0, says: /valid/i, shorter: "--seeds 1-4" },
   "weirtest doctor": { code: 0, says: /--system flink/ },
 };
@@ -40,9 +40,9 @@ async function typeIn(line) {
 }
 
 test.for(Object.keys(EXPECTED))("%s", async (command, context) => {
-  const { code, says, tools = [], shorter = "", after = "" } = EXPECTED[command];
+  const { code, says, tools = [], shorter = "", before = "" } = EXPECTED[command];
   needTools(context, ...tools);
-  const outcome = await typeIn([after, `${command} ${shorter}`].filter(Boolean).join(" && "));
+  const outcome = await typeIn([before, `${command} ${shorter}`].filter(Boolean).join(" && "));
   expect(outcome, outcome.stderr).toMatchObject({ code, stdout: expect.stringMatching(says) });
 });
 

@@ -86,14 +86,15 @@ export class TapeReader {
   play(cells: Float64Array, { length, others }: Reel, taker: EntryTaker): void {
     const { draft } = this;
     [draft.cells, draft.others, draft.otherEnd] = [cells, others, 0];
-    for (let at = 0; at < length; at = draft.end) {
+    for (let at = 0; at < length; ) {
       const type = cells[at++] | 0;
       this.line = cells[at++] | 0;
       const position = cells[at++];
-      if (type === WHOLE) {
-        draft.end = at + 1;
-        taker.take(this.datum(cells[at]), this.line, position);
-      } else taker.takeDraft(this.readDraft(type, at), this.line, position);
+      if (type === WHOLE) taker.take(this.datum(cells[at++]), this.line, position);
+      else {
+        taker.takeDraft(this.readDraft(type, at), this.line, position);
+        at = draft.end;
+      }
     }
   }
 
