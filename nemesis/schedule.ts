@@ -1,13 +1,8 @@
 import { UserError } from "../src/env/errors.js";
 import type { Random } from "../src/env/random.js";
 import type { FaultTable } from "../src/harness/fault.js";
-import type { PlannedFault } from "../src/harness/plan.js";
+import type { FaultRequest, PlannedFault } from "../src/harness/plan.js";
 import type { NodeSpec } from "../src/hosts/hosts.js";
-
-export interface FaultRequest {
-  readonly fault: string;
-  readonly target?: string;
-}
 
 export interface ScheduleOptions {
   readonly table: FaultTable;
@@ -55,7 +50,8 @@ export function planFaults(
       )
       .flatMap(({ action }) => action.nodes);
     const action = table[fault].draw({ random, nodes, target, down, transactions });
-    if (action) plan.push({ fault, atMs: Math.floor(atMs), durationMs: Math.floor(durationMs), action, required });
+    if (action)
+      plan.push({ fault, target, atMs: Math.floor(atMs), durationMs: Math.floor(durationMs), action, required });
   }
 
   const turnMs = Math.min(intervalMs, limitMs / (requests.length + 1));

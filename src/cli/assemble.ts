@@ -38,6 +38,7 @@ export async function assemble(options: RunOptions, setting: Setting, hosts: Hos
     workload,
     prefix,
     faultTable,
+    asked: requests,
     faults: planFaults(
       requests,
       { table: faultTable, nodes: system.nodes, transactions, limitMs, intervalMs },

@@ -116,7 +116,8 @@ export class Cluster {
     if (change === this.changes.get(node)) await this.restart(node);
   }
 
-  private async blame(node: string, what: string): Promise<UserError> {
+  /** An error that says what a node did, and quotes the end of its log. */
+  async blame(node: string, what: string): Promise<UserError> {
     const lines = (await this.hosts.logTail(node, LINES_SEARCHED))
       .filter((line) => !STACK_FRAME.test(line))
       .map((line) => line.replaceAll("\t", "  "))

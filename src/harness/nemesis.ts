@@ -2,7 +2,7 @@ import { sleep } from "../env/wait.js";
 import { type Completion, NEMESIS, type Operation } from "../history/event.js";
 import type { HistoryWriter } from "../history/writer.js";
 import { type FaultContext, type FaultTable, NoEffectError } from "./fault.js";
-import type { FaultAction, PlannedFault } from "./plan.js";
+import { type FaultAction, nameOfRequest, type PlannedFault } from "./plan.js";
 
 /** Injects and heals the planned faults, one action at a time, and records each. */
 export async function runNemesis(
@@ -15,16 +15,17 @@ export async function runNemesis(
 ): Promise<void> {
   const active = new Map<number, string>();
   const proven = new Set<string>();
-  const steps = plan.flatMap(({ fault, atMs, durationMs, action, required }, id) => {
+  const steps = plan.flatMap((planned, id) => {
+    const { fault, target, atMs, durationMs, action, required } = planned;
     const injection = table[fault].prepare(context, action);
     const done = (): FaultAction => injection.chosen?.() ?? action;
-    const start = (): Operation => ({ f: `start-${fault}`, value: { id, fault, ...done() } });
+    const start = (): Operation => ({ f: `start-${fault}`, value: { id, fault, target, ...done() } });
     const stop = (): Operation => ({ f: `stop-${fault}`, value: { id, fault, nodes: done().nodes } });
 
     async function inject(): Promise<Completion> {
       try {
         const proof = await injection.apply();
-        proven.add(fault);
+        proven.add(nameOfRequest(planned));
         return { type: "ok", ...start(), proof };
       } catch (error) {
         if (error instanceof NoEffectError) return { type: "fail", ...start(), error: error.message };
@@ -41,7 +42,7 @@ export async function runNemesis(
     }
 
     // A proof can take long. Catching up afterwards would fire faults with no gaps, and past the end of the run.
-    const isMissed = (): boolean => !required && proven.has(fault) && nowMs() > atMs + durationMs;
+    const isMissed = (): boolean => !required && proven.has(nameOfRequest(planned)) && nowMs() > atMs + durationMs;
     return [
       { atMs, operation: start, work: inject, isDue: () => !isMissed() },
       { atMs: atMs + durationMs, operation: stop, work: heal, isDue: () => active.has(id) },

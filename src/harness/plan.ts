@@ -16,8 +16,18 @@ export interface FaultAction {
   readonly [field: string]: Json | undefined;
 }
 
-export interface PlannedFault {
+/** One item of `--nemesis`. */
+export interface FaultRequest {
   readonly fault: string;
+  /** What followed the colon. */
+  readonly target?: string;
+}
+
+export function nameOfRequest({ fault, target }: FaultRequest): string {
+  return target === undefined ? fault : `${fault}:${target}`;
+}
+
+export interface PlannedFault extends FaultRequest {
   readonly atMs: number;
   readonly durationMs: number;
   readonly action: FaultAction;

@@ -10,7 +10,7 @@ import { WireProxy } from "../wire/proxy.js";
 import { Cluster } from "./cluster.js";
 import type { FaultTable, Written } from "./fault.js";
 import { runNemesis } from "./nemesis.js";
-import type { PlannedFault, Schedule } from "./plan.js";
+import { type FaultRequest, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
 import { warmUp } from "./warm-up.js";
 import { runWorker } from "./workers.js";
 import type { EntryPoint, RunContext, Workload } from "./workload.js";
@@ -26,7 +26,10 @@ export interface Test {
   readonly concurrency: number;
   readonly schedule: Schedule;
   readonly faultTable: FaultTable;
+  readonly asked: readonly FaultRequest[];
   readonly faults: readonly PlannedFault[];
+  /** The default faults that this system or these hosts cannot take, each with the reason. */
+  readonly leftOut?: Header["leftOut"];
   readonly prefix: string;
   readonly model: string;
   /** Whether the system or the client is slow over its first requests. */
@@ -47,12 +50,14 @@ export interface RunObserver {
 export async function runTest(parent: Env, test: Test, observer: RunObserver = {}): Promise<void> {
   const env = scope(parent, "run");
   const failure = deferred<never>();
-  const kinds = [...new Set(test.faults.map(({ fault }) => fault))].sort();
+  const kinds = [...new Set(test.asked.map(({ fault }) => fault))].sort();
   const header: Header = {
     format: HISTORY_FORMAT,
     version: HISTORY_VERSION,
     workload: test.workload.name,
     faults: kinds,
+    asked: [...new Set(test.asked.map(nameOfRequest))].sort(),
+    leftOut: test.leftOut,
     options: { model: test.model, ...test.workload.options },
   };
   const history = new HistoryWriter(env, HISTORY_FILE, header, failure.reject);
@@ -149,6 +154,7 @@ function contextOf(
     entryPoints,
     patienceMs: system.recoveryMs + settings.transactionTimeoutMs + skewMs,
     startLateNodes: () => cluster.startLateNodes(),
+    blame: (node, what) => cluster.blame(node, what),
     newProcess: () => processes++,
     openClient: (process, overrides) =>
       test.openClient(env, {

@@ -22,6 +22,8 @@ export interface RunContext {
   readonly patienceMs: number;
   /** Starts the nodes that wait for the workload's topics, and resolves once they are ready. */
   startLateNodes(): Promise<void>;
+  /** An error that says what a node did, and quotes the end of its log. */
+  blame(node: string, what: string): Promise<Error>;
   /** A process number that has not been used. */
   newProcess(): number;
   openClient(process: number, overrides?: Partial<ClientOptions>): Client;

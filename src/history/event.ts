@@ -12,6 +12,10 @@ export interface Header {
   readonly workload: string;
   /** The kinds of fault that were asked for. One that never takes effect makes the verdict unknown. */
   readonly faults: readonly string[];
+  /** The same with their targets, as in `kill:leader`. Each of them must take effect. */
+  readonly asked?: readonly string[];
+  /** What a run would try by default and this one could not, each with the reason. */
+  readonly leftOut?: { readonly [what: string]: string };
   /** What the workload's checker needs to know, such as `model` and `transactions`. */
   readonly options: { readonly [name: string]: Json };
 }

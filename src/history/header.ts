@@ -1,9 +1,9 @@
-import { Damage, type Fields, isFields, isList, show, toJson } from "./datum.js";
+import { Damage, type Datum, entriesOf, type Fields, isFields, isList, show, toJson } from "./datum.js";
 import { type Header, HISTORY_FORMAT, HISTORY_VERSION } from "./event.js";
 
 /** Returns undefined when the first entry of a history is an event rather than a header. */
 export function parseHeader(first: Fields): Header | undefined {
-  const { format, version, workload, faults = [], options = {} } = first;
+  const { format, version, workload, faults = [], asked, leftOut, options = {} } = first;
   if (format === undefined || first.type !== undefined) return undefined;
   if (format !== HISTORY_FORMAT) throw new Damage(`the format is ${show(format)}, not "${HISTORY_FORMAT}"`);
   if (typeof version === "number" && version > HISTORY_VERSION) {
@@ -13,9 +13,26 @@ export function parseHeader(first: Fields): Header | undefined {
   }
   if (version !== HISTORY_VERSION) throw new Damage(`the header's version is ${show(version)}`);
   if (typeof workload !== "string") throw new Damage(`the header's workload must be a name, but is ${show(workload)}`);
-  if (!isList(faults) || !faults.every((fault) => typeof fault === "string")) {
-    throw new Damage(`the header's faults must be a list of names, but are ${show(faults)}`);
-  }
   if (!isFields(options)) throw new Damage(`the header's options must be a map, but are ${show(options)}`);
-  return { format, version, workload, faults, options: toJson(options) as Header["options"] };
+  return {
+    format,
+    version,
+    workload,
+    faults: names(faults, "faults"),
+    ...(asked !== undefined && { asked: names(asked, "asked") }),
+    ...(leftOut !== undefined && { leftOut: reasons(leftOut) }),
+    options: toJson(options) as Header["options"],
+  };
+}
+
+function names(datum: Datum, field: string): string[] {
+  if (isList(datum) && datum.every((name) => typeof name === "string")) return [...datum];
+  throw new Damage(`the header's ${field} must be a list of names, but are ${show(datum)}`);
+}
+
+function reasons(datum: Datum): Record<string, string> {
+  if (isFields(datum) && entriesOf(datum).every(([, why]) => typeof why === "string")) {
+    return toJson(datum) as Record<string, string>;
+  }
+  throw new Damage(`the header's leftOut must map names to reasons, but is ${show(datum)}`);
 }

@@ -28,6 +28,7 @@ const REPLAY = z.strictObject({
   faults: z.array(
     z.strictObject({
       fault: z.string(),
+      target: z.string().optional(),
       atMs: time,
       durationMs: time,
       required: z.boolean().optional(),

@@ -24,7 +24,7 @@ export async function runTrial(
     const unknown = plan?.faults.find(({ fault }) => !Object.hasOwn(test.faultTable, fault));
     if (unknown) throw new UserError(`there is no fault "${unknown.fault}" for the ${options.workload} workload`);
     const schedule = recorded(plan ? replayed(plan.operations) : test.schedule, operations);
-    return watch({ ...test, schedule, faults: plan?.faults ?? test.faults }, world);
+    return watch({ ...test, schedule, ...(plan && { asked: plan.faults, faults: plan.faults }) }, world);
   });
   const events = simulation.history.trimEnd().split("\n");
   const analysis = await analyse(
