@@ -53,6 +53,14 @@ export interface Client {
   close(): Promise<void>;
 }
 
+/** A call that outlived the client's own deadlines. Its outcome is unknown, and says nothing about the system. */
+export class ClientHungError extends Error {
+  /** The checker knows a hang by the start of this text. */
+  constructor(call: string, how: string) {
+    super(`the client hung: ${call} ${how}`);
+  }
+}
+
 export type ClientBug = "resend-end-txn" | "kafkajs-abort-filter" | "kafkajs-sequence-reuse";
 
 /** None of this may reach the run directory. */
