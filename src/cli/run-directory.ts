@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { messageOf, UserError } from "../env/errors.js";
+import { makeWritableFolder } from "../env/real/folders.js";
 import { HISTORY_FILE } from "../harness/run.js";
 import type { RunOptions } from "./parts/part.js";
 
@@ -21,9 +22,9 @@ export function createRunDirectory(folder: string, isDefault: boolean): void {
     throw new UserError(`${folder} already holds a run; give another --out, or remove it first`);
   }
   try {
-    mkdirSync(folder, { recursive: true });
+    makeWritableFolder(folder);
   } catch (error) {
-    throw new UserError(`cannot make the run directory ${folder}: ${messageOf(error)}`);
+    throw new UserError(`cannot write to the run directory ${folder}: ${messageOf(error)}`);
   }
   if (!isDefault) return;
   try {

@@ -1,11 +1,12 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, UserError } from "../env/errors.js";
+import { makeFolder } from "../env/real/folders.js";
 
 /** A reader finds the whole file or none of it. */
 export function save(path: string, text: string): void {
   try {
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     writeFileSync(`${path}.partial`, text);
     renameSync(`${path}.partial`, path);
   } catch (error) {

@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { messageOf, UserError } from "../env/errors.js";
+import { makeFolder } from "../env/real/folders.js";
 import { findTool, runTool } from "../hosts/tools.js";
 
 /** What is fetched or compiled on first use, and kept for later runs. */
@@ -39,7 +40,7 @@ export async function cached(
   if (existsSync(folder)) return folder;
   let scratch: string;
   try {
-    mkdirSync(cacheFolder(), { recursive: true });
+    makeFolder(cacheFolder());
     scratch = mkdtempSync(`${folder}.partial-`);
   } catch (error) {
     throw new UserError(`cannot write to ${cacheFolder()}: ${messageOf(error)}; set WEIRTEST_CACHE to another folder`);

@@ -50,7 +50,7 @@ test("on a live cluster, the user's fault is healed when the run is interrupted"
 test("init writes a system file, and never over another", async () => {
   const cwd = scratch();
   expect((await weirtest(["init"], { cwd })).code).toBe(0);
-  expect(existsSync(/\$schema=(.*)/.exec(read(cwd, "system.yaml"))[1])).toBe(true);
+  expect(read(cwd, "system.yaml")).toContain("version: 1");
   writeFileSync(join(cwd, "system.yaml"), "mine");
   expect(await weirtest(["init"], { cwd })).toMatchObject({
     code: 3,

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { scratch, weirtest } from "../support/cli.js";
 
 const QUICK = { seed: 1, "time-limit": 1, nemesis: "none" };
-const CRASHES = { nemesis: "kill:nobody" };
+const CRASHES = { system: "nobody.yaml" };
 
 async function suite(cases, args = [], cwd = scratch()) {
   writeFileSync(join(cwd, "suite.json"), JSON.stringify({ version: 1, name: "trial", defaults: QUICK, cases }));

@@ -1,9 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import type { Command } from "commander";
 import { messageOf, UserError } from "../../env/errors.js";
 
 const ROOT = new URL("../../../../", import.meta.url);
+const SCHEMA = "node_modules/weirtest/schemas/system.schema.json";
 
 export function register(program: Command): void {
   program
@@ -13,15 +14,23 @@ export function register(program: Command): void {
     .action(init);
 }
 
+/** People commit the file, so it names the schema only by a path that holds in every checkout of their project. */
+function installedSchema(folder: string): string | undefined {
+  for (let above = folder; ; above = dirname(above)) {
+    if (existsSync(join(above, SCHEMA))) return relative(folder, join(above, SCHEMA));
+    if (existsSync(join(above, ".git")) || dirname(above) === above) return undefined;
+  }
+}
+
 function init(file: string): void {
   if (!/\.ya?ml$/.test(file))
     throw new UserError(`init writes YAML, so give a name that ends in .yaml, and not ${file}`);
-  const schema = fileURLToPath(new URL("schemas/system.schema.json", ROOT));
+  const schema = installedSchema(resolve(dirname(file)));
   const example = readFileSync(new URL("examples/systems/kafka.yaml", ROOT), "utf8");
   try {
     writeFileSync(
       file,
-      example.replace(/\$schema=.*/, () => `$schema=${schema}`),
+      example.replace(/^(.*\$schema=).*\n/, (_, start) => (schema ? `${start}${schema}\n` : "")),
       { flag: "wx" },
     );
   } catch (error) {

@@ -9,6 +9,7 @@ import { counted, duration } from "../../../reports/words.js";
 import { messageOf, UserError } from "../../env/errors.js";
 import { decimalFlag } from "../flags.js";
 import { RECORD_FILE, readBaseline } from "../suite/baseline.js";
+import { checkFaults } from "../suite/faults.js";
 import { MAX_SECONDS, readSuite } from "../suite/file.js";
 import { runSuite, type SuiteOutcome, slug } from "../suite/runner.js";
 
@@ -56,6 +57,7 @@ function say(line: string): void {
 
 async function suite(file: string, { out, shard, failFast = false, timeBudget, baseline }: Flags): Promise<void> {
   const whole = readSuite(file);
+  await checkFaults(file, whole.cases);
   const cases = whole.cases.filter((_, index) => shard === undefined || index % shard.count === shard.index - 1);
   const shardName = shard && `${shard.index}/${shard.count}`;
   if (cases.length === 0)

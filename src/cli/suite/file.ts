@@ -2,10 +2,10 @@
 
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { parse } from "yaml";
 import { z } from "zod";
 import { ANOMALY_NAMES, type AnomalyName } from "../../../checkers/catalogue.js";
 import { messageOf, UserError } from "../../env/errors.js";
+import { parseYaml } from "../../systems/defined/yaml.js";
 import { defaultTimeoutSeconds } from "../launch.js";
 import { withoutSecrets } from "../run-directory.js";
 import { camelCase, type RunFlags, type RunRequest, runRequest } from "../run-request.js";
@@ -57,7 +57,7 @@ export interface Suite {
 /** Every case's flags are checked here, so that a slip in the last does not wait for the first to run. */
 export function readSuite(file: string): Suite {
   try {
-    const suite = validated(parse(readFileSync(file, "utf8"), { merge: true }));
+    const suite = validated(parseYaml(readFileSync(file, "utf8")));
     const count = suite.cases.reduce((sum, entry) => sum + sizeOf(entry), 0);
     if (count > MAX_CASES) throw new Error(`it has ${count} cases, and the most is ${MAX_CASES}`);
     const cases = suite.cases.flatMap((entry) => expand(entry, suite.defaults ?? {}));

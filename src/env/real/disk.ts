@@ -2,13 +2,14 @@ import * as fs from "node:fs";
 import { dirname, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { AppendFile, Disk } from "../env.js";
+import { makeFolder } from "./folders.js";
 
 const fdatasync = promisify(fs.fdatasync);
 
 export function realDisk(root: string): Disk {
   function inNewFolder(path: string): string {
     const full = resolve(root, path);
-    fs.mkdirSync(dirname(full), { recursive: true });
+    makeFolder(dirname(full));
     return full;
   }
 

@@ -10,7 +10,7 @@ export async function loadSystemFile(file: string, set: Readonly<Record<string, 
   try {
     const text = readFileSync(file, "utf8");
     if (extname(file) === ".json") return JSON.parse(text);
-    if (!file.endsWith("js")) return (await import("yaml")).parse(text, { merge: true });
+    if (!file.endsWith("js")) return (await import("./yaml.js")).parseYaml(text);
     const { default: exported } = await import(pathToFileURL(resolve(file)).href);
     if (exported === undefined) throw new Error("it has no default export");
     return typeof exported === "function" ? await exported({ ...set }) : exported;

@@ -1,0 +1,29 @@
+import { isAlias, isNode, type Node, parseDocument, visit } from "yaml";
+
+/** Enough for the largest suite with a long anchor in each of its cases. */
+const MAX_REPEATED_CHARACTERS = 10_000_000;
+
+/** Reads a system file or a suite. Aliases are limited by the text that they stand for, and not by their number. */
+export function parseYaml(text: string): unknown {
+  const document = parseDocument(text, { merge: true });
+  if (document.errors.length > 0) throw document.errors[0];
+  for (const warning of document.warnings) process.emitWarning(warning);
+
+  const anchors = new Map<string, Node>();
+  const repeatedWithin = new Map<unknown, number>();
+  visit(document, (_, node, parents) => {
+    if (!isAlias(node)) {
+      if (isNode(node) && node.anchor) anchors.set(node.anchor, node);
+      return;
+    }
+    const source = anchors.get(node.source);
+    if (!source?.range) return;
+    if (parents.includes(source)) throw new Error(`the alias *${node.source} is inside its own anchor`);
+    const characters = source.range[1] - source.range[0] + (repeatedWithin.get(source) ?? 0);
+    for (const parent of parents) repeatedWithin.set(parent, (repeatedWithin.get(parent) ?? 0) + characters);
+    if ((repeatedWithin.get(document) as number) > MAX_REPEATED_CHARACTERS) {
+      throw new Error(`its aliases repeat more than ${MAX_REPEATED_CHARACTERS / 1e6} MB of text, at *${node.source}`);
+    }
+  });
+  return document.toJS({ maxAliasCount: -1 });
+}
