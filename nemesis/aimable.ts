@@ -72,7 +72,8 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
       let injection: Injection | undefined;
       return {
         chosen: () => chosen,
-        async apply() {
+        hit: () => injection?.hit?.(),
+        async apply(isTurnOver) {
           const asking = new Random(seed).fork("search");
           let holder: Holder | undefined;
           const search = async (): Promise<boolean> => {
@@ -86,7 +87,7 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
           const drawn = drawNow(fault, aim);
           chosen = { ...drawn, description: `${drawn.description} (${holder.node} is ${holder.title})` };
           injection = fault.prepare(context, drawn);
-          return injection.apply();
+          return injection.apply(isTurnOver);
         },
         heal: async () => injection?.heal(),
       };

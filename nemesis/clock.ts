@@ -18,6 +18,14 @@ export const clock: Fault = aimable<Skew>("move the clock of", {
   lane: "clock",
   needs: "clockSkew",
   skewMs: ({ offsetMs }) => Math.abs(offsetMs),
+  unavailable: ({ system, hosts }) => hosts.obstacle?.("clockSkew", system),
+  unavailableOn({ system, fixedClocks }, target) {
+    const named = system.nodes.filter(({ name, role }) => name === target || role === target);
+    return outOfReach(
+      (named.length > 0 ? named : system.nodes).map(({ name }) => name),
+      fixedClocks,
+    );
+  },
 
   draw({ random, nodes, target, down }) {
     // A node that is down cannot tell the time, which is the proof.
@@ -33,6 +41,7 @@ export const clock: Fault = aimable<Skew>("move the clock of", {
 
   prepare(context, { nodes, offsetMs, strobeMs }) {
     const set = (toMs: number) => Promise.all(nodes.map((node) => context.cluster.hosts.setClockOffset(node, toMs)));
+    let readings = new Map<string, number>();
     let healed = false;
     let strobing: Promise<void> | undefined;
 
@@ -44,13 +53,16 @@ export const clock: Fault = aimable<Skew>("move the clock of", {
     }
 
     return {
+      hit: () => [...readings.keys()],
       async apply() {
+        const obstacle = outOfReach(nodes, context.cluster.fixedClocks);
+        if (obstacle) throw new NoEffectError(obstacle);
         await set(offsetMs);
-        const proof = await prove(context, nodes, offsetMs);
+        readings = await prove(context, nodes, offsetMs);
         strobing = strobeMs === undefined ? undefined : strobe(strobeMs);
         // Its failure is raised by `heal`.
         strobing?.catch(() => {});
-        return proof;
+        return [...readings].map(([node, seenMs]) => `${node} reads its clock as ${seconds(seenMs)}`).join("; ");
       },
       async heal() {
         healed = true;
@@ -61,9 +73,18 @@ export const clock: Fault = aimable<Skew>("move the clock of", {
   },
 });
 
+function outOfReach(nodes: readonly string[], fixedClocks: ReadonlySet<string>): string | undefined {
+  if (nodes.length === 0 || !nodes.every((node) => fixedClocks.has(node))) return undefined;
+  return `the clock of ${nodes.join(", ")} cannot be moved: libfaketime reaches neither a Go program nor a statically linked one`;
+}
+
 /** A node's reading must fit the offset, and must be too far from ours for a slow answer to explain it. */
-async function prove({ env, cluster }: FaultContext, nodes: readonly string[], offsetMs: number): Promise<string> {
-  const readings: string[] = [];
+async function prove(
+  { env, cluster }: FaultContext,
+  nodes: readonly string[],
+  offsetMs: number,
+): Promise<Map<string, number>> {
+  const readings = new Map<string, number>();
   const toleranceMs = Math.abs(offsetMs) / 2;
   await waitUntil(env.clock, PROOF_TIMEOUT_MS, async () => {
     for (const node of nodes) {
@@ -72,14 +93,14 @@ async function prove({ env, cluster }: FaultContext, nodes: readonly string[], o
       if (theirsMs === undefined) continue;
       const bounds = [theirsMs - beforeMs, theirsMs - env.clock.wallMs()];
       if (bounds.every((seenMs) => Math.abs(seenMs - offsetMs) < toleranceMs)) {
-        readings.push(`${node} reads its clock as ${seconds(bounds[1])}`);
+        readings.set(node, bounds[1]);
       }
     }
-    return readings.length > 0;
+    return readings.size > 0;
   });
-  if (readings.length === 0)
+  if (readings.size === 0)
     throw new NoEffectError(`none of ${nodes.join(", ")} reported a clock off by ${seconds(offsetMs)}`);
-  return readings.join("; ");
+  return readings;
 }
 
 function seconds(ms: number): string {

@@ -11,6 +11,7 @@ export interface FaultCommands {
 export function commandFault({ inject, heal }: FaultCommands): Fault {
   return {
     lane: "command",
+    triesOnce: true,
     draw({ target }) {
       if (target !== undefined) throw new UserError("the command fault takes no target");
       return { nodes: [], description: "run the --inject command" };

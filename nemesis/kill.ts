@@ -10,14 +10,18 @@ export const kill: Fault = aimable("kill", {
     const chosen = victims(random, nodesOf(nodes, target));
     return { nodes: chosen, description: `kill ${chosen.join(", ")}` };
   },
-  prepare: (context, { nodes }) => ({
-    async apply() {
-      const gone = await changeState(context, nodes, "down", (node) => context.cluster.kill(node));
-      return `the process of ${gone.join(", ")} is gone`;
-    },
-    // It does not wait for readiness, so the next fault can land in the middle of a recovery.
-    async heal() {
-      await Promise.all(nodes.map((node) => context.cluster.restart(node)));
-    },
-  }),
+  prepare(context, { nodes }) {
+    let gone: string[] = [];
+    return {
+      hit: () => gone,
+      async apply() {
+        gone = await changeState(context, nodes, "down", (node) => context.cluster.kill(node));
+        return `the process of ${gone.join(", ")} is gone`;
+      },
+      // It does not wait for readiness, so the next fault can land in the middle of a recovery.
+      async heal() {
+        await Promise.all(nodes.map((node) => context.cluster.restart(node)));
+      },
+    };
+  },
 });

@@ -1,5 +1,6 @@
 import { UserError } from "../src/env/errors.js";
-import { type Aim, type Fault, NoEffectError } from "../src/harness/fault.js";
+import { waitUntil } from "../src/env/wait.js";
+import { type Aim, type Fault, type FaultContext, NoEffectError } from "../src/harness/fault.js";
 import type { FaultAction } from "../src/harness/plan.js";
 import type { Cut } from "../src/hosts/hosts.js";
 import { aimable } from "./aimable.js";
@@ -7,7 +8,12 @@ import { majorityOf, nodesOf } from "./targets.js";
 
 interface Partition extends FaultAction {
   readonly cuts: readonly Cut[];
+  /** The nodes that the target names, where others may be cut off with them. */
+  readonly aimedAt?: readonly string[];
 }
+
+/** Enough for a node to call again that has no connection at the moment. */
+const TRAFFIC_TIMEOUT_MS = 500;
 
 interface Shape {
   readonly fewestNodes: number;
@@ -76,6 +82,10 @@ function roleAgainstRole({ random, nodes }: Aim, one: string, other: string): Pa
 export const partition: Fault = aimable<Partition>("partition", {
   lane: "network",
   needs: "partitions",
+  unavailable({ system, hosts }) {
+    if (system.nodes.length === 1) return "the system has too few nodes for a partition: there is only one";
+    return hosts.obstacle?.("partitions", system);
+  },
 
   draw(aim) {
     const { random, nodes, target } = aim;
@@ -87,20 +97,46 @@ export const partition: Fault = aimable<Partition>("partition", {
     const order = [first, ...random.shuffled(nodesOf(nodes, undefined).filter((node) => node !== first))];
     for (const shape of named ? [named] : random.shuffled(Object.keys(SHAPES))) {
       const made = nodes.length >= SHAPES[shape].fewestNodes && SHAPES[shape].make(order, aim);
-      if (made) return made;
+      if (made) return named || target === undefined ? made : { ...made, aimedAt: nodesOf(nodes, target) };
     }
     throw new UserError(`the system has too few nodes or roles for ${named ? `partition:${named}` : "a partition"}`);
   },
 
-  prepare: ({ cluster: { hosts } }, { cuts }) => ({
-    async apply() {
-      const [from, to] = cuts[0];
-      const workedBefore = await hosts.probe(from, to);
-      await hosts.setCuts(cuts);
-      if (await hosts.probe(from, to)) throw new NoEffectError(`${from} still reaches ${to}`);
-      if (!workedBefore) throw new NoEffectError(`${from} did not reach ${to} even before the partition`);
-      return `a probe from ${from} to ${to} worked before, and now fails`;
-    },
-    heal: () => hosts.setCuts([]),
-  }),
+  prepare(context, action) {
+    const { hosts } = context.cluster;
+    let hit: readonly string[] = [];
+    return {
+      hit: () => hit,
+      async apply() {
+        const [from, to] = action.cuts[0];
+        const workedBefore = await hosts.probe(from, to);
+        await hosts.setCuts(action.cuts);
+        if (await hosts.probe(from, to)) throw new NoEffectError(`${from} still reaches ${to}`);
+        if (!workedBefore) throw new NoEffectError(`${from} did not reach ${to} even before the partition`);
+        const proof = `a probe from ${from} to ${to} worked before, and now fails`;
+        if (!hosts.severed) {
+          hit = action.nodes;
+          return proof;
+        }
+        const { nodes, aimedAt = nodes } = action;
+        const { links, aimed } = await heldLinks(context, aimedAt);
+        hit = [...new Set([...nodes, ...aimedAt])].filter((node) => links.flat().includes(node));
+        return `${proof}; a connection from ${aimed[0]} to ${aimed[1]} is held`;
+      },
+      heal: () => hosts.setCuts([]),
+    };
+  },
 });
+
+/** A firewall stops all that a node sends. A proxy stops only what is sent through it, so there a probe is not enough. */
+async function heldLinks({ env, cluster }: FaultContext, aimedAt: readonly string[]) {
+  let links: Cut[] = [];
+  const findAimed = (): Cut | undefined => links.find((link) => link.some((node) => aimedAt.includes(node)));
+  await waitUntil(env.clock, TRAFFIC_TIMEOUT_MS, async () => {
+    links = (await cluster.hosts.severed?.()) ?? [];
+    return findAimed() !== undefined;
+  });
+  const aimed = findAimed();
+  if (!aimed) throw new NoEffectError(`no connection of ${aimedAt.join(", ")} crosses the cut`);
+  return { links, aimed };
+}

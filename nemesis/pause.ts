@@ -10,13 +10,17 @@ export const pause: Fault = aimable("pause", {
     const chosen = victims(random, nodesOf(nodes, target));
     return { nodes: chosen, description: `pause ${chosen.join(", ")}` };
   },
-  prepare: (context, { nodes }) => ({
-    async apply() {
-      const stopped = await changeState(context, nodes, "paused", (node) => context.cluster.hosts.pause(node));
-      return `the process state of ${stopped.join(", ")} is stopped`;
-    },
-    async heal() {
-      await Promise.all(nodes.map((node) => context.cluster.hosts.resume(node)));
-    },
-  }),
+  prepare(context, { nodes }) {
+    let stopped: string[] = [];
+    return {
+      hit: () => stopped,
+      async apply() {
+        stopped = await changeState(context, nodes, "paused", (node) => context.cluster.hosts.pause(node));
+        return `the process state of ${stopped.join(", ")} is stopped`;
+      },
+      async heal() {
+        await Promise.all(nodes.map((node) => context.cluster.hosts.resume(node)));
+      },
+    };
+  },
 });

@@ -8,6 +8,7 @@ export interface ScheduleOptions {
   readonly table: FaultTable;
   readonly nodes: readonly NodeSpec[];
   readonly transactions: boolean;
+  readonly hasApplication?: boolean;
   readonly limitMs: number;
   /** The longest that a fault lasts, and the longest gap between two in one lane. */
   readonly intervalMs: number;
@@ -37,7 +38,7 @@ export function planFaults(
   options: ScheduleOptions,
   random: Random,
 ): PlannedFault[] {
-  const { table, nodes, transactions, limitMs, intervalMs } = options;
+  const { table, nodes, transactions, hasApplication, limitMs, intervalMs } = options;
   const plan: PlannedFault[] = [];
   if (requests.length === 0) return plan;
   const share = (ms: number): number => ms * (0.1 + 0.9 * random.next());
@@ -49,7 +50,7 @@ export function planFaults(
           table[other.fault].stopsNodes && other.atMs < atMs + durationMs && atMs < other.atMs + other.durationMs,
       )
       .flatMap(({ action }) => action.nodes);
-    const action = table[fault].draw({ random, nodes, target, down, transactions });
+    const action = table[fault].draw({ random, nodes, target, down, transactions, hasApplication });
     if (action)
       plan.push({ fault, target, atMs: Math.floor(atMs), durationMs: Math.floor(durationMs), action, required });
   }

@@ -5,6 +5,8 @@ import type { SeenRequest, Treatment } from "../src/wire/proxy.js";
 export interface WireAction extends FaultAction {
   readonly mode: "hold" | "drop-reply" | "reset" | "delay";
   readonly api: ApiName;
+  /** To hit instead, the first choice first, if the thing under test turns out not to use that API. */
+  readonly otherwise?: readonly ApiName[];
   /** Whether retries fail too, until the client gives up. Otherwise each retry gets through. */
   readonly retriesToo: boolean;
   readonly delayMs?: number;
@@ -15,6 +17,8 @@ const RELEASE_AFTER: Partial<Record<ApiName, ApiName>> = { EndTxn: "Produce", Pr
 
 /** Decides, for as long as one wire fault lasts, what becomes of each request. */
 export class Tampering {
+  /** Whether it has picked a request. The effect may be yet to come. */
+  hasPicked = false;
   /** The senders whose last matching request was hit, so that their next is its retry. */
   private readonly hit = new Set<string>();
   private readonly held = new Map<string, () => Promise<void>>();
@@ -27,16 +31,17 @@ export class Tampering {
   treat(request: SeenRequest): Treatment | undefined {
     const { mode, api, retriesToo, delayMs = 0 } = this.action;
     // A transactional id outlives its producers, so a held request also meets the one that replaces its sender.
-    const sender = request.transactionalId ?? request.clientId;
+    const sender = request.transactionalId ?? `${request.node} ${request.clientId}`;
     if (this.held.has(sender)) return this.whileHolding(sender, request);
-    if (request.api !== api) return undefined;
+    if (request.api !== api || (mode === "drop-reply" && !request.expectsReply)) return undefined;
     if (mode !== "hold" && mode !== "delay" && !retriesToo) {
       if (this.hit.delete(sender)) return undefined;
       this.hit.add(sender);
     }
-    this.onHit(request);
-    if (mode === "hold") return { kind: mode, held: (release) => void this.held.set(sender, release) };
-    return mode === "delay" ? { kind: mode, delayMs } : { kind: mode };
+    this.hasPicked = true;
+    const done = (): void => this.onHit(request);
+    if (mode === "hold") return { kind: mode, done, held: (release) => void this.held.set(sender, release) };
+    return mode === "delay" ? { kind: mode, done, delayMs } : { kind: mode, done };
   }
 
   async releaseAll(): Promise<void> {

@@ -1,5 +1,3 @@
-import { UserError } from "../env/errors.js";
-import { findFaketime } from "../hosts/tools.js";
 import { ALL_FAULTS } from "./parts/faults.js";
 import { HOSTS } from "./parts/hosts.js";
 import type { RunOptions } from "./parts/part.js";
@@ -29,25 +27,12 @@ export function systemPreset(flags: Flags): Flags {
   return { timeLimit: 60, ...pace, ...(PROCESSORS.includes(flags.system as string) && PROCESSOR_PACE), ...own };
 }
 
-/** A proxy partitions local nodes, and brokers would go around it: they learn each other's addresses by themselves. */
-export function refuseLocalPartitions(options: RunOptions): void {
-  if (options.hosts !== "local" || isBuiltin(options)) return;
-  throw new UserError("local hosts can partition only the built-in system; give --hosts netns, or other faults");
-}
-
-/** Picks hosts that can give the faults. Where none can, it leaves out the faults that the user did not ask for. */
-export async function fitToMachine(given: Flags, options: RunOptions, say: (message: string) => void): Promise<Flags> {
+/** Moves a run with partitions to netns hosts, if the user named none and local ones cannot partition its system. */
+export async function fitToMachine(given: Flags, options: RunOptions): Promise<Flags> {
   if (isBuiltin(options) || options.bootstrap !== undefined || options.hosts !== "local") return given;
   const kinds = options.nemesis
     .split(",")
     .flatMap((item) => (item.trim() === "all" ? ALL_FAULTS : item.trim().split(":")[0]));
-  const wantsPartitions = kinds.includes("partition");
-  const moves = wantsPartitions && given.hosts === undefined && given.basePort === undefined;
-  const hosts = moves && !(await HOSTS.netns.obstacle({ partitions: true })) ? { hosts: "netns" } : undefined;
-  if (given.nemesis !== undefined || options.nemesis !== "all") return { ...given, ...hosts };
-
-  const impossible = [...(hosts ? [] : ["partition"]), ...(findFaketime() ? [] : ["clock"])];
-  if (impossible.length === 0) return { ...given, ...hosts };
-  say(`leaving out the faults that do not work here: ${impossible.join(", ")}; weirtest doctor says why`);
-  return { ...given, ...hosts, nemesis: ALL_FAULTS.filter((fault) => !impossible.includes(fault)).join(",") };
+  const moves = kinds.includes("partition") && given.hosts === undefined && given.basePort === undefined;
+  return moves && !(await HOSTS.netns.obstacle({ partitions: true })) ? { ...given, hosts: "netns" } : given;
 }

@@ -1,7 +1,7 @@
 import type { Env } from "../env/env.js";
 import { UserError } from "../env/errors.js";
 import { sleep, waitUntil } from "../env/wait.js";
-import { CLIENTS, type Hosts, type HostsRequest, type NodeSpec } from "../hosts/hosts.js";
+import { CLIENTS, type Hosts, type HostsRequest, type NodeSpec, type Site } from "../hosts/hosts.js";
 import { KAFKA_PORT, type System } from "../systems/system.js";
 import type { EntryPoint } from "./workload.js";
 
@@ -10,6 +10,9 @@ const LINES_SEARCHED = 200;
 /** A stack trace would push the message above it out of sight. */
 const STACK_FRAME = /^\s+(at |\.\.\. \d+ more)/;
 const RESTART_DELAY_MS = 500;
+/** A process that is just starting has yet to load libfaketime. */
+const CLOCK_SURVEY_MS = 1000;
+const CLOCK_SURVEY_INTERVAL_MS = 200;
 /** What says that this machine, and not the system under test, is at fault. */
 const MACHINE_TROUBLE = /ENOSPC|No space left on device|EADDRINUSE|Address already in use|status 74$/im;
 
@@ -21,6 +24,9 @@ export interface ClusterEvents {
 
 /** A system on its hosts. It starts the nodes, and restarts any that ends without being killed. */
 export class Cluster {
+  /** The nodes whose programs were found to read the time where the hosts cannot move it. */
+  readonly fixedClocks = new Set<string>();
+  private site: Site;
   private readonly killed = new Set<string>();
   /** Counts each node's starts and kills, so that a delayed restart can tell that it has been overtaken. */
   private readonly changes = new Map<string, number>();
@@ -32,9 +38,12 @@ export class Cluster {
     readonly system: System,
     readonly hosts: Hosts,
     private readonly events: ClusterEvents,
-  ) {}
+  ) {
+    this.site = hosts;
+  }
 
-  async start(needs: Pick<HostsRequest, "partitions" | "clockSkew">): Promise<void> {
+  /** `reroute` is called between the hosts' set-up and the nodes' start, and gives the addresses that they are told. */
+  async start(needs: Pick<HostsRequest, "partitions" | "clockSkew">, reroute?: () => Promise<Site>): Promise<void> {
     const { system, hosts } = this;
     const { onFailure } = this.events;
     await hosts.setUp({
@@ -43,6 +52,7 @@ export class Cluster {
       onExit: (node, status) => void this.exited(node, status).catch(onFailure),
       onFailure,
     });
+    if (reroute) this.site = await reroute();
     await this.bringUp(system.nodes.filter((node) => !system.lateNodes?.includes(node)));
   }
 
@@ -67,10 +77,29 @@ export class Cluster {
     if (this.isStopped) return;
     this.killed.delete(node);
     this.changed(node);
-    await this.hosts.start(node, this.system.program(this.spec(node), this.hosts));
+    await this.hosts.start(node, this.system.program(this.spec(node), this.site));
+  }
+
+  /**
+   * Fills `fixedClocks`. It is for when the nodes are at work: just after a restart, a wrapper script may be all that
+   * runs, and its clock says nothing of the program's.
+   */
+  async surveyClocks(): Promise<void> {
+    const { env, system, hosts } = this;
+    const commands = system.nodes.filter((node) => system.program(node, hosts).kind === "command");
+    const isOutOfReach = async (node: string): Promise<boolean> =>
+      (await hosts.state(node)) === "running" && (await hosts.wallMs?.(node)) === undefined;
+    await Promise.all(
+      commands.map(async ({ name }) => {
+        const isFine = async (): Promise<boolean> => !(await isOutOfReach(name));
+        if (!(await waitUntil(env.clock, CLOCK_SURVEY_MS, isFine, CLOCK_SURVEY_INTERVAL_MS)))
+          this.fixedClocks.add(name);
+      }),
+    );
   }
 
   async wallMs(node: string): Promise<number | undefined> {
+    if (this.fixedClocks.has(node)) return undefined;
     const { system, hosts } = this;
     const spec = this.spec(node);
     const tellsItself = system.wallMs && system.program(spec, hosts).kind === "builtin";

@@ -1,7 +1,8 @@
 import type { Partition } from "../clients/client.js";
 import type { Env } from "../env/env.js";
 import type { Random } from "../env/random.js";
-import type { NodeSpec } from "../hosts/hosts.js";
+import type { Hosts, NodeSpec } from "../hosts/hosts.js";
+import type { System } from "../systems/system.js";
 import type { WireProxy } from "../wire/proxy.js";
 import type { Cluster } from "./cluster.js";
 import type { FaultAction } from "./plan.js";
@@ -16,8 +17,8 @@ export interface FaultContext {
   readonly written: Readonly<Written>;
   readonly env: Env;
   readonly cluster: Cluster;
-  /** Present when a fault of the run needs it. */
-  readonly wireProxy?: WireProxy;
+  /** The thing under test goes through it when a fault of the run needs that. */
+  readonly wireProxy: WireProxy;
 }
 
 export interface Aim {
@@ -29,6 +30,16 @@ export interface Aim {
   readonly down: readonly string[];
   /** Whether the workload uses transactions. */
   readonly transactions: boolean;
+  /** Whether some of the nodes are the brokers' clients, as in a pipeline. */
+  readonly hasApplication?: boolean;
+}
+
+/** What is known of a run before anything starts. */
+export interface Circumstances {
+  readonly system: System;
+  readonly hosts: Hosts;
+  /** Whether the clients use TLS or SASL. */
+  readonly isSecured: boolean;
 }
 
 /** The fault was applied, or partly so, and nothing showed that it worked. It still needs healing. */
@@ -37,9 +48,14 @@ export class NoEffectError extends Error {
 }
 
 export interface Injection {
-  /** Resolves with a sentence on how the fault was seen to work, or rejects with `NoEffectError`. */
-  apply(): Promise<string>;
+  /**
+   * Resolves with a sentence on how the fault was seen to work, or rejects with `NoEffectError`. One that has to wait
+   * for its chance does so until `isTurnOver`.
+   */
+  apply(isTurnOver: () => boolean): Promise<string>;
   heal(): Promise<void>;
+  /** The nodes or the clients that it has been seen to affect so far. Without it, those are the action's nodes. */
+  hit?(): readonly string[] | undefined;
   /** What was done, if `apply` chose what the plan had left open. */
   chosen?(): FaultAction | undefined;
 }
@@ -51,6 +67,12 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   /** Whether it stops its nodes from answering. */
   readonly stopsNodes?: boolean;
   readonly needs?: "partitions" | "clockSkew" | "wireProxy";
+  /** Whether a failure is final. Otherwise the nemesis tries again until the fault has worked once. */
+  readonly triesOnce?: boolean;
+  /** Why such a run cannot have it, if it cannot. */
+  unavailable?(circumstances: Circumstances): string | undefined;
+  /** The same, for what shows only once the nodes run. */
+  unavailableOn?(cluster: Cluster, target: string | undefined): string | undefined;
   /** Chooses what to do, or nothing if no node is free for it. A target that makes no sense is a `UserError`. */
   draw(aim: Aim): Action | undefined;
   /** How far ahead it sets a clock, which can delay a time-out by as much after it is healed. */

@@ -6,12 +6,13 @@ import { type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS } from "../histor
 import { HistoryWriter } from "../history/writer.js";
 import type { Hosts } from "../hosts/hosts.js";
 import type { System } from "../systems/system.js";
-import { WireProxy } from "../wire/proxy.js";
 import { Cluster } from "./cluster.js";
 import type { FaultTable, Written } from "./fault.js";
+import { leaveOut } from "./leave-out.js";
 import { runNemesis } from "./nemesis.js";
 import { type FaultRequest, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
 import { warmUp } from "./warm-up.js";
+import { Wiring } from "./wiring.js";
 import { runWorker } from "./workers.js";
 import type { EntryPoint, RunContext, Workload } from "./workload.js";
 
@@ -30,6 +31,8 @@ export interface Test {
   readonly faults: readonly PlannedFault[];
   /** The default faults that this system or these hosts cannot take, each with the reason. */
   readonly leftOut?: Header["leftOut"];
+  /** Whether the user named no faults, so that one which turns out impossible is left out and not refused. */
+  readonly hasDefaultFaults?: boolean;
   readonly prefix: string;
   readonly model: string;
   /** Whether the system or the client is slow over its first requests. */
@@ -47,20 +50,12 @@ export interface RunObserver {
 }
 
 /** Starts the system, runs the workload beside the faults, reads everything back, and tears down whatever happens. */
-export async function runTest(parent: Env, test: Test, observer: RunObserver = {}): Promise<void> {
+export async function runTest(parent: Env, planned: Test, observer: RunObserver = {}): Promise<void> {
   const env = scope(parent, "run");
   const failure = deferred<never>();
-  const kinds = [...new Set(test.asked.map(({ fault }) => fault))].sort();
-  const header: Header = {
-    format: HISTORY_FORMAT,
-    version: HISTORY_VERSION,
-    workload: test.workload.name,
-    faults: kinds,
-    asked: [...new Set(test.asked.map(nameOfRequest))].sort(),
-    leftOut: test.leftOut,
-    options: { model: test.model, ...test.workload.options },
-  };
-  const history = new HistoryWriter(env, HISTORY_FILE, header, failure.reject);
+  let test = planned;
+  let isOver = false;
+  let history = new HistoryWriter(env, HISTORY_FILE, headerOf(test), failure.reject);
   const cluster = new Cluster(env, test.system, test.hosts, {
     onExit(node, status) {
       history.complete(NEMESIS, { type: "info", f: "node-exit", value: { node, status } });
@@ -69,16 +64,35 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
     onFailure: failure.reject,
   });
 
-  async function phases(): Promise<void> {
-    const needs = kinds.map((kind) => test.faultTable[kind].needs);
+  const needs = test.asked.map(({ fault }) => test.faultTable[fault].needs);
+  const wiring = new Wiring(env, cluster, needs.includes("wireProxy"));
+
+  /** The history has only its header so far, so it can begin again with another. */
+  async function fitToNodes(): Promise<void> {
+    const { asked, faults, faultTable, hasDefaultFaults = false } = test;
+    const obstacleOf = ({ fault, target }: FaultRequest) => faultTable[fault].unavailableOn?.(cluster, target);
+    const leftOut = await leaveOut(asked, hasDefaultFaults, obstacleOf, env.log);
+    const stays = ({ fault }: FaultRequest): boolean => !Object.hasOwn(leftOut, fault);
+    if (asked.every(stays) || isOver) return;
+    test = {
+      ...test,
+      asked: asked.filter(stays),
+      faults: faults.filter(stays),
+      leftOut: { ...test.leftOut, ...leftOut },
+    };
+    history.close();
+    env.disk.remove(HISTORY_FILE);
+    history = new HistoryWriter(env, HISTORY_FILE, headerOf(test), failure.reject);
     observer.phase?.("starting", history);
-    await cluster.start({ partitions: needs.includes("partitions"), clockSkew: needs.includes("clockSkew") });
-    const wireProxy = needs.includes("wireProxy") ? new WireProxy(env) : undefined;
-    const entryPoints = await Promise.all(
-      cluster
-        .entryPoints()
-        .map(async ({ node, address }) => ({ node, address: (await wireProxy?.front(address)) ?? address })),
-    );
+  }
+
+  async function phases(): Promise<void> {
+    const clockSkew = needs.includes("clockSkew");
+    observer.phase?.("starting", history);
+    await cluster.start({ partitions: needs.includes("partitions"), clockSkew }, () => wiring.site());
+    if (clockSkew) await cluster.surveyClocks();
+    await fitToNodes();
+    const entryPoints = await wiring.entryPoints();
     const written: Written = {};
     const run = contextOf(
       env,
@@ -89,22 +103,32 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
     );
     if (test.startsCold) await warmUp(run, test.workload.options.transactions === true);
     const session = await test.workload.start(run);
+    if (clockSkew) await cluster.surveyClocks();
 
     observer.phase?.("running", history);
     const startedAtMs = env.clock.monotonicMs();
     const nowMs = (): number => env.clock.monotonicMs() - startedAtMs;
+    let isWorking = true;
+    const random = env.random.fork("retries");
+    const { nodes, application } = test.system;
+    const transactions = test.workload.options.transactions === true;
     await Promise.all([
       runNemesis(
-        { env, cluster, wireProxy, written },
+        { env, cluster, wireProxy: wiring.proxy, written },
         history,
         test.faultTable,
         test.faults,
         nowMs,
         observer.faults ?? ignore,
+        { isWorking: () => isWorking, aim: { random, nodes, transactions, hasApplication: application !== undefined } },
       ),
-      ...Array.from({ length: test.concurrency }, (_, slot) =>
-        runWorker(run, test.workload, session, slot, test.schedule, nowMs),
-      ),
+      Promise.all(
+        Array.from({ length: test.concurrency }, (_, slot) =>
+          runWorker(run, test.workload, session, slot, test.schedule, nowMs),
+        ),
+      ).then(() => {
+        isWorking = false;
+      }),
     ]);
 
     observer.phase?.("recovering", history);
@@ -116,11 +140,25 @@ export async function runTest(parent: Env, test: Test, observer: RunObserver = {
     await Promise.race([failure.promise, phases(), observer.interrupted ?? failure.promise]);
   } finally {
     // The history ends first, so that nothing that the teardown causes is put down to the system.
+    isOver = true;
     history.close();
     env.close();
+    wiring.close();
     observer.phase?.("stopping", history);
     await cluster.stop();
   }
+}
+
+function headerOf({ workload, asked, leftOut, model }: Test): Header {
+  return {
+    format: HISTORY_FORMAT,
+    version: HISTORY_VERSION,
+    workload: workload.name,
+    faults: [...new Set(asked.map(({ fault }) => fault))].sort(),
+    asked: [...new Set(asked.map(nameOfRequest))].sort(),
+    leftOut,
+    options: { model, ...workload.options },
+  };
 }
 
 function watched(open: OpenClient, written: Written): OpenClient {

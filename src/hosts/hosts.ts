@@ -1,4 +1,4 @@
-import type { Address } from "../env/env.js";
+import type { Address, Network } from "../env/env.js";
 
 /** The harness and its clients, as the source of a connection. They are never partitioned from a node. */
 export const CLIENTS = "clients";
@@ -42,6 +42,16 @@ export interface Site {
   dataFolder(node: string): string;
   /** A folder that all nodes can write to, on hosts that keep them on one machine. */
   sharedFolder?(): string;
+  /** What a node must call in place of a broker's address, when the wire proxy stands between the two. */
+  front?(node: string, broker: Address): Address | undefined;
+}
+
+/** What a system's nodes are like, as far as that limits the faults. */
+export interface Traits {
+  /** Some node is not a built-in program. */
+  readonly runsCommands?: boolean;
+  /** Some node may call another at an address that it learned by itself, and not from `Site.address`. */
+  readonly findsPeers?: boolean;
 }
 
 /** What a run's faults ask of its hosts. */
@@ -60,6 +70,8 @@ export interface HostsRequest {
 
 /** Machines for one run. Every call has a deadline. */
 export interface Hosts extends Site {
+  /** Why they cannot meet a need for such nodes, if that is so. It may be asked before `setUp`. */
+  obstacle?(need: keyof Needs, traits: Traits): string | undefined;
   setUp(request: HostsRequest): Promise<void>;
   /** Resolves once the process exists, not once it is ready. Its output is added to the node's log. */
   start(node: string, program: Program): Promise<void>;
@@ -76,6 +88,13 @@ export interface Hosts extends Site {
   setCuts(cuts: readonly Cut[]): Promise<void>;
   /** Whether a real exchange between two nodes works. */
   probe(from: string, to: string): Promise<boolean>;
+  /** Where a cut stops only what passes through a proxy: the links on which it now holds the nodes' own connections. */
+  severed?(): Promise<Cut[]>;
+  /**
+   * The network for a proxy in the harness that works on a node's behalf. The node can reach what listens there, and
+   * a connection made there takes the node's addresses and meets the node's cuts.
+   */
+  networkOf?(node: string): Network;
   logTail(node: string, lineCount: number): Promise<string[]>;
   /** Leaves nothing behind but the logs. It is safe after a failed `setUp`. */
   tearDown(): Promise<void>;

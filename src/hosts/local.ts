@@ -1,9 +1,14 @@
-import type { Address } from "../env/env.js";
+import type { Address, Network } from "../env/env.js";
 import { UserError } from "../env/errors.js";
-import type { Cut, Program } from "./hosts.js";
+import { realNetwork } from "../env/real/network.js";
+import type { Cut, Needs, Program, Traits } from "./hosts.js";
 import { LOOPBACK, type PortBlock, reservePorts } from "./ports.js";
 import { SupervisedHosts } from "./supervised.js";
 import { faketimeEnv, findFaketime } from "./tools.js";
+
+const NO_FAKETIME = "the clock fault needs libfaketime for this system; install the faketime package";
+const GOES_AROUND =
+  "local hosts can partition only the built-in system, as other nodes would go around the proxy; give --hosts netns, or other faults";
 
 /** Nodes on loopback ports. It needs no root and no Linux tool: a proxy partitions, and a node skews its own clock. */
 export class LocalHosts extends SupervisedHosts {
@@ -16,6 +21,11 @@ export class LocalHosts extends SupervisedHosts {
     private readonly basePort?: number,
   ) {
     super(logFolder);
+  }
+
+  obstacle(need: keyof Needs, { runsCommands, findsPeers }: Traits): string | undefined {
+    if (need === "partitions") return findsPeers ? GOES_AROUND : undefined;
+    return runsCommands && !findFaketime() ? NO_FAKETIME : undefined;
   }
 
   listenAddress(node: string, port: string): Address {
@@ -32,6 +42,14 @@ export class LocalHosts extends SupervisedHosts {
 
   probe(from: string, to: string): Promise<boolean> {
     return this.supervisor.call("probe", [from, to]);
+  }
+
+  severed(): Promise<Cut[]> {
+    return this.supervisor.call("severed", undefined);
+  }
+
+  networkOf(): Network {
+    return realNetwork;
   }
 
   override async tearDown(): Promise<void> {
@@ -63,8 +81,7 @@ export class LocalHosts extends SupervisedHosts {
     if (!this.request.clockSkew) return { prefix: [], env: {} };
     if (program.kind === "builtin") return { prefix: [], env: { WEIRTEST_CLOCK_FILE: this.clockFile(node) } };
     const library = findFaketime();
-    if (!library)
-      throw new UserError("the clock fault needs libfaketime for this system; install the faketime package");
+    if (!library) throw new UserError(NO_FAKETIME);
     return { prefix: [], env: faketimeEnv(library, this.clockFile(node)) };
   }
 }

@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
-import type { Address } from "../env/env.js";
+import { type Address, formatAddress, type Network } from "../env/env.js";
 import { UserError } from "../env/errors.js";
+import { realNetwork, socketConnection } from "../env/real/network.js";
 import { CLIENTS, type Cut, type Needs } from "./hosts.js";
 import { LOOPBACK } from "./ports.js";
 import { knock, probeTimeoutMs, SPARE_PORT, TIMED_OUT } from "./probe.js";
@@ -11,6 +12,7 @@ import { SupervisedHosts } from "./supervised.js";
 import { faketimeEnv, findFaketime, findTool, runTool } from "./tools.js";
 
 const SUBNET = "10.77.0";
+const HUB_IP = `${SUBNET}.1`;
 const FIRST_PORT = 9092;
 const CHAIN = "WEIRTEST";
 
@@ -70,6 +72,7 @@ export class NetnsHosts extends SupervisedHosts {
   async setCuts(cuts: readonly Cut[]): Promise<void> {
     const affected = new Set([...this.cuts, ...cuts].map(([, to]) => to));
     this.cuts = cuts;
+    await this.supervisor.call("setCuts", cuts);
     await Promise.all(
       [...affected].map((node) => {
         const drops = cuts.filter(([, to]) => to === node).map(([from]) => `-A ${CHAIN} -s ${this.ipOf(from)} -j DROP`);
@@ -82,6 +85,28 @@ export class NetnsHosts extends SupervisedHosts {
   async probe(from: string, to: string): Promise<boolean> {
     const argv = [...this.inside(from), ...knock(this.ipOf(to), SPARE_PORT, probeTimeoutMs(this.cuts, from, to))];
     return (await this.supervisor.call("run", { argv })).code !== TIMED_OUT;
+  }
+
+  /** What the harness sends comes from the hub's address, which no firewall rule names. So a proxy applies the cuts. */
+  networkOf(from: string): Network {
+    const routes = new Map<string, Promise<Address>>();
+    const route = async (target: Address): Promise<Address> => {
+      const to = this.request.nodes.find(({ name }) => this.ipOf(name) === target.host)?.name;
+      if (to === undefined) throw new Error(`no node has the address ${formatAddress(target)}`);
+      return this.publish(await this.supervisor.call("route", { from, to, target }));
+    };
+    return {
+      async connect(address, timeoutMs) {
+        const published = routes.get(formatAddress(address)) ?? route(address);
+        routes.set(formatAddress(address), published);
+        return realNetwork.connect(await published, timeoutMs);
+      },
+      listen: async ({ port }, accept) => {
+        const server = await this.supervisor.call("listen", { host: HUB_IP, port });
+        server.on("connection", (socket) => accept(socketConnection(socket.setNoDelay(true))));
+        return { address: { host: HUB_IP, port: (server.address() as AddressInfo).port }, close: () => server.close() };
+      },
+    };
   }
 
   protected async launcher(): Promise<readonly string[]> {
@@ -102,7 +127,7 @@ export class NetnsHosts extends SupervisedHosts {
       [
         "link set lo up",
         "link add hub type bridge",
-        `address add ${SUBNET}.1/24 dev hub`,
+        `address add ${HUB_IP}/24 dev hub`,
         "link set hub up",
         ...nodes.flatMap((_, i) => [
           `netns add n${i}`,
@@ -115,7 +140,9 @@ export class NetnsHosts extends SupervisedHosts {
       nodes.map(async ({ name, ports }, i) => {
         const setUp = ["link set lo up", `address add ${this.ipOf(name)}/24 dev eth0`, "link set eth0 up"];
         await this.must(["ip", "-netns", `n${i}`, "-batch", "-"], setUp);
-        for (const port of ports) await this.publish(name, port);
+        for (const port of ports) {
+          this.published.set(`${name}:${port}`, await this.publish(this.listenAddress(name, port)));
+        }
       }),
     );
   }
@@ -125,13 +152,14 @@ export class NetnsHosts extends SupervisedHosts {
     return { prefix: this.inside(node), env: library ? faketimeEnv(library, this.clockFile(node)) : {} };
   }
 
-  /** Gives the clients, which stay outside the hub, a loopback port that leads to a node's. */
-  private async publish(node: string, port: string): Promise<void> {
+  /** Gives the clients, which stay outside the hub, a loopback port that leads to an address inside. */
+  private async publish(target: Address): Promise<Address> {
     const server = createServer().listen(0, LOOPBACK);
     try {
       await once(server, "listening");
-      this.published.set(`${node}:${port}`, { host: LOOPBACK, port: (server.address() as AddressInfo).port });
-      await this.supervisor.call("publish", this.listenAddress(node, port), server);
+      const { port } = server.address() as AddressInfo;
+      await this.supervisor.call("publish", target, server);
+      return { host: LOOPBACK, port };
     } finally {
       server.close();
     }

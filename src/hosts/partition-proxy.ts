@@ -14,14 +14,17 @@ export class PartitionProxy {
   /** Connections that were made during a cut, with the way to go on when it ends. */
   private readonly waiting = new Map<() => void, Cut>();
   private readonly probeRoutes = new Map<string, Address>();
+  private readonly probeLinks = new Set<Cut>();
   private echo: Address | undefined;
 
   constructor(private readonly env: Env) {}
 
   async route(from: string, to: string, target: Address): Promise<Address> {
+    const link: Cut = [from, to];
+    if (target === this.echo) this.probeLinks.add(link);
     const listener = await this.env.net.listen(LOOPBACK, (near) => {
-      const go = (): void => void this.join(near, [from, to], target);
-      if (this.isSevered([from, to])) this.waiting.set(go, [from, to]);
+      const go = (): void => void this.join(near, link, target);
+      if (this.isSevered(link)) this.waiting.set(go, link);
       else go();
     });
     return listener.address;
@@ -31,6 +34,12 @@ export class PartitionProxy {
     this.cuts = cuts;
     for (const [relay, link] of this.relays) this.apply(relay, link);
     for (const [go, link] of this.waiting) if (!this.isSevered(link) && this.waiting.delete(go)) go();
+  }
+
+  /** The links on which a connection is held at this moment, other than a probe's. */
+  severed(): Cut[] {
+    const links = [...this.relays.values(), ...this.waiting.values()];
+    return links.filter((link) => !this.probeLinks.has(link) && this.isSevered(link));
   }
 
   /** Sends a byte to an echo server by the same means as the nodes' own traffic. */

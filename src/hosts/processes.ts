@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import type { ProcessState } from "./hosts.js";
 
 export interface ProcessInfo {
@@ -15,19 +15,6 @@ export function inspectProcess(pid: number): ProcessInfo {
   } catch {
     return { state: "down", started: "" };
   }
-}
-
-/** Whether every process of a group has mapped a library. A statically linked program ignores LD_PRELOAD. */
-export function groupHasLoaded(group: number, library: string): boolean {
-  const maps = readdirSync("/proc").flatMap((name) => {
-    try {
-      if (!/^\d+$/.test(name) || Number(statFields(Number(name))[2]) !== group) return [];
-      return readFileSync(`/proc/${name}/maps`, "latin1") || [];
-    } catch {
-      return [];
-    }
-  });
-  return maps.length > 0 && maps.every((text) => text.includes(library));
 }
 
 function statFields(pid: number): string[] {

@@ -1,4 +1,4 @@
-import type { Address, Env } from "../env/env.js";
+import type { Address, Env, Network } from "../env/env.js";
 import { messageOf, UserError } from "../env/errors.js";
 import type { SimProcess } from "../env/sim/process.js";
 import type { World } from "../env/sim/world.js";
@@ -79,6 +79,11 @@ export class SimHosts implements Hosts {
 
   async probe(from: string, to: string): Promise<boolean> {
     return this.world.network.carries(from, to) && this.world.network.carries(to, from);
+  }
+
+  /** That of a second process on the node's machine, which no fault stops. */
+  networkOf(node: string): Network {
+    return this.world.spawn(node).env.net;
   }
 
   async logTail(node: string, lineCount: number): Promise<string[]> {

@@ -1,6 +1,5 @@
-import type { KafkaAccess } from "../engine/config.js";
 import { CLIENTS, type NodeSpec, type Site } from "../hosts/hosts.js";
-import { KAFKA_PORT, type System } from "./system.js";
+import { type BrokerRoute, KAFKA_PORT, type System } from "./system.js";
 
 /** For nodes that run beside a broker's, as its clients. */
 
@@ -18,6 +17,13 @@ export function beside(broker: System, added: AddedNodes): System {
     ...broker,
     nodes: [...broker.nodes, ...added.nodes],
     lateNodes: added.lateNodes,
+    application: {
+      nodes: added.nodes,
+      followsMetadata: added.runsCommands === true,
+      brokers: (node, site) => brokersFrom(node, broker, site),
+    },
+    runsCommands: broker.runsCommands || added.runsCommands,
+    findsPeers: broker.findsPeers || added.findsPeers,
     startTimeoutMs: Math.max(broker.startTimeoutMs, added.startTimeoutMs ?? 0),
     recoveryMs: broker.recoveryMs + added.recoveryMs,
     program: (node, site) => partOf(node).program(node, site),
@@ -31,7 +37,14 @@ export function hasPeerPort({ nodes }: System): boolean {
 }
 
 /** Where a node finds the brokers, and what they will call themselves when it asks. */
-export function brokersFrom(node: string, broker: System, site: Site): KafkaAccess["brokers"] {
+export function brokersFrom(node: string, broker: System, site: Site): BrokerRoute[] {
+  return directRoutes(node, broker, site).map(({ advertised, reached }) => ({
+    advertised,
+    reached: site.front?.(node, reached) ?? reached,
+  }));
+}
+
+function directRoutes(node: string, broker: System, site: Site): BrokerRoute[] {
   if (broker.external) return broker.external.map(({ address }) => ({ advertised: address, reached: address }));
   return broker.nodes
     .filter(({ ports }) => ports.includes(KAFKA_PORT))

@@ -1,5 +1,5 @@
 import type { Address, Env } from "../env/env.js";
-import type { Hosts, NodeSpec, Program, Site } from "../hosts/hosts.js";
+import type { Hosts, NodeSpec, Program, Site, Traits } from "../hosts/hosts.js";
 
 /** The port of a node that speaks the Kafka protocol to clients. */
 export const KAFKA_PORT = "kafka";
@@ -9,11 +9,26 @@ export const USUAL_REPLICAS = 3;
 
 export type ReadySite = Site & Pick<Hosts, "logTail">;
 
+/** The address that a broker tells a node of, and the one at which that node reaches it. */
+export interface BrokerRoute {
+  readonly advertised: Address;
+  readonly reached: Address;
+}
+
+/** The nodes that are the brokers' clients, such as a pipeline's. They are then the thing under test. */
+export interface Application {
+  readonly nodes: readonly NodeSpec[];
+  /** Whether they find a broker only at the address that it advertises. */
+  readonly followsMetadata: boolean;
+  brokers(node: string, site: Site): readonly BrokerRoute[];
+}
+
 /** How to start a system under test. */
-export interface System {
+export interface System extends Traits {
   readonly nodes: readonly NodeSpec[];
   /** Those of the nodes that need the workload's topics, and so start when the workload says. */
   readonly lateNodes?: readonly NodeSpec[];
+  readonly application?: Application;
   /** Brokers that are already up, and that the run does not control. */
   readonly external?: readonly { node: string; address: Address }[];
   readonly replicationFactor: number;

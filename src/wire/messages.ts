@@ -58,7 +58,18 @@ const START_WITH_TRANSACTIONAL_ID = new Set<ApiName>([
 
 /** Reads only the request's first field, so it also works on versions that the table does not have. */
 export function transactionalIdOf(name: ApiName, frame: Buffer): string | null {
+  return readTransactionalId(name, new Reader(frame, SIZE_BYTES));
+}
+
+/** Every request is answered, but for a Produce with no acks. */
+export function expectsReply(name: ApiName, frame: Buffer): boolean {
+  if (name !== "Produce") return true;
   const reader = new Reader(frame, SIZE_BYTES);
+  readTransactionalId(name, reader);
+  return reader.int16() !== 0;
+}
+
+function readTransactionalId(name: ApiName, reader: Reader): string | null {
   const { version } = readHeader(reader);
   if (!START_WITH_TRANSACTIONAL_ID.has(name) || version < APIS[name].versions[0]) return null;
   const layout = layoutOf(name, version);

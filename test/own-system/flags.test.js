@@ -4,6 +4,7 @@ import { assemble } from "../../dist/src/cli/assemble.js";
 import { withoutSecrets } from "../../dist/src/cli/run-directory.js";
 import { resolveOptions } from "../../dist/src/cli/run-options.js";
 import { simulate } from "../../dist/src/cli/simulate.js";
+import { LocalHosts } from "../../dist/src/hosts/local.js";
 import { ROOT } from "../support/cli.js";
 
 const FILE = { system: join(ROOT, "test/own-system/broker.mjs"), set: { pidFile: "unused" } };
@@ -24,7 +25,7 @@ test.for([
   [{ client: "java", bug: "resend-end-txn" }, "a switch in the kafkajs client"],
   [{ clientVersion: "4.1.1" }, "needs --client java"],
 ])("flags that would not test what they say are refused: %#", async ([flags, message]) => {
-  const assembling = assemble(resolveOptions(flags), SETTING, {}, "test");
+  const assembling = assemble(resolveOptions(flags), SETTING, new LocalHosts("."), "test");
   await expect(assembling).rejects.toMatchObject({ name: "UserError", message: expect.stringContaining(message) });
 });
 

@@ -13,21 +13,31 @@ const RETRY_MS = 100;
 const LATER_TIMEOUT_MS = 1500;
 const NEXT_PARALLELISM: Readonly<Record<number, number>> = { 1: 2, 2: 4 };
 
+/** Repeats a call until it works, or until the fault has had its time. */
+type Insist = <T>(attempt: () => Promise<T>) => Promise<T>;
+
 export function pipelineFaults(controls: Controls): FaultTable {
   return {
     slow: slow(controls),
     rescale: rescale(controls),
-    upgrade: restart("upgrade", "with other operators", controls, async () => {
-      return `the job's operators changed through ${await controls.upgrade()}`;
+    upgrade: restart("upgrade", "with other operators", controls, async (insist) => {
+      return `the job's operators changed through ${await insist(() => controls.upgrade())}`;
     }),
   };
 }
 
 export function rescale(controls: Rescalable): Fault {
-  return restart("rescale", "at another parallelism", controls, async () => {
-    const from = await controls.parallelism();
-    const to = NEXT_PARALLELISM[from] ?? 1;
-    return `the job went from parallelism ${from} to ${to} through ${await controls.rescale(to)}`;
+  return restart("rescale", "at another parallelism", controls, async (insist) => {
+    const { from, to, savepoint } = await insist(async () => {
+      const from = await controls.parallelism();
+      const to = NEXT_PARALLELISM[from] ?? 1;
+      return { from, to, savepoint: await controls.rescale(to) };
+    });
+    await insist(async () => {
+      const now = await controls.parallelism();
+      if (now !== to) throw new Error(`the job took ${savepoint}, but its parallelism is ${now} and not ${to}`);
+    });
+    return `the job went from parallelism ${from} to ${to} through ${savepoint}`;
   });
 }
 
@@ -40,6 +50,7 @@ function slow(controls: Controls): Fault<FaultAction & { readonly delayMs: numbe
   let timeoutMs = controls.patienceMs;
   return {
     lane: "operator",
+    triesOnce: true,
     draw(aim) {
       const nodes = workersOf("slow", aim, controls);
       const delayMs = aim.random.between(5, 30);
@@ -47,6 +58,7 @@ function slow(controls: Controls): Fault<FaultAction & { readonly delayMs: numbe
     },
     prepare({ env: { clock } }, { nodes, delayMs }) {
       const firstCounts = new Map<string, number>();
+      const hit = new Set<string>();
       let proof: string | undefined;
       let stop = ignore;
 
@@ -54,10 +66,13 @@ function slow(controls: Controls): Fault<FaultAction & { readonly delayMs: numbe
         const count = await controls.slow(node, delayMs, LEASE_MS);
         const first = Math.min(count, firstCounts.get(node) ?? count);
         firstCounts.set(node, first);
-        if (count > first) proof = `${node} has held up ${count - first} records`;
+        if (count === first) return;
+        hit.add(node);
+        proof = `${node} has held up ${count - first} records`;
       }
 
       return {
+        hit: () => [...hit].sort(),
         async apply() {
           stop = every(clock, RENEW_MS, () => {
             for (const node of nodes) renew(node).catch(ignore);
@@ -74,14 +89,15 @@ function slow(controls: Controls): Fault<FaultAction & { readonly delayMs: numbe
 }
 
 /** It shares its lane with kills and pauses, because a savepoint needs every node. */
-function restart(name: string, how: string, controls: Rescalable, change: () => Promise<string>): Fault {
+function restart(name: string, how: string, controls: Rescalable, change: (insist: Insist) => Promise<string>): Fault {
   let timeoutMs = controls.patienceMs;
   return {
     lane: "process",
+    triesOnce: true,
     draw: (aim) => ({ nodes: workersOf(name, aim, controls), description: `restart from a savepoint ${how}` }),
     prepare: ({ env: { clock } }) => ({
       async apply() {
-        const proof = await keepTrying(clock, timeoutMs, change);
+        const proof = await change((attempt) => keepTrying(clock, timeoutMs, attempt));
         timeoutMs = LATER_TIMEOUT_MS;
         return proof;
       },
@@ -90,7 +106,7 @@ function restart(name: string, how: string, controls: Rescalable, change: () => 
   };
 }
 
-async function keepTrying(clock: Clock, timeoutMs: number, attempt: () => Promise<string>): Promise<string> {
+async function keepTrying<T>(clock: Clock, timeoutMs: number, attempt: () => Promise<T>): Promise<T> {
   const deadlineMs = clock.monotonicMs() + timeoutMs;
   for (;;) {
     try {

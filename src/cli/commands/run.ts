@@ -23,8 +23,9 @@ export function register(program: Command): void {
 async function run(command: Command): Promise<void> {
   const progress = new Progress();
   const typed = givenFlags(command);
-  const given = await fitToMachine(typed, resolveOptions(typed), (message) => progress.say(message));
+  const given = await fitToMachine(typed, resolveOptions(typed));
   const options = resolveOptions(given);
+  const hasDefaultFaults = given.nemesis === undefined && options.nemesis === "all";
   const outDir = options.out ?? defaultRunDirectory(options);
   const again = commandLine(command, withoutSecrets({ ...given, seed: options.seed }));
   const interrupted = deferred();
@@ -47,7 +48,7 @@ async function run(command: Command): Promise<void> {
   try {
     // Not from the seed: two runs with one seed may meet on one cluster.
     const prefix = `weirtest-${new Random(`${Date.now()}/${Math.random()}`).token()}`;
-    const test = await assemble(options, setting, await makeHosts(options, setting), prefix);
+    const test = await assemble(options, setting, await makeHosts(options, setting), prefix, hasDefaultFaults);
     createRunDirectory(outDir, options.out === undefined);
     progress.say(again);
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);

@@ -47,7 +47,8 @@ function refuseMisfits(source: string, { jobs, guarantees }: Offer, options: Pip
     const advice = guarantees.length > 0 ? `it has ${guarantees.join(", ")}` : "to allow for one, give --model";
     throw new UserError(`${source} has no mode for --guarantee ${guarantee}; ${advice}`);
   }
-  const canReach = hosts === "local" || (broker.external ? hosts !== "netns" : hasPeerPort(broker));
+  const canReach =
+    hosts === "local" || (broker.external ? hosts !== "netns" : hosts === "netns" || hasPeerPort(broker));
   if (!canReach) {
     throw new UserError(`on ${hosts} hosts, ${source} needs a broker with a port named peer, such as --system kafka`);
   }

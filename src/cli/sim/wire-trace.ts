@@ -44,7 +44,7 @@ export class WireTrace {
     const brokers = system.nodes.filter(({ ports }) => ports.includes(KAFKA_PORT)).map(({ name }) => name);
     const isBroker = ({ host, port }: Address): boolean =>
       brokers.includes(host) && hosts.listenAddress(host, KAFKA_PORT).port === port;
-    const isProxied = faults.some(({ fault }) => faultTable[fault].needs === "wireProxy");
+    const isProxied = !system.application && faults.some(({ fault }) => faultTable[fault].needs === "wireProxy");
     this.nowNs = () => Math.round(world.scheduler.nowMs * 1e6);
     world.network.watch = (from, to) => {
       if (from !== CLIENTS) return undefined;
@@ -55,7 +55,7 @@ export class WireTrace {
     const wire: Fault = {
       ...faultTable.wire,
       prepare: (context, action) => {
-        if (context.wireProxy) context.wireProxy.observe = ({ frame }, { kind }) => this.treated(frame, kind);
+        context.wireProxy.observe = ({ frame }, { kind }) => this.treated(frame, kind);
         return faultTable.wire.prepare(context, action);
       },
     };

@@ -1,3 +1,4 @@
+import { GO_MARK } from "../faketime-reach.js";
 import type { Script } from "./machine.js";
 
 /**
@@ -77,13 +78,26 @@ echo down $(cat status 2>/dev/null)`,
 
 export const SET_OFFSET = inRoot("set the node's clock", 'printf %s "$1" >clock.new && mv clock.new clock');
 
-/** The other arguments are libfaketime's variables, if it is in use. A static program would ignore them. */
+/**
+ * The other arguments are libfaketime's variables, if it is in use. It then prints nothing unless the library reaches
+ * each process, as `faketimeReaches` decides. A file named after an executable says that it is known not to be Go.
+ */
 export const READ_CLOCK = inRoot(
   "read the node's clock",
   `alive || exit 0
-group=$pid
-[ $# -eq 0 ] || for member in $(grep -lsE "\\) [^Z] [0-9]+ $group " /proc/[0-9]*/stat); do
-  grep -qs libfaketime "\${member%stat}maps" || [ ! -e "$member" ] || exit 0
+members() {
+  grep -lsE "\\) [^Z] [0-9]+ [0-9]+ $pid " /proc/[0-9]*/stat
+  for variable; do
+    case $variable in FAKETIME_TIMESTAMP_FILE=*) grep -lsF "$variable" /proc/[0-9]*/environ ;; esac
+  done
+}
+[ $# -eq 0 ] || for member in $(members "$@"); do
+  process=\${member%/*}
+  grep -qs libfaketime "$process/maps" || [ ! -e "$process/exe" ] || exit 0
+  checked=not-go.$(stat -Lc %d.%i.%Y "$process/exe" 2>/dev/null) || continue
+  [ -e "$checked" ] && continue
+  LC_ALL=C grep -qsF '${GO_MARK}' "$process/exe"
+  case $? in 0) exit 0 ;; 1) : >"$checked" ;; esac
 done
 env "$@" date +%s%3N`,
 );

@@ -42,11 +42,11 @@ export class Supervisor {
     this.child.stderr?.on("data", (bytes) => {
       complaints += bytes;
     });
-    this.child.on("message", (notice: Notice) => {
+    this.child.on("message", (notice: Notice, handle) => {
       if ("exited" in notice) return onExit(notice.exited, notice.status);
       const call = this.calls.get(notice.id);
       this.calls.delete(notice.id);
-      if (notice.error === undefined) call?.resolve(notice.result);
+      if (notice.error === undefined) call?.resolve(handle ?? notice.result);
       else call?.reject(new UserError(notice.error));
     });
     const gone = (cause: string): void => {

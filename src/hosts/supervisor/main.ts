@@ -1,17 +1,18 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
-import type { Server } from "node:net";
+import { createServer, Server } from "node:net";
 import type { Address } from "../../env/env.js";
 import { messageOf } from "../../env/errors.js";
 import { realClock } from "../../env/real/clock.js";
 import { realEnv } from "../../env/real/index.js";
 import { socketConnection } from "../../env/real/network.js";
 import { ignore } from "../../env/wait.js";
+import { faketimeReaches } from "../faketime-reach.js";
 import type { Cut, ProcessState } from "../hosts.js";
 import { Workspace } from "../ledger.js";
 import { PartitionProxy } from "../partition-proxy.js";
-import { groupHasLoaded, inspectProcess, killNode, signalGroup } from "../processes.js";
+import { inspectProcess, killNode, signalGroup } from "../processes.js";
 import { Relay } from "../relay.js";
 import { runTool } from "../tools.js";
 
@@ -44,6 +45,11 @@ const children = new Map<string, ChildProcess & { pid: number; variables: Launch
 
 function tell(notice: Notice): void {
   if (process.connected) process.send?.(notice, ignore);
+}
+
+/** The socket stays in this process's network, and from then on only the harness accepts from it. */
+function handOver(id: number, server: Server): void {
+  if (process.connected) process.send?.({ id }, server, () => server.close());
 }
 
 const commands = {
@@ -87,7 +93,7 @@ const commands = {
     const child = children.get(node);
     if (!child) return undefined;
     if (!child.variables.FAKETIME_TIMESTAMP_FILE) return realClock(child.variables.WEIRTEST_CLOCK_FILE).wallMs();
-    if (!groupHasLoaded(child.pid, "libfaketime")) return undefined;
+    if (!(await faketimeReaches(child.pid, child.variables.FAKETIME_TIMESTAMP_FILE))) return undefined;
     const { code, output } = await runTool(["date", "+%s%3N"], { variables: child.variables });
     return code === 0 ? Number(output) : undefined;
   },
@@ -96,6 +102,14 @@ const commands = {
   route: ({ from, to, target }: { from: string; to: string; target: Address }) => proxy.route(from, to, target),
   setCuts: async (cuts: readonly Cut[]) => proxy.setCuts(cuts),
   probe: ([from, to]: Cut) => proxy.probe(from, to),
+  severed: async (_: undefined) => proxy.severed(),
+
+  /** The way out of the namespace: a socket that the nodes can reach, for the harness to serve. */
+  async listen(address: Address): Promise<Server> {
+    const server = createServer().listen(address);
+    await once(server, "listening");
+    return server;
+  },
 
   /** The listening socket comes from the harness and stays in its network, so this leads into the namespace. */
   async publish(target: Address, server?: Server): Promise<void> {
@@ -124,7 +138,7 @@ async function end(): Promise<void> {
 process.on("message", ({ id, name, argument }: { id: number; name: keyof Commands; argument: never }, handle) => {
   if (ending) return;
   commands[name](argument, handle as Server).then(
-    (result) => tell({ id, result }),
+    (result) => (result instanceof Server ? handOver(id, result) : tell({ id, result })),
     (error) => tell({ id, error: messageOf(error) }),
   );
 });

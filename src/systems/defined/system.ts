@@ -106,6 +106,8 @@ async function definedNodes(
   const brokerCount = withPort(nodes, KAFKA_PORT).length;
   return {
     nodes,
+    runsCommands: true,
+    findsPeers: nodes.some(({ ports }) => ports.length > 0),
     startTimeoutMs: definition.startTimeout * 1000,
     recoveryMs: definition.recoveryTimeout * 1000,
     program(node, site) {

@@ -1,0 +1,60 @@
+import { type Address, formatAddress } from "../env/env.js";
+import { type Scope, scope } from "../env/scope.js";
+import type { Site } from "../hosts/hosts.js";
+import { WireProxy } from "../wire/proxy.js";
+import type { Cluster } from "./cluster.js";
+import type { EntryPoint } from "./workload.js";
+
+/** Puts the wire proxy between the brokers and the thing under test: an application's nodes, or else our clients. */
+export class Wiring {
+  readonly proxy: WireProxy;
+  private readonly scopes: Scope[] = [];
+
+  constructor(
+    private readonly env: Scope,
+    private readonly cluster: Cluster,
+    private readonly isForFaults: boolean,
+  ) {
+    this.proxy = new WireProxy(env);
+  }
+
+  /** The addresses for the nodes, on hosts that are set up. */
+  async site(): Promise<Site> {
+    const { system, hosts } = this.cluster;
+    const fronts = new Map<string, Address>();
+    for (const { name: node } of system.application?.nodes ?? []) {
+      const routes = system.application?.brokers(node, hosts) ?? [];
+      const reached = new Map(routes.map((route) => [formatAddress(route.advertised), route.reached]));
+      // An advertised address that is not the node's own way would lead it nowhere, or around a partition.
+      const isMisled =
+        system.application?.followsMetadata && [...reached].some(([told, way]) => told !== formatAddress(way));
+      const net = this.isForFaults || isMisled ? hosts.networkOf?.(node) : undefined;
+      if (!net) continue;
+      const own = scope({ ...this.env, net }, node);
+      this.scopes.push(own);
+      const reach = (advertised: Address): Address => reached.get(formatAddress(advertised)) ?? advertised;
+      const frontOf = this.proxy.frontsFor({ node, net: own.net, reach });
+      for (const route of routes)
+        fronts.set(`${node}>${formatAddress(route.reached)}`, await frontOf(route.advertised));
+    }
+    return {
+      listenAddress: hosts.listenAddress.bind(hosts),
+      address: hosts.address.bind(hosts),
+      dataFolder: hosts.dataFolder.bind(hosts),
+      sharedFolder: hosts.sharedFolder?.bind(hosts),
+      front: (node, broker) => fronts.get(`${node}>${formatAddress(broker)}`),
+    };
+  }
+
+  /** The addresses for our own clients. */
+  async entryPoints(): Promise<EntryPoint[]> {
+    const direct = this.cluster.entryPoints();
+    if (!this.isForFaults || this.cluster.system.application) return direct;
+    const frontOf = this.proxy.frontsFor({ net: this.env.net, reach: (address) => address });
+    return Promise.all(direct.map(async ({ node, address }) => ({ node, address: await frontOf(address) })));
+  }
+
+  close(): void {
+    for (const own of this.scopes) own.close();
+  }
+}
