@@ -1,5 +1,6 @@
 import { toJsonText } from "./datum.js";
 import { toEdnOperation } from "./edn-writer.js";
+import { selectForJepsen } from "./for-jepsen.js";
 import { readHistory } from "./read.js";
 import { TimelineBuilder } from "./timeline.js";
 
@@ -26,10 +27,12 @@ export async function exportHistory(
       if (header !== undefined && format === "jsonl") text += `${JSON.stringify(header)}\n`;
       // Pairing the events makes a damaged history fail here, rather than in the next tool.
       const timeline = new TimelineBuilder();
+      const select = selectForJepsen(header);
       return {
         add(event, line) {
           timeline.add(event, line);
-          text += `${format === "edn" ? toEdnOperation(event, index++) : toJsonText(event)}\n`;
+          if (format === "jsonl") text += `${toJsonText(event)}\n`;
+          else for (const kept of select(event)) text += `${toEdnOperation(kept, index++)}\n`;
         },
       };
     },

@@ -2,11 +2,11 @@ import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node
 import { Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Damage } from "./datum.js";
+import { adviceOn, ForeignFile, SIGNATURE_BYTES } from "./foreign.js";
 import { readAt, Spool } from "./spool.js";
 
 export const STANDARD_INPUT = "-";
 const CHUNK_BYTES = 2 ** 20;
-const MARK_BYTES = 4;
 
 type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
@@ -26,7 +26,7 @@ export function openInput(path: string, { replay }: { replay: boolean }): Input 
   if (path === STANDARD_INPUT) return decoded(process.stdin, replay);
   const fd = openSync(path, "r");
   const status = fstatSync(fd);
-  if (!status.isFile() || encodingOf(readAt(fd, 0, MARK_BYTES)) !== "plain") {
+  if (!status.isFile() || !isPlain(readAt(fd, 0, SIGNATURE_BYTES))) {
     return decoded(createReadStream("", { fd, highWaterMark: CHUNK_BYTES }), replay);
   }
   return {
@@ -65,6 +65,10 @@ function decoded(stream: Readable, replay: boolean): Input {
   };
 }
 
+function isPlain(start: Buffer): boolean {
+  return encodingOf(start) === "plain" && adviceOn(start) === undefined;
+}
+
 function encodingOf(start: Uint8Array): "plain" | "gzip" | "marked-utf-8" | "utf-16le" | "utf-16be" {
   const [a, b, c, d] = start;
   if (a === 0x1f && b === 0x8b) return "gzip";
@@ -77,12 +81,14 @@ function encodingOf(start: Uint8Array): "plain" | "gzip" | "marked-utf-8" | "utf
 async function* decode(source: AsyncIterable<Uint8Array>, mayBeCompressed: boolean): AsyncIterable<Uint8Array> {
   const rest = source[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
-  while (start.length < MARK_BYTES) {
+  while (start.length < SIGNATURE_BYTES) {
     const next = await rest.next();
     if (next.done) break;
     start = Buffer.concat([start, next.value]);
   }
   const encoding = encodingOf(start);
+  const advice = encoding === "gzip" ? undefined : adviceOn(start);
+  if (advice) throw new ForeignFile(advice);
   async function* whole(): AsyncIterable<Uint8Array> {
     yield encoding === "marked-utf-8" ? start.subarray(3) : start;
     yield* { [Symbol.asyncIterator]: () => rest };

@@ -3,6 +3,7 @@ import { UserError } from "../env/errors.js";
 import { Damage, type Datum, type Fields, isFields } from "./datum.js";
 import { splitterInto } from "./entries.js";
 import type { Header } from "./event.js";
+import { ForeignFile } from "./foreign.js";
 import { type Input, openInput, STANDARD_INPUT } from "./input.js";
 import { scanAhead } from "./parallel/scan-ahead.js";
 import { Intake, type Sink } from "./sink.js";
@@ -134,6 +135,7 @@ const SYSTEM_ERRORS = new Map([
 
 function explain(error: unknown, name: string): unknown {
   if (error instanceof Damage) return new HistoryError(name, error.line ?? 1, error.message);
+  if (error instanceof ForeignFile) return new UserError(`${name}: ${error.message}`);
   const { syscall, code = "", message } = error as NodeJS.ErrnoException;
   return syscall === undefined ? error : new UserError(`cannot read ${name}: ${SYSTEM_ERRORS.get(code) ?? message}`);
 }

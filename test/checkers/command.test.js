@@ -97,7 +97,8 @@ describe("weirtest export", () => {
       "{:index 3, :time 4000000, :type :info, :process :nemesis, :f :start-kill",
       '{:index 9, :time 10000000, :type :ok, :process 1, :f :poll, :value [[:poll {3 [[0 1] [1 2]]}]], :rebalance-log [{:type :assigned, :keys [3]}], :offset-commit {:group "g", :offsets {3 2}}}',
     ]);
-    expect(substanceOf(await check(fileWith(stdout)))).toEqual(substanceOf(await check(join(ROOT, FROZEN))));
+    const [exported, own] = [await check(fileWith(stdout)), await check(join(ROOT, FROZEN))].map(substanceOf);
+    expect([exported.counts, exported.records]).toEqual([own.counts, own.records]);
   });
 
   test("keeps our own history as it is, and turns Jepsen's into JSON Lines", async () => {

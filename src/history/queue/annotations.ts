@@ -4,7 +4,10 @@ import { FloatColumn, IntColumn, NONE } from "../store/columns.js";
 import { Names } from "../store/names.js";
 import { OUTCOMES } from "../timeline.js";
 import type { Annotations, Assignment, CommittedOffset } from "./history.js";
-import { offsetOf } from "./records.js";
+import { offsetOf, reportedOffsetOf } from "./records.js";
+
+/** A rebalance is written as {type: "revoked", keys: [1]} or as {revoked: [1]}. */
+const REBALANCED = ["keys", "assigned", "revoked", "lost"];
 
 export class AnnotationsBuilder {
   private readonly assignments = new Map<number, Assignment>();
@@ -64,7 +67,15 @@ export class AnnotationsBuilder {
       throw new Damage(`"rebalance-log" must be a list of {type, keys}, but is ${show(log)}`);
     }
     this.hasRebalanceLog = true;
-    const keys = log.flatMap((rebalance) => this.keyList(rebalance.keys, "the keys of a rebalance"));
+    const keys = log.flatMap((rebalance) => {
+      const lists = REBALANCED.map((field) => rebalance[field]).filter((list) => list !== undefined);
+      if (lists.length === 0) {
+        throw new Damage(
+          `a rebalance must list its keys under one of ${REBALANCED.join(", ")}, but is ${show(rebalance)}`,
+        );
+      }
+      return lists.flatMap((list) => this.keyList(list, "the keys of a rebalance"));
+    });
     if (keys.length > 0) this.rebalances.set(op, keys);
   }
 
@@ -94,7 +105,7 @@ export class AnnotationsBuilder {
         op,
         group,
         key: this.keys.id(key),
-        offset: offset === null ? null : offsetOf(offset),
+        offset: reportedOffsetOf(offset),
       });
     }
   }

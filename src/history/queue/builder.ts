@@ -1,4 +1,4 @@
-import { Damage, type Fields, isAbsent, show } from "../datum.js";
+import { Damage, type Fields, show } from "../datum.js";
 import { NEMESIS } from "../event.js";
 import type { Sink } from "../read.js";
 import { IntColumn, NONE } from "../store/columns.js";
@@ -7,7 +7,7 @@ import { TimelineBuilder } from "../timeline.js";
 import { AnnotationsBuilder } from "./annotations.js";
 import { Draft, hasSteps, NO_FIELDS } from "./draft.js";
 import { ABORTS, POLLS, type QueueHistory, UNANSWERED } from "./history.js";
-import { offsetOf, RecordTable } from "./records.js";
+import { offsetOf, RecordTable, reportedOffsetOf } from "./records.js";
 
 /** Until an operation completes, its flags hold the number of its polls above this many bits. */
 const FLAG_BITS = 3;
@@ -131,7 +131,8 @@ export class QueueBuilder implements Sink {
         throw new Damage(`${describeSend(draft, step)} does not match the sends of ${invocation}`);
       }
       const offset = draft.offset(draft.firstRecord(step));
-      if (!isAbsent(offset)) table.reported.cells[message] = table.record(message, offsetOf(offset));
+      const known = reportedOffsetOf(offset);
+      if (known !== null) table.reported.cells[message] = table.record(message, known);
     }
     if (draft.type === "ok" && listed < end - start) {
       throw new Damage(`this is ok, but lacks a send of the invocation on line ${this.timeline.invocationLine(op)}`);

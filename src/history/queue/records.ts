@@ -94,6 +94,13 @@ export class RecordTable {
   }
 }
 
+/** Kafka's clients say -1 where they have no offset, as for a send under acks=0 or a group that never committed. */
+export function reportedOffsetOf(datum: Datum): number | null {
+  if (datum === null) return null;
+  const offset = offsetOf(datum);
+  return offset === -1 ? null : offset;
+}
+
 export function offsetOf(datum: Datum | undefined): number {
   if (Number.isSafeInteger(datum)) return datum as number;
   if (typeof datum === "bigint" && Number.isSafeInteger(Number(datum))) return Number(datum);
