@@ -21,7 +21,7 @@ settings:
 roles:
   streams:
     count: parallelism
-    image: eclipse-temurin:21-jre
+    image: eclipse-temurin:21-jre-noble
     jars:
       maven:
         - org.apache.kafka:kafka-streams:{{settings.versions.streams}}

@@ -28,6 +28,12 @@ jobs:
           cache: npm
       - run: npm ci
 
+      # Only for netns hosts, which partitions of Kafka or of your own system need. Ubuntu forbids user namespaces by default.
+      - name: Allow partitions and clock faults
+        run: |
+          sudo apt-get update -qq && sudo apt-get install -y -qq iproute2 iptables faketime
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
       - name: Fetch the latest result from main
         uses: actions/cache/restore@v4
         with:

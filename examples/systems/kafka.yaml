@@ -14,7 +14,7 @@ roles:
   broker: # Its nodes are broker1, broker2 and broker3. Each runs in a folder of its own, {{dir}}.
     count: 3
     ports: [kafka, peer, controller] # The hosts choose the numbers. Clients connect to the one named kafka.
-    image: eclipse-temurin:21-jre # For --hosts docker only.
+    image: eclipse-temurin:21-jre-noble # For --hosts docker only.
     jars: # These appear in jars/. For a build of your own, use  folders: {jars: ../kafka/libs}
       maven: [org.apache.kafka:kafka_2.13:4.4.0, org.slf4j:slf4j-simple:1.7.36]
     files:

@@ -52,7 +52,7 @@ export async function netnsObstacle(needs: Needs): Promise<string | undefined> {
   ]);
   return code === 0
     ? undefined
-    : `a private namespace does not work (${output}); turn on user namespaces, or run as root`;
+    : `a private namespace does not work (${output}); run as root, or turn on user namespaces: on Ubuntu, with sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`;
 }
 
 /** A network namespace for each node, joined by a bridge. iptables partitions them and libfaketime skews them. */

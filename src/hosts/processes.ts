@@ -17,7 +17,7 @@ export function inspectProcess(pid: number): ProcessInfo {
   }
 }
 
-function statFields(pid: number): string[] {
+export function statFields(pid: number): string[] {
   const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
   // The name before them may itself hold spaces and brackets.
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ");

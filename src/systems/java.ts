@@ -3,7 +3,8 @@ import { runTool } from "../hosts/tools.js";
 /** Several JVMs share one machine and restart often, so a quick start matters more than peak speed. */
 export const LIGHT_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xshare:auto"];
 
-export const JAVA_IMAGE = "eclipse-temurin:21-jre";
+/** With its distribution, since the bare tag moves to each new Ubuntu, and so to other basic tools. */
+export const JAVA_IMAGE = "eclipse-temurin:21-jre-noble";
 
 /** A logger that starts at once, for the slf4j that Kafka is built with, and the flags that date its lines. */
 export const SIMPLE_LOGGER = {

@@ -1,7 +1,7 @@
 import { messageOf } from "../../env/errors.js";
 import { undoDocker } from "../docker/undo.js";
-import { isAlive, type Leftover, type Workspace } from "../ledger.js";
-import { killNode } from "../processes.js";
+import { killNoted } from "../family.js";
+import type { Leftover, Workspace } from "../ledger.js";
 import { undoSsh } from "../ssh/undo.js";
 
 /** How to undo each kind of leftover. Each says what it did, and does no harm the second time. */
@@ -9,9 +9,7 @@ export type UndoTable = Readonly<Record<string, (leftover: Leftover) => Promise<
 
 export const UNDO: UndoTable = {
   async process(leftover) {
-    if (!isAlive(leftover)) return [];
-    killNode(Number(leftover.pid));
-    return [`killed node ${leftover.node} (process ${leftover.pid})`];
+    return killNoted(leftover) ? [`killed node ${leftover.node} (process ${leftover.pid})`] : [];
   },
   docker: undoDocker,
   ssh: undoSsh,

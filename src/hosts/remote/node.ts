@@ -3,6 +3,7 @@ import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import { quote } from "../../env/shell.js";
 import { sleep } from "../../env/wait.js";
+import { parseDate } from "../date.js";
 import type { Command, HostsRequest, ProcessState, Program } from "../hosts.js";
 import { lastLinesOf } from "../logs.js";
 import { checkPaths, modeOf } from "../node-folder.js";
@@ -88,8 +89,7 @@ export class RemoteNode {
   }
 
   async wallMs(): Promise<number | undefined> {
-    const answer = await this.ask(scripts.READ_CLOCK, ...this.skew);
-    return /^\d+$/.test(answer) ? Number(answer) : undefined;
+    return parseDate(await this.ask(scripts.READ_CLOCK, ...this.skew));
   }
 
   async reaches(address: string, port: number, timeoutMs: number): Promise<boolean> {

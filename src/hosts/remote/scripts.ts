@@ -1,3 +1,4 @@
+import { DATE_FORMAT } from "../date.js";
 import { GO_MARK } from "../faketime-reach.js";
 import type { Script } from "./machine.js";
 
@@ -99,7 +100,7 @@ members() {
   LC_ALL=C grep -qsF '${GO_MARK}' "$process/exe"
   case $? in 0) exit 0 ;; 1) : >"$checked" ;; esac
 done
-env "$@" date +%s%3N`,
+env "$@" date ${DATE_FORMAT}`,
 );
 
 export const LOG_TAIL = inRoot("read the node's log", "tail -c 16384 log");

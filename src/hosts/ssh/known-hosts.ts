@@ -5,9 +5,17 @@ import { SSH_PORT, type Target } from "./target.js";
 export class KnownKeys {
   private readonly trusted: { type: string; key: string }[] = [];
   private readonly revoked: string[] = [];
+  /** Whether the keys were noted for this very port, so that another key is a changed one. */
+  private readonly isExact: boolean;
 
+  /** As in OpenSSH, an entry with no port counts for any port that has no entry of its own. */
   constructor(text: string, { host, port }: Pick<Target, "host" | "port">) {
-    const name = port === SSH_PORT ? host : `[${host}]:${port}`;
+    this.take(text, port === SSH_PORT ? host : `[${host}]:${port}`);
+    this.isExact = this.trusted.length > 0;
+    if (!this.isExact && port !== SSH_PORT) this.take(text, host);
+  }
+
+  private take(text: string, name: string): void {
     for (const line of text.split("\n")) {
       const fields = line.trim().split(/\s+/);
       const marker = fields[0].startsWith("@") ? fields.shift() : undefined;
@@ -29,7 +37,7 @@ export class KnownKeys {
     const print = `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
     if (this.revoked.includes(text)) return `${print} is revoked`;
     if (this.trusted.some((known) => known.key === text)) return undefined;
-    return `${print} ${this.trusted.length > 0 ? "differs from the one" : "is not"}`;
+    return `${print} ${this.isExact ? "differs from the one" : "is not"}`;
   }
 }
 

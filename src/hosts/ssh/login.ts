@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync } from "node:fs";
 import type { Client, ServerHostKeyAlgorithm } from "ssh2";
 import { messageOf, UserError } from "../../env/errors.js";
 import { optional } from "../optional.js";
@@ -7,6 +7,7 @@ import { KnownKeys } from "./known-hosts.js";
 import { type Access, formatTarget, type Target } from "./target.js";
 
 const PASSPHRASE_VARIABLE = "WEIRTEST_SSH_PASSPHRASE";
+const SYSTEM_KNOWN_HOSTS = ["/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"];
 const READY_TIMEOUT_MS = 20_000;
 const KEEPALIVE_INTERVAL_MS = 3000;
 const KEEPALIVES_MISSED = 5;
@@ -27,7 +28,8 @@ async function loadSsh2(): Promise<typeof import("ssh2")> {
 export async function logIn(target: Target, access: Access): Promise<Client> {
   const ssh2 = await loadSsh2();
   const cannot = `cannot log in to ${formatTarget(target)}`;
-  const known = new KnownKeys(read(access.knownHosts, "the known hosts").toString(), target);
+  const files = knownHostsFiles(access.knownHosts);
+  const known = new KnownKeys(files.map((file) => read(file, "the known hosts")).join("\n"), target);
   const preferred = HOST_KEY_ALGORITHMS.filter((name) => known.algorithms().includes(name));
   const privateKey = access.key === undefined ? undefined : read(access.key, "the SSH key");
   const passphrase = process.env[PASSPHRASE_VARIABLE];
@@ -46,7 +48,7 @@ export async function logIn(target: Target, access: Access): Promise<Client> {
       }
       if (objection) {
         const advice = "check it, and log in once with ssh";
-        reject(new UserError(`${cannot}: its host key ${objection} in ${access.knownHosts}; ${advice}`));
+        reject(new UserError(`${cannot}: its host key ${objection} in ${files.join(" or ")}; ${advice}`));
       } else if (error.level === "client-authentication") {
         reject(new UserError(`${cannot}: it accepts none of our keys${agentTrouble}; check the user and --ssh-key`));
       } else reject(new ConnectionLost(`${cannot}: ${error.message}`));
@@ -74,6 +76,21 @@ export async function logIn(target: Target, access: Access): Promise<Client> {
       reject(new UserError(`cannot use the SSH key ${access.key}: ${messageOf(error)}${advice}`));
     }
   });
+}
+
+/** The user's own file may be missing where the system has one. */
+function knownHostsFiles(own: string): string[] {
+  const system = SYSTEM_KNOWN_HOSTS.filter(isReadable);
+  return system.length > 0 && !existsSync(own) ? system : [own, ...system];
+}
+
+function isReadable(file: string): boolean {
+  try {
+    accessSync(file, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function read(file: string, what: string): Buffer {

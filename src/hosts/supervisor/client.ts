@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { UserError } from "../../env/errors.js";
 import { realClock } from "../../env/real/clock.js";
 import { type Deferred, deferred, ignore, withDeadline } from "../../env/wait.js";
+import { killNoted } from "../family.js";
 import type { HostsRequest } from "../hosts.js";
 import type { Workspace } from "../ledger.js";
 import { pathWithSbin } from "../tools.js";
@@ -32,7 +33,11 @@ export class Supervisor {
   private ending = false;
   private failure: Error | undefined;
 
-  constructor(workspace: Workspace, launcher: readonly string[], { onExit, onFailure }: HostsRequest) {
+  constructor(
+    private readonly workspace: Workspace,
+    launcher: readonly string[],
+    { onExit, onFailure }: HostsRequest,
+  ) {
     const own = [process.execPath, `${DIST}src/hosts/supervisor/main.js`, workspace.folder];
     const [command, ...args] = launcher.length > 0 ? [...launcher, ...own, "--in-namespace"] : own;
     // Detached, so that a Ctrl-C reaches only the harness, which then ends things in order.
@@ -78,6 +83,8 @@ export class Supervisor {
     await withDeadline(this.clock, END_TIMEOUT_MS, "teardown", this.ended.promise).catch(() =>
       this.child.kill("SIGKILL"),
     );
+    // There are any only if the supervisor was itself killed.
+    for (const leftover of this.workspace.leftovers()) if (leftover.kind === "process") killNoted(leftover);
     this.failure ??= new Error("the hosts were torn down");
     for (const call of this.calls.values()) call.reject(this.failure);
   }

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { createServer, Server } from "node:net";
@@ -7,12 +8,14 @@ import { messageOf } from "../../env/errors.js";
 import { realClock } from "../../env/real/clock.js";
 import { realEnv } from "../../env/real/index.js";
 import { socketConnection } from "../../env/real/network.js";
-import { ignore } from "../../env/wait.js";
+import { ignore, waitUntil } from "../../env/wait.js";
+import { DATE_FORMAT, parseDate } from "../date.js";
 import { faketimeReaches } from "../faketime-reach.js";
+import { type Family, killFamily, MARK_VARIABLE, pauseFamily, resumeFamily } from "../family.js";
 import type { Cut, ProcessState } from "../hosts.js";
 import { Workspace } from "../ledger.js";
 import { PartitionProxy } from "../partition-proxy.js";
-import { inspectProcess, killNode, signalGroup } from "../processes.js";
+import { inspectProcess } from "../processes.js";
 import { Relay } from "../relay.js";
 import { runTool } from "../tools.js";
 
@@ -35,13 +38,15 @@ export type Notice =
   | { readonly exited: string; readonly status: string };
 
 const CONNECT_TIMEOUT_MS = 1000;
+const DEATH_TIMEOUT_MS = 5000;
+const DEATH_INTERVAL_MS = 5;
 
 const workspace = new Workspace(process.argv[2]);
 // Inside a pid namespace the ids mean nothing to `weirtest clean`, and the namespace ends with this process anyway.
 const notesProcesses = process.argv[3] !== "--in-namespace";
 const env = realEnv({ folder: workspace.folder });
 const proxy = new PartitionProxy(env);
-const children = new Map<string, ChildProcess & { pid: number; variables: Launch["env"] }>();
+const children = new Map<string, ChildProcess & Required<Family> & { variables: Launch["env"] }>();
 
 function tell(notice: Notice): void {
   if (process.connected) process.send?.(notice, ignore);
@@ -56,14 +61,17 @@ const commands = {
   async start({ node, argv: [command, ...args], env: variables, cwd, logFile }: Launch): Promise<void> {
     if (children.has(node)) return;
     const log = openSync(logFile, "a");
-    const child = spawn(command, args, { env: variables, cwd, detached: true, stdio: ["pipe", log, log] });
+    const mark = randomUUID();
+    const marked = { ...variables, [MARK_VARIABLE]: mark };
+    const child = spawn(command, args, { env: marked, cwd, detached: true, stdio: ["pipe", log, log] });
     closeSync(log);
     await once(child, "spawn");
     const pid = child.pid as number;
-    children.set(node, Object.assign(child, { pid, variables }));
-    if (notesProcesses) workspace.note({ kind: "process", node, pid, started: inspectProcess(pid).started });
+    const family = { pid, started: inspectProcess(pid).started, mark };
+    children.set(node, Object.assign(child, family, { variables }));
+    if (notesProcesses) workspace.note({ kind: "process", node, ...family });
     child.once("exit", (code, signal) => {
-      killNode(pid);
+      killFamily(family);
       if (children.get(node) !== child) return;
       children.delete(node);
       tell({ exited: node, status: signal ? `signal ${signal}` : `status ${code}` });
@@ -74,13 +82,16 @@ const commands = {
     const child = children.get(node);
     if (!child) return;
     children.delete(node);
-    signalGroup(child.pid, "SIGKILL");
+    const members = killFamily(child);
     await once(child, "exit");
+    // The next start needs their ports and their locks.
+    const areGone = (): boolean => members.every((pid) => inspectProcess(pid).state === "down");
+    await waitUntil(env.clock, DEATH_TIMEOUT_MS, areGone, DEATH_INTERVAL_MS);
   },
 
   async signal({ node, signal }: { node: string; signal: "SIGSTOP" | "SIGCONT" }): Promise<void> {
     const child = children.get(node);
-    if (child) signalGroup(child.pid, signal);
+    if (child) (signal === "SIGSTOP" ? pauseFamily : resumeFamily)(child);
   },
 
   async state(node: string): Promise<ProcessState> {
@@ -94,8 +105,8 @@ const commands = {
     if (!child) return undefined;
     if (!child.variables.FAKETIME_TIMESTAMP_FILE) return realClock(child.variables.WEIRTEST_CLOCK_FILE).wallMs();
     if (!(await faketimeReaches(child.pid, child.variables.FAKETIME_TIMESTAMP_FILE))) return undefined;
-    const { code, output } = await runTool(["date", "+%s%3N"], { variables: child.variables });
-    return code === 0 ? Number(output) : undefined;
+    const { code, output } = await runTool(["date", DATE_FORMAT], { variables: child.variables });
+    return code === 0 ? parseDate(output) : undefined;
   },
 
   run: ({ argv, input }: { argv: readonly string[]; input?: string }) => runTool(argv, { input }),

@@ -15,15 +15,17 @@ const SYS_TIME = 1n << 25n;
 /**
  * A machine whose clock is libfaketime's, and whose programs have no right to set a real one. Debian's libfaketime
  * does not take over clock_settime, so a stand-in for `date -s` has the real `date` read the time and moves the offset.
+ * `reading` is shell code that answers the other calls of `date`, with the real one in `$date`.
  */
-async function machineWithFakeClock(context) {
+async function machineWithFakeClock(context, reading = 'exec $date "$@"') {
   needTools(context, "faketime", "setpriv");
   skipUnless(context, process.getuid() === 0, "dropping a capability for good needs root");
   const folder = scratch();
   const [offset, date] = [join(folder, "offset"), findTool("date")];
   writeFileSync(offset, "+0\n");
   const standIn = `#!/bin/sh
-[ "$1" = -s ] || exec ${date} "$@"
+date=${date}
+[ "$1" = -s ] || { ${reading}; exit; }
 ms=$(( $(${date} -d "$2" +%s%3N) - $(env -u LD_PRELOAD ${date} +%s%3N) ))
 printf '%+.3f\\n' "\${ms}e-3" >${offset}.new && mv ${offset}.new ${offset}`;
   writeFileSync(join(folder, "date"), standIn, { mode: 0o755 });
@@ -62,9 +64,26 @@ test("a machine's own clock is set from its uptime, so that offsets never add up
   }
 });
 
+test("a date that ignores the width of %N, as uutils' does, sets the right time", async (context) => {
+  const ignoresWidth = 'exec $date "$(echo "$1" | sed s/%3N/%N/)"';
+  const { machine, bootId, offsetMs } = await machineWithFakeClock(context, ignoresWidth);
+  expect(await setRealClock(machine, await anchorClock(machine, bootId), HOUR_MS)).toBe(true);
+  expect(Math.round(offsetMs() / HOUR_MS)).toBe(1);
+});
+
+test.for([
+  ["$date +%s.%%N", /prints "\d+\.%N", and not seconds/],
+  ["$date +%s.97839160", /and not seconds and nanoseconds/],
+  ["echo 86400.000000000", /more than a day/],
+])("a clock that reads wrongly is not set: %s", async ([reading, cause], context) => {
+  const { machine, bootId } = await machineWithFakeClock(context, reading);
+  await expect(anchorClock(machine, bootId)).rejects.toThrow(cause);
+});
+
 test("a clock is left alone after a reboot, or when its true time is not known", async (context) => {
   const { machine, bootId, offsetMs } = await machineWithFakeClock(context);
   expect(await setRealClock(machine, await anchorClock(machine, "an earlier boot"), HOUR_MS)).toBe(false);
   await expect(setRealClock(machine, { bootId, bootedAtMs: Number.NaN }, 0)).rejects.toThrow("not known");
+  await expect(setRealClock(machine, { bootId, bootedAtMs: Date.now() * 1000 }, 0)).rejects.toThrow("more than a day");
   expect(offsetMs()).toBe(0);
 });

@@ -49,6 +49,15 @@ test("it logs in through an agent, and asks for the kind of host key that a hash
   expect((await ask("a", "about")).uid, "a node never runs under sudo").toBe(61001);
 });
 
+test("the system's known hosts count, where the user has none", async (context) => {
+  const lab = await useLab(context);
+  const script = 'mount -t tmpfs tmpfs /etc/ssh && cp "$0" /etc/ssh/ssh_known_hosts && exec "$@"';
+  const prefix = [...lab.prefix, "unshare", "--mount", "sh", "-c", script, lab.path("known")];
+  const { serve, ask } = await drive({ ...changed(lab, { sshKnownHosts: undefined }), prefix });
+  await serve(["a"]);
+  expect((await ask("a", "about")).uid).toBe(61001);
+});
+
 test("what cannot or must not be done is refused before anything is changed", async (context) => {
   const lab = await useLab(context);
   const known = (name, text) => {
