@@ -79,7 +79,9 @@ func (o options) forConsumer() []kgo.Opt {
 	}
 	return []kgo.Opt{
 		kgo.FetchIsolationLevel(isolation),
-		kgo.ConsumeResetOffset(reset),
+		kgo.ConsumeStartOffset(reset),
+		// A deposed leader says that committed offsets are out of range, and a reset would rewind in silence.
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchMaxPartitionBytes(o.PartitionFetchBytes),
 		kgo.FetchMaxWait(fetchWait),
 		// franz-go does not tell its position, and the markers show how far it has come.

@@ -40,17 +40,22 @@ type reader struct {
 	group *subscription
 	// The next offset of each partition, after an assign.
 	positions map[place]int64
+	// The leader epoch of the record before each position, with which a new consumer checks its leader.
+	epochs map[place]int32
 	// From subscriptions that have ended.
 	rebalances []rebalance
 }
 
 func (r *reader) assign(places []place, fromStart bool) {
-	positions := map[place]int64{}
+	positions, epochs := map[place]int64{}, map[place]int32{}
 	for _, at := range places {
 		if before, stays := r.positions[at]; fromStart {
 			positions[at] = atStart
 		} else if stays {
 			positions[at] = before
+			if epoch, known := r.epochs[at]; known {
+				epochs[at] = epoch
+			}
 		} else {
 			positions[at] = atCommitted
 		}
@@ -58,7 +63,7 @@ func (r *reader) assign(places []place, fromStart bool) {
 	if r.group != nil || !maps.Equal(positions, r.positions) {
 		r.disconnect()
 	}
-	r.positions = positions
+	r.positions, r.epochs = positions, epochs
 }
 
 func (r *reader) subscribe(topics []string) (err error) {
@@ -84,6 +89,7 @@ func (r *reader) seek(targets []mark) {
 	for _, target := range targets {
 		if _, isAssigned := r.positions[target.place]; isAssigned {
 			r.positions[target.place] = target.Offset
+			delete(r.epochs, target.place)
 		}
 	}
 	if r.consumer != nil {
@@ -105,6 +111,7 @@ func (r *reader) poll(ctx context.Context, wait time.Duration) ([]fetched, error
 		at := place{record.Topic, record.Partition}
 		if r.group == nil {
 			r.positions[at] = record.Offset + 1
+			r.noteEpoch(at, record.LeaderEpoch)
 		}
 		if record.Attrs.IsControl() {
 			continue
@@ -126,6 +133,15 @@ func (r *reader) poll(ctx context.Context, wait time.Duration) ([]fetched, error
 		log.Printf("%s: %s:%d: %v", r.options.ClientID, failure.Topic, failure.Partition, failure.Err)
 	}
 	return batches, nil
+}
+
+// A broker that gives its leaders no epochs cannot check one, whatever its batches say.
+func (r *reader) noteEpoch(at place, epoch int32) {
+	if _, current, err := r.consumer.PartitionLeader(at.Topic, at.Partition); err == nil && current >= 0 {
+		r.epochs[at] = epoch
+	} else {
+		delete(r.epochs, at)
+	}
 }
 
 func (r *reader) unread(ctx context.Context) ([]place, error) {
@@ -222,7 +238,11 @@ func (r *reader) connectAssigned(ctx context.Context) error {
 	for at, offset := range r.positions {
 		starts = append(starts, mark{at, offset})
 	}
-	partitions := kgo.ConsumePartitions(byTopic(starts, kgo.NewOffset().At))
+	offsets := byTopic(starts, kgo.NewOffset().At)
+	for at, epoch := range r.epochs {
+		offsets[at.Topic][at.Partition] = offsets[at.Topic][at.Partition].WithEpoch(epoch)
+	}
+	partitions := kgo.ConsumePartitions(offsets)
 	r.consumer, err = r.options.connect(append(r.options.forConsumer(), partitions)...)
 	return err
 }

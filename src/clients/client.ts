@@ -1,4 +1,5 @@
 import type { Address, Env, Tls } from "../env/env.js";
+import { UserError } from "../env/errors.js";
 
 export interface Partition {
   readonly topic: string;
@@ -39,25 +40,48 @@ export interface Client {
   subscribe(topics: readonly string[]): Promise<void>;
   /** Partitions that are not assigned are skipped. */
   seek(offsets: readonly PartitionOffset[]): Promise<void>;
-  /** A poll that fails moves no position. */
+  /** A poll that fails moves no position, not even one that is out of range: a deposed leader says that too. */
   poll(waitMs: number): Promise<Fetched[]>;
   /** What has happened to the assignment since the last call. */
   takeRebalances(): Rebalance[];
   /** The assigned partitions whose position is short of the high watermark, as an open transaction keeps it. */
   unread(): Promise<Partition[]>;
   commitOffsets(offsets: readonly PartitionOffset[]): Promise<void>;
-  /** Leaves out the partitions that have none. */
+  /** Waits for those that an open transaction may replace, and leaves out the partitions that have none. */
   committedOffsets(partitions: readonly Partition[]): Promise<PartitionOffset[]>;
 
   /** Never fails. */
   close(): Promise<void>;
 }
 
+/** The checker knows a hang by this start of an operation's error. */
+const HUNG = "the client hung: ";
+
 /** A call that outlived the client's own deadlines. Its outcome is unknown, and says nothing about the system. */
 export class ClientHungError extends Error {
-  /** The checker knows a hang by the start of this text. */
   constructor(call: string, how: string) {
-    super(`the client hung: ${call} ${how}`);
+    super(`${HUNG}${call} ${how}`);
+  }
+}
+
+export function isHang(errorText: unknown): boolean {
+  return typeof errorText === "string" && errorText.startsWith(HUNG);
+}
+
+/** A defect of the client, such as a sound batch that it cannot decode. It ends the run, with no verdict. */
+export class ClientBrokenError extends UserError {
+  constructor(what: string) {
+    super(`weirtest's own client failed, which says nothing about the system under test: ${what}`);
+  }
+}
+
+/** The program behind the clients has died or gone deaf. All that it said until then holds, so the history so far can be judged. */
+export class ClientLostError extends UserError {
+  constructor(
+    readonly summary: string,
+    lastWords: string,
+  ) {
+    super(summary + lastWords);
   }
 }
 

@@ -31,6 +31,7 @@ const AT = {
 } as const;
 
 const MAGIC = 2;
+const CODEC = 0x07;
 const TRANSACTIONAL = 0x10;
 const CONTROL = 0x20;
 
@@ -53,6 +54,18 @@ export function inspectBatch(batch: Buffer | null): BatchHeader | number {
     sequence: batch.readInt32BE(AT.sequence),
     transactional: (attributes & TRANSACTIONAL) !== 0,
   };
+}
+
+/** The number of a batch's compression, where 0 is none. */
+export function codecOf(bytes: Buffer, batchStart: number): number {
+  return bytes.readInt16BE(batchStart + AT.attributes) & CODEC;
+}
+
+/** Whether the batch that these bytes start with is as its producer made it, or undefined if it is cut off. */
+export function matchesChecksum(bytes: Buffer): boolean | undefined {
+  const end = AT.leaderEpoch + bytes.readInt32BE(AT.length);
+  if (end > bytes.length) return undefined;
+  return end >= AT.records && bytes.readUInt32BE(AT.crc) === crc32c(bytes, AT.attributes, end);
 }
 
 /** The base offset lies outside the checksum, so a stored batch needs no new one. */

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { SAFE_SETTINGS } from "../../src/clients/client.ts";
+import { guarded } from "../../src/clients/guard.ts";
 import { subprocessClients } from "../../src/clients/subprocess/client.ts";
 import { Driver } from "../../src/clients/subprocess/driver.ts";
 import { deferred } from "../../src/env/wait.ts";
@@ -41,9 +42,10 @@ async function clientOf(answer) {
   };
   function pass(ms) {
     nowMs += ms;
-    for (const timer of timers) if (timer.atMs <= nowMs && timers.delete(timer)) timer.action();
+    for (const timer of [...timers]) if (timer.atMs <= nowMs && timers.delete(timer)) timer.action();
   }
-  return { client: subprocessClients(driver)({ clock }, OPTIONS), broken: broken.promise, pass, logFile };
+  const client = guarded(subprocessClients(driver), broken.resolve)({ clock }, OPTIONS);
+  return { client, broken: broken.promise, pass, logFile };
 }
 
 test("a session of version 1 still goes word for word", async () => {
@@ -94,7 +96,6 @@ test("fencing is explained as a time-out only when the transaction was that old"
 });
 
 test.for([
-  ["ends", "(console.error('out of luck'), process.exit(9))", /ended with status 9.*\n {2}out of luck/],
   ["writes something else", "'DEBUG polling'", /wrote "DEBUG polling", which is no reply/],
   ["gives a wrong result", "({ result: [{ topic: 'a' }] })", /wrong result for poll/],
 ])("a driver that %s ends the run, and fails no operation", async ([, onPoll, message]) => {
@@ -102,11 +103,36 @@ test.for([
   expect(await Promise.race([client.poll(1), broken])).toMatchObject({ message: expect.stringMatching(message) });
 });
 
-test("a driver that stops answering ends the run", async () => {
+test("a driver that ends leaves its open call hung, and is reported with its last words", async () => {
+  const { client, broken } = await clientOf(({ call }) => {
+    if (call === "open") return {};
+    console.error("out of luck");
+    process.exit(9);
+  });
+  await expect(client.poll(1)).rejects.toThrow(/^the client hung: poll did not return: .* ended with status 9$/);
+  expect((await broken).message).toMatch(/ended with status 9.*\n {2}out of luck/);
+});
+
+test("a driver that answers nothing is given up", async () => {
   const { client, broken, pass } = await clientOf(() => undefined);
-  void client.poll(1);
+  const hung = expect(client.begin()).rejects.toThrow("the client hung: begin did not return within 12 s");
+  for (let step = 0; step < 3; step++) pass(4000);
+  await hung;
+  expect((await broken).message).toMatch(/stopped answering/);
+});
+
+test("a harness that wakes from suspension reads the answer before it calls a hang", async () => {
+  const { client, pass } = await clientOf(() => ({}));
+  const beginning = client.begin();
   pass(600_000);
-  expect((await broken).message).toMatch(/did not answer open/);
+  await expect(beginning).resolves.toBeUndefined();
+});
+
+test("an offset of -1 is none", async () => {
+  const { client } = await clientOf(({ call, partitions }) => ({
+    result: call === "send" ? -1 : partitions?.map((at) => ({ ...at, offset: -1 })),
+  }));
+  expect([await client.send(AT, ["1"]), await client.committedOffsets([AT])]).toEqual([null, []]);
 });
 
 test.for([

@@ -1,7 +1,7 @@
-import type { Client, Partition } from "../../src/clients/client.js";
-import { messageOf } from "../../src/env/errors.js";
+import { type Client, isHang, type Partition } from "../../src/clients/client.js";
 import type { Worker } from "../../src/harness/workload.js";
 import type { Completion, Operation } from "../../src/history/event.js";
+import { failureText, outcomeOf } from "../failures.js";
 import { type Delivery, type Inbox, openInbox } from "./inbox.js";
 import { LogicalClocks, type Message, parseMessage } from "./message.js";
 import { Register } from "./register.js";
@@ -66,7 +66,9 @@ export class Peer {
     try {
       await this.confirm(client);
     } catch (error) {
-      return { type: "fail", ...operation, error: `an earlier message is still unconfirmed: ${messageOf(error)}` };
+      const text = failureText(error);
+      if (isHang(text)) return { type: "info", ...operation, error: text };
+      return { type: "fail", ...operation, error: `an earlier message is still unconfirmed: ${text}` };
     }
     const { id, partition } = operation.value;
     const stamps = { wallMs: await this.group.wallStamp(this.index), ...this.clocks.tick() };
@@ -75,7 +77,7 @@ export class Peer {
       await this.confirm(client);
       return { type: "ok", ...operation, stamps };
     } catch (error) {
-      return { type: "info", ...operation, stamps, error: messageOf(error) };
+      return { type: "info", ...operation, stamps, error: failureText(error) };
     }
   }
 
@@ -90,8 +92,8 @@ export class Peer {
   private async receive(client: Client, operation: Operation, place: () => Promise<void>): Promise<Completion> {
     const batches = await place()
       .then(() => client.poll(POLL_WAIT_MS))
-      .catch(messageOf);
-    if (typeof batches === "string") return { type: "fail", ...operation, error: batches };
+      .catch(failureText);
+    if (typeof batches === "string") return { type: outcomeOf(batches), ...operation, error: batches };
     const value = batches.flatMap(({ partition, records }) => {
       this.nextOffsets.set(partition, records[records.length - 1].offset + 1);
       return records.flatMap((record) => this.take(partition, record.value));

@@ -1,8 +1,10 @@
-import type { Client, Partition } from "../../src/clients/client.js";
+import { type Client, isHang, type Partition } from "../../src/clients/client.js";
 import { UserError } from "../../src/env/errors.js";
 import { sleep, waitUntil } from "../../src/env/wait.js";
 import type { RunContext, Session, Worker } from "../../src/harness/workload.js";
 import type { Completion } from "../../src/history/event.js";
+import { outcomeOf } from "../failures.js";
+import { HighMarks } from "../high-marks.js";
 import { persist } from "../recovery.js";
 import { keyName, type Send } from "./generator.js";
 import { Ledger } from "./ledger.js";
@@ -22,6 +24,7 @@ const FLUSH_TIME = 4_000_000_000_000;
 /** Reads the output all through the run, and at the end leaves the checker nothing to guess. */
 export class PipelineSession implements Session {
   private readonly ledger = new Ledger();
+  private readonly acknowledged = new HighMarks();
   private readonly output: TopicReader;
   private watchers: Promise<void>[] = [];
   private isWatching = true;
@@ -52,10 +55,11 @@ export class PipelineSession implements Session {
     // A worker keeps one id across its processes, so that each new producer fences the last.
     const transactionalId = transactions ? `${run.prefix}-worker-${slot}` : undefined;
     const client = run.openClient(process, { transactionalId });
+    const input = { topic: assignment.input, committed: this.acknowledged };
     return {
       invoke(operation) {
         ledger.noteSend(operation as Send);
-        return write(client, assignment.input, operation as Send, transactions);
+        return write(client, input, operation as Send, transactions);
       },
       close: () => client.close(),
     };
@@ -66,8 +70,12 @@ export class PipelineSession implements Session {
     const hasRecovered = await this.step("recover", () => this.probe());
     const isFlushed = hasRecovered && (await this.step("flush", () => this.flush()));
 
-    const input = new TopicReader(run, "input", this.partitionsOf(this.assignment.input), (record) =>
-      ledger.noteInput(record),
+    const input = new TopicReader(
+      run,
+      "input",
+      this.partitionsOf(this.assignment.input),
+      (record) => ledger.noteInput(record),
+      this.acknowledged,
     );
     const obstacle = await input.drain(0, () => ledger.stored);
     if (isFlushed) await this.awaitOwedOutputs();
@@ -105,7 +113,7 @@ export class PipelineSession implements Session {
   private async step(f: string, work: () => Promise<string | undefined>): Promise<boolean> {
     const { type } = await this.run.history.perform(this.run.newProcess(), { f }, async (): Promise<Completion> => {
       const error = await work();
-      return { type: error === undefined ? "ok" : "fail", f, error };
+      return { type: outcomeOf(error), f, error };
     });
     return type === "ok";
   }
@@ -116,7 +124,9 @@ export class PipelineSession implements Session {
     const patience = new Patience(run, () => ledger.covered);
     const probes = this.partitionsOf(assignment.input).map(({ partition }) => ({ partition, ids: [] as number[] }));
     let process = run.newProcess();
-    const worker = this.openWorker(-1, process);
+    let worker = this.openWorker(-1, process);
+    const startedAtMs = run.env.clock.monotonicMs();
+    let hang: string | undefined;
     let error: string | undefined;
     for (let waiting = probes; waiting.length > 0 && error === undefined; ) {
       const time = ledger.latestTime + 2 * assignment.eventTime.windowMs;
@@ -126,6 +136,9 @@ export class PipelineSession implements Session {
         ids.push(ledger.lastId + 1);
         last = await run.history.perform(process, send, () => worker.invoke(send));
         if (last.type === "info") process = run.newProcess();
+        if (!isHang(last.error)) continue;
+        hang = String(last.error);
+        worker = this.openWorker(-1, process);
       }
       await sleep(run.env.clock, PROBE_MS);
       waiting = waiting.filter(({ ids }) => !ids.some((id) => ledger.isCovered(id)));
@@ -136,7 +149,7 @@ export class PipelineSession implements Session {
           : `the broker takes no input (${last?.error})`;
     }
     await worker.close();
-    return error;
+    return error && (hang ?? this.output.hangSince(startedAtMs) ?? error);
   }
 
   /** An engine that restarts forgets its watermark, so one flush may not be enough to fire the last windows. */

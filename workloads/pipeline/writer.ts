@@ -1,28 +1,41 @@
-import type { Client } from "../../src/clients/client.js";
-import { messageOf } from "../../src/env/errors.js";
+import { type Client, isHang } from "../../src/clients/client.js";
 import { ignore } from "../../src/env/wait.js";
 import type { Completion } from "../../src/history/event.js";
+import { failureText } from "../failures.js";
+import type { HighMarks } from "../high-marks.js";
 import type { Send } from "./generator.js";
 
+/** The input topic, and how far its sends have been acknowledged. */
+export interface Input {
+  readonly topic: string;
+  readonly committed: HighMarks;
+}
+
 /** Writes one send's inputs, in a transaction of their own if there are transactions. */
-export async function write(client: Client, topic: string, send: Send, transactions: boolean): Promise<Completion> {
+export async function write(client: Client, input: Input, send: Send, transactions: boolean): Promise<Completion> {
+  const { partition } = send;
   const values = send.value.map(([id, key, amount, time]) => JSON.stringify({ id, key, amount, time }));
   const ended = (type: Completion["type"], error?: string): Completion => ({ type, ...send, error });
+
+  /** A transaction whose commit was never sent cannot commit, but a call that hung may still be under way. */
+  async function aborted(reason: string): Promise<Completion> {
+    const hang = [reason, await client.abort().then(ignore, failureText)].find(isHang);
+    return hang ? ended("info", hang) : ended("fail", reason);
+  }
+
+  let first: number | null;
   try {
     if (transactions) await client.begin();
-    await client.send({ topic, partition: send.partition }, values);
+    first = await client.send({ topic: input.topic, partition }, values);
   } catch (error) {
-    if (transactions) await client.abort().catch(ignore);
-    // A transaction whose commit was never sent cannot commit, but a plain send may have been stored.
-    return ended(transactions ? "fail" : "info", messageOf(error));
+    // A plain send may have been stored.
+    return transactions ? aborted(failureText(error)) : ended("info", failureText(error));
   }
-  if (!transactions) return ended("ok");
-  if (send["abort?"]) {
-    await client.abort().catch(ignore);
-    return ended("fail", "aborted");
+  if (transactions) {
+    if (send["abort?"]) return aborted("aborted");
+    const error = await client.commit().then(ignore, failureText);
+    if (typeof error === "string") return ended("info", error);
   }
-  return client.commit().then(
-    () => ended("ok"),
-    (error) => ended("info", messageOf(error)),
-  );
+  if (first !== null) input.committed.raise(partition, first + values.length - 1);
+  return ended("ok");
 }

@@ -1,7 +1,9 @@
-import { messageOf } from "../../src/env/errors.js";
+import { isHang } from "../../src/clients/client.js";
 import { sleep } from "../../src/env/wait.js";
 import type { EntryPoint, RunContext } from "../../src/harness/workload.js";
 import type { Completion, Operation } from "../../src/history/event.js";
+import { failureText, outcomeOf } from "../failures.js";
+import { HighMarks } from "../high-marks.js";
 import { persist } from "../recovery.js";
 import type { Keys } from "./keys.js";
 import { QueueWorker } from "./worker.js";
@@ -12,11 +14,22 @@ const POLL: Operation = { f: "poll", value: [["poll"]] };
 const KEYS_NAMED = 10;
 const MAX_POLL_RECORDS = 100_000;
 
-/** What one step of a final read came to. */
-type Headway = "finished" | "moved" | { readonly obstacle: string };
+/** What one step of a final read came to. It is "short" at an end that lies before what is known to be committed. */
+type Headway = "finished" | "moved" | "short" | { readonly obstacle: string };
 
-/** Reads every key from its start with a fresh client, until nothing is left or nothing more comes. */
-export async function finalRead(run: RunContext, keys: Keys, groupId: string, entry: EntryPoint): Promise<void> {
+/** Reads every key from its start through each entry point, until nothing is left or nothing more comes. */
+export async function finalReads(run: RunContext, keys: Keys, groupId: string): Promise<void> {
+  const endings = await Promise.all(run.entryPoints.map((entry) => finalRead(run, keys, groupId, entry)));
+  await Promise.all(endings.map((end) => end()));
+}
+
+/** Gives the step that ends the read, after it has caught up with what the other reads have seen since. */
+async function finalRead(
+  run: RunContext,
+  keys: Keys,
+  groupId: string,
+  entry: EntryPoint,
+): Promise<() => Promise<void>> {
   const { history } = run;
   const via = entry.node;
   const process = run.newProcess();
@@ -32,7 +45,7 @@ export async function finalRead(run: RunContext, keys: Keys, groupId: string, en
     pollWaitMs: POLL_WAIT_MS,
   });
   const perform = (operation: Operation) => history.perform(process, operation, () => worker.invoke(operation));
-  const reached = new Map<string, number>();
+  const reached = new HighMarks();
 
   async function begin(): Promise<Headway> {
     const { type, error } = await perform({
@@ -49,25 +62,32 @@ export async function finalRead(run: RunContext, keys: Keys, groupId: string, en
     const completion = await perform(POLL);
     if (completion.type !== "ok") return { obstacle: String(completion.error) };
     // Reading the same records again is no headway, and must not keep the read going for ever.
-    const further = Object.entries(readsOf(completion))
-      .map(([key, records]) => [key, records[records.length - 1][0]] as const)
-      .filter(([key, offset]) => offset > (reached.get(key) ?? -1));
-    for (const [key, offset] of further) reached.set(key, offset);
+    const further = Object.entries(readsOf(completion)).filter(([key, records]) =>
+      reached.raise(Number(key), records[records.length - 1][0]),
+    );
     if (further.length > 0) return "moved";
-    const unread = await client.unread().catch(messageOf);
+    const unread = await client.unread().catch(failureText);
     if (typeof unread === "string") return { obstacle: unread };
     const stuck = unread.slice(0, KEYS_NAMED).map((partition) => keys.keyOf(partition));
-    if (stuck.length === 0) return "finished";
+    if (stuck.length === 0) return reached.isShortOf(keys.committed) ? "short" : "finished";
     return { obstacle: `the end of key ${stuck.join(", ")} is out of reach; a transaction may be hanging` };
   }
 
-  const error = (await pressOn(run, begin)) ?? (await pressOn(run, readOn));
-  const end = { f: "end-final-read", via };
-  await history.perform(process, end, async () => ({ type: error === undefined ? "ok" : "fail", ...end, error }));
-  await worker.close();
+  let error = (await pressOn(run, begin)) ?? (await pressOn(run, readOn));
+  const hasWaitedInVain = reached.isShortOf(keys.committed);
+  return async () => {
+    if (error === undefined && !hasWaitedInVain && reached.isShortOf(keys.committed))
+      error = await pressOn(run, readOn);
+    const end = { f: "end-final-read", via };
+    await history.perform(process, end, async () => ({ type: outcomeOf(error), ...end, error }));
+    await worker.close();
+  };
 }
 
-/** Takes steps until one finishes. Gives the obstacle if none makes headway for as long as the run's patience. */
+/**
+ * Takes steps until one finishes. Gives the obstacle if the client hangs, or if no step makes headway for as long as
+ * the run's patience. A read that is still short by then has finished: what it lacks is lost.
+ */
 async function pressOn(
   { env: { clock }, patienceMs }: RunContext,
   step: () => Promise<Headway>,
@@ -77,7 +97,8 @@ async function pressOn(
     const headway = await step();
     if (headway === "finished") return undefined;
     if (headway === "moved") movedAtMs = clock.monotonicMs();
-    else if (isLast) return headway.obstacle;
+    else if (headway !== "short" && (isLast || isHang(headway.obstacle))) return headway.obstacle;
+    else if (isLast) return undefined;
     else await sleep(clock, RETRY_MS);
   }
 }
@@ -97,7 +118,7 @@ export async function readCommittedOffsets(run: RunContext, keys: Keys, groupId:
       () => run.openClient(process, { clientId: `offsets-${attempts++}` }),
       (client) => client.committedOffsets(all.map((key) => keys.partitionOf(key))),
     );
-    if ("error" in outcome) return { type: "fail", ...operation, ...outcome };
+    if ("error" in outcome) return { type: outcomeOf(outcome.error), ...operation, error: outcome.error };
     const value: Record<number, number | null> = Object.fromEntries(all.map((key) => [key, null]));
     for (const committed of outcome.result) value[keys.keyOf(committed)] = committed.offset;
     return { type: "ok", ...operation, value };

@@ -1,7 +1,10 @@
 import type { Client, Partition } from "../../src/clients/client.js";
+import { HighMarks } from "../high-marks.js";
 
 /** Maps keys to partitions, and makes each topic before its first use. */
 export class Keys {
+  /** By key, what an `ok` operation sent or any poll returned. */
+  readonly committed = new HighMarks();
   private readonly made = new Set<number>();
   private readonly used = new Set<number>();
 

@@ -1,6 +1,6 @@
 import type { RunContext, Session } from "../../src/harness/workload.js";
 import { checkRecovery } from "../recovery.js";
-import { finalRead, readCommittedOffsets } from "./final-reads.js";
+import { finalReads, readCommittedOffsets } from "./final-reads.js";
 import { Keys } from "./keys.js";
 import { QueueWorker } from "./worker.js";
 
@@ -29,7 +29,7 @@ export function queueSession(run: RunContext, options: SessionOptions): Session 
     async finish() {
       await checkRecovery(run, transactions);
       keys.doubt(keys.all());
-      await Promise.all(run.entryPoints.map((entry) => finalRead(run, keys, groupId, entry)));
+      await finalReads(run, keys, groupId);
       // Automatic commits are not in the history, so the checker could not explain the offsets that they leave.
       if (!run.settings.autoCommit) await readCommittedOffsets(run, keys, groupId);
     },

@@ -1,8 +1,8 @@
-import type { Client, Fetched, PartitionOffset } from "../../src/clients/client.js";
-import { messageOf } from "../../src/env/errors.js";
+import { type Client, type Fetched, isHang, type PartitionOffset } from "../../src/clients/client.js";
 import { ignore } from "../../src/env/wait.js";
 import type { Worker } from "../../src/harness/workload.js";
 import type { Completion, Json, Operation, Outcome } from "../../src/history/event.js";
+import { failureText } from "../failures.js";
 import type { Keys } from "./keys.js";
 import type { AssignOperation, QueueOperation, StepsOperation } from "./operations.js";
 
@@ -21,6 +21,7 @@ interface Progress {
   readonly steps: Json[];
   readonly firstPolled: Map<number, PartitionOffset>;
   readonly nextToPoll: Map<number, PartitionOffset>;
+  readonly acknowledged: [key: number, offset: number][];
   /** Whether a send may have left the client. */
   sent: boolean;
 }
@@ -29,6 +30,8 @@ interface Progress {
 export class QueueWorker implements Worker {
   private assigned: readonly number[] = [];
   private subscribed = false;
+  /** Whichever step hung, it may still be under way. */
+  private hang: string | undefined;
 
   constructor(
     private readonly client: Client,
@@ -41,7 +44,8 @@ export class QueueWorker implements Worker {
     const log = this.client
       .takeRebalances()
       .map(({ type, partitions }) => ({ type, keys: partitions.map((partition) => this.keys.keyOf(partition)) }));
-    return { ...operation, ...ending, "rebalance-log": log.length > 0 ? log : undefined };
+    const hung = this.hang === undefined ? undefined : { type: "info" as const, error: this.hang };
+    return { ...operation, ...ending, ...hung, "rebalance-log": log.length > 0 ? log : undefined };
   }
 
   close(): Promise<void> {
@@ -66,7 +70,7 @@ export class QueueWorker implements Worker {
     try {
       await keys.ensure(client, operation.value);
     } catch (error) {
-      return failed("fail", error);
+      return this.failed("fail", error);
     }
     this.assigned = operation.value;
     this.subscribed = operation.f === "subscribe";
@@ -75,7 +79,7 @@ export class QueueWorker implements Worker {
       : client.assign(partitions, operation["seek-to-beginning?"] === true);
     return change.then(
       () => ({ type: "ok" }),
-      (error) => failed("info", error),
+      (error) => this.failed("info", error),
     );
   }
 
@@ -84,17 +88,19 @@ export class QueueWorker implements Worker {
       steps: [...operation.value],
       firstPolled: new Map(),
       nextToPoll: new Map(),
+      acknowledged: [],
       sent: false,
     };
     const ending = await (this.options.transactions
       ? this.transact(operation, progress)
       : this.plain(operation, progress));
     let { type } = ending;
+    if (type === "ok") for (const [key, offset] of progress.acknowledged) this.keys.committed.raise(key, offset);
     if (type === "fail" && this.options.rewind && progress.firstPolled.size > 0) {
       // A process whose position is unknown must end, and only `info` ends it.
       type = await this.client.seek([...progress.firstPolled.values()]).then(
         () => "fail",
-        () => "info",
+        (error) => this.failed("info", error).type,
       );
     }
     return { ...ending, type, value: progress.steps };
@@ -105,10 +111,10 @@ export class QueueWorker implements Worker {
       await this.takeSteps(operation, progress);
     } catch (error) {
       // The error may come from a retry, after an attempt that was applied.
-      return failed(progress.sent ? "info" : "fail", error);
+      return this.failed(progress.sent ? "info" : "fail", error);
     }
     if (!this.subscribed || progress.nextToPoll.size === 0) return { type: "ok" };
-    const error = await this.client.commitOffsets([...progress.nextToPoll.values()]).then(ignore, messageOf);
+    const error = await this.client.commitOffsets([...progress.nextToPoll.values()]).then(ignore, this.textOf);
     const outcome = error === undefined ? "ok" : "info";
     return { type: "ok", "offset-commit": { ...this.offered(progress), outcome, error: error ?? undefined } };
   }
@@ -124,17 +130,18 @@ export class QueueWorker implements Worker {
         await client.sendOffsets([...progress.nextToPoll.values()]);
       }
     } catch (error) {
-      await client.abort().catch(ignore);
-      return { ...failed("fail", error), ...offer };
+      const ending = this.failed("fail", error);
+      await client.abort().catch(this.textOf);
+      return { ...ending, ...offer };
     }
     // A transaction whose commit was never sent cannot commit, whatever becomes of its abort.
     if (operation["abort?"]) {
-      const abortError = await client.abort().then(ignore, messageOf);
+      const abortError = await client.abort().then(ignore, this.textOf);
       return { type: "fail", error: "aborted", "abort-error": abortError ?? undefined, ...offer };
     }
     return client.commit().then(
       () => ({ type: "ok", ...offer }),
-      (error) => ({ ...failed("info", error), ...offer }),
+      (error) => ({ ...this.failed("info", error), ...offer }),
     );
   }
 
@@ -147,7 +154,9 @@ export class QueueWorker implements Worker {
         if (step[0] === "send") {
           const [, key, value] = step;
           progress.sent = true;
-          progress.steps[i] = ["send", key, [await client.send(keys.partitionOf(key), [String(value)]), value]];
+          const offset = await client.send(keys.partitionOf(key), [String(value)]);
+          progress.steps[i] = ["send", key, [offset, value]];
+          if (offset !== null) progress.acknowledged.push([key, offset]);
         } else {
           progress.steps[i] = ["poll", this.note(await client.poll(this.options.pollWaitMs), progress)];
         }
@@ -164,7 +173,9 @@ export class QueueWorker implements Worker {
       const key = this.keys.keyOf({ topic, partition });
       byKey[key] = records.map(({ offset, value }) => [offset, /^[1-9]\d{0,14}$/.test(value) ? Number(value) : value]);
       if (!firstPolled.has(key)) firstPolled.set(key, { topic, partition, offset: records[0].offset });
-      nextToPoll.set(key, { topic, partition, offset: records[records.length - 1].offset + 1 });
+      const last = records[records.length - 1].offset;
+      nextToPoll.set(key, { topic, partition, offset: last + 1 });
+      this.keys.committed.raise(key, last);
     }
     return byKey;
   }
@@ -173,8 +184,14 @@ export class QueueWorker implements Worker {
     const offsets = Object.fromEntries([...nextToPoll].map(([key, { offset }]) => [key, offset]));
     return { group: this.options.groupId, offsets };
   }
-}
 
-function failed(type: Outcome, error: unknown): Ending {
-  return { type, error: messageOf(error) };
+  private failed(type: Outcome, error: unknown): Ending {
+    return { type, error: this.textOf(error) };
+  }
+
+  private readonly textOf = (error: unknown): string => {
+    const text = failureText(error);
+    if (isHang(text)) this.hang ??= text;
+    return text;
+  };
 }

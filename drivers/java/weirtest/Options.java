@@ -61,7 +61,8 @@ record Options(
     Map<String, Object> config = forAdmin();
     config.put("group.id", groupId);
     config.put("isolation.level", isolation);
-    config.put("auto.offset.reset", offsetReset);
+    // A deposed leader says that committed offsets are out of range, and a reset would rewind in silence.
+    config.put("auto.offset.reset", "none");
     config.put("enable.auto.commit", autoCommit);
     config.put("auto.commit.interval.ms", 1000);
     config.put("allow.auto.create.topics", false);

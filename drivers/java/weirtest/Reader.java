@@ -8,10 +8,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.LogTruncationException;
+import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -60,7 +63,7 @@ final class Reader implements ConsumerRebalanceListener {
 
   List<Fetched> poll(Duration wait) {
     if (!subscribed && consumer().assignment().isEmpty()) return List.of();
-    ConsumerRecords<String, String> polled = consumer.poll(wait);
+    ConsumerRecords<String, String> polled = placed(() -> consumer.poll(wait));
     List<Fetched> fetched = new ArrayList<>();
     for (TopicPartition partition : polled.partitions()) {
       List<Entry> entries = new ArrayList<>();
@@ -72,8 +75,25 @@ final class Reader implements ConsumerRebalanceListener {
 
   Map<TopicPartition, Long> positions() {
     Map<TopicPartition, Long> positions = new HashMap<>();
-    for (TopicPartition partition : consumer().assignment()) positions.put(partition, consumer.position(partition));
+    for (TopicPartition partition : consumer().assignment()) {
+      positions.put(partition, placed(() -> consumer.position(partition)));
+    }
     return positions;
+  }
+
+  /** Does what auto.offset.reset would, except for a position that is only said to be out of range. */
+  private <T> T placed(Supplier<T> call) {
+    while (true) {
+      try {
+        return call.get();
+      } catch (NoOffsetForPartitionException error) {
+        if (options.offsetReset().equals("earliest")) consumer.seekToBeginning(error.partitions());
+        else consumer.seekToEnd(error.partitions());
+      } catch (LogTruncationException error) {
+        if (error.divergentOffsets().isEmpty()) throw error;
+        error.divergentOffsets().forEach(consumer::seek);
+      }
+    }
   }
 
   void commit(Map<TopicPartition, OffsetAndMetadata> offsets) {

@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { ClientLostError } from "../../clients/client.js";
+import { guarded } from "../../clients/guard.js";
 import { Random } from "../../env/random.js";
 import { realEnv } from "../../env/real/index.js";
 import { deferred, ignore } from "../../env/wait.js";
@@ -32,11 +34,16 @@ async function run(command: Command): Promise<void> {
   // A part may give up before the test is there to listen.
   interrupted.promise.catch(ignore);
   const cleanUps: (() => Promise<void>)[] = [];
+  let hasBegun = false;
   const setting: Setting = {
     outDir,
     say: (message) => progress.say(message),
     atEnd: (cleanUp) => cleanUps.unshift(cleanUp),
-    giveUp: interrupted.reject,
+    giveUp(error) {
+      if (!(hasBegun && error instanceof ClientLostError)) return interrupted.reject(error);
+      progress.say(`${error.message}\nstopping the nodes and checking the history so far`);
+      interrupted.resolve();
+    },
   };
 
   const interrupt = (): void => {
@@ -53,17 +60,22 @@ async function run(command: Command): Promise<void> {
     progress.say(again);
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
     const env = realEnv({ folder: outDir, seed: options.seed, tls: test.settings.tls, log: setting.say });
-    await runTest(env, test, {
-      nodeExit: (node, status) => progress.note(`${node} exited by itself (${status}), and will be restarted`),
-      interrupted: interrupted.promise,
-      faults: (active) => progress.faults(active),
-      phase(phase, history) {
-        progress.phase(phase, history);
-        if (phase !== "starting") return;
-        const startedAt = new Date(history.startedAtWallMs).toISOString();
-        writeConfig(outDir, { command: again, startedAt, nodes: test.system.nodes, options });
+    await runTest(
+      env,
+      { ...test, openClient: guarded(test.openClient, interrupted.reject) },
+      {
+        nodeExit: (node, status) => progress.note(`${node} exited by itself (${status}), and will be restarted`),
+        interrupted: interrupted.promise,
+        faults: (active) => progress.faults(active),
+        phase(phase, history) {
+          progress.phase(phase, history);
+          hasBegun ||= phase === "running";
+          if (phase !== "starting") return;
+          const startedAt = new Date(history.startedAtWallMs).toISOString();
+          writeConfig(outDir, { command: again, startedAt, nodes: test.system.nodes, options });
+        },
       },
-    });
+    );
   } finally {
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
     for (const cleanUp of cleanUps) await cleanUp();

@@ -1,5 +1,5 @@
 import type { Env } from "../../env/env.js";
-import { ignore } from "../../env/wait.js";
+import { ignore, sleep } from "../../env/wait.js";
 import { CODE } from "../../wire/error-codes.js";
 import {
   type ClientOptions,
@@ -10,19 +10,23 @@ import {
   type Rebalance,
 } from "../client.js";
 import { withoutAborted } from "./aborted.js";
+import { defectIn } from "./defects.js";
 import { errorCodeOf, type RawFetchedPartition } from "./internals.js";
 import { type Link, Links, offsetsByTopic } from "./link.js";
 import { sharedModule } from "./loader.js";
 import { Membership } from "./membership.js";
-import { committedOffsets, listOffsets } from "./offsets.js";
+import { listOffsets, stableOffsets } from "./offsets.js";
 
 const READ_UNCOMMITTED = 0;
 const READ_COMMITTED = 1;
 const AUTO_COMMIT_MS = 1000;
+const OUT_OF_RANGE_REST_MS = 1000;
 
 interface Position extends Partition {
   /** An offset, or where to look for one. */
   next: number | "committed" | "earliest" | "latest";
+  /** A partition that is out of range fails the whole fetch, so it is left out for a while. */
+  restsUntilMs?: number;
 }
 
 /** A consumer that fetches only inside `poll` and owns its positions, on kafkajs's network layer and codecs. */
@@ -67,7 +71,7 @@ export class Consumer {
   seek(offsets: readonly PartitionOffset[]): void {
     for (const target of offsets) {
       const position = this.positions.get(nameOf(target));
-      if (position) position.next = target.offset;
+      if (position) Object.assign(position, { next: target.offset, restsUntilMs: undefined });
     }
   }
 
@@ -75,13 +79,15 @@ export class Consumer {
     if (this.options.autoCommit) await this.autoCommit();
     if (this.membership) await this.followGroup(this.membership, waitMs);
     if (this.positions.size === 0) return [];
-    const from = await this.locate();
+    const from = this.withoutResting(await this.locate());
+    if (from.length === 0) return sleep(this.env.clock, waitMs).then(() => []);
     // Positions move only here, after the deadline has had its say, so a late answer changes nothing.
     const answers = await this.links.use("poll", (link) => this.fetch(link, from, waitMs), waitMs);
 
     const failures = answers.filter((answer) => answer.status === "rejected").map(({ reason }) => reason);
-    for (const error of failures) this.resetIfOutOfRange(error);
     if (failures.length > 0) this.links.discard();
+    const [grave] = [...failures.filter(defectIn), ...failures.flatMap((error) => this.restIfOutOfRange(error))];
+    if (grave) throw grave;
     if (failures.length === answers.length) throw failures[0];
 
     const fetched: Fetched[] = [];
@@ -108,7 +114,9 @@ export class Consumer {
       listOffsets(link, positions, "latest", READ_UNCOMMITTED),
     );
     const endOf = new Map(ends.map((end) => [nameOf(end), end.offset]));
-    return positions.filter((at) => at.offset < (endOf.get(nameOf(at)) ?? Number.POSITIVE_INFINITY));
+    return [...this.positions.values()].filter(
+      ({ next, ...at }) => typeof next !== "number" || next < (endOf.get(nameOf(at)) ?? Number.POSITIVE_INFINITY),
+    );
   }
 
   commitOffsets(offsets: readonly PartitionOffset[]): Promise<void> {
@@ -139,16 +147,17 @@ export class Consumer {
     this.positions = new Map();
   }
 
-  /** Turns every position into an offset. */
+  /** Turns every position into an offset, except where an open transaction may yet move the committed one. */
   private async locate(): Promise<PartitionOffset[]> {
     const waitingFor = (source: Position["next"]) => [...this.positions.values()].filter(({ next }) => next === source);
     const fresh = waitingFor("committed");
     if (fresh.length > 0) {
-      const committed = await this.links.use("fetch offsets", (link) =>
-        committedOffsets(link, this.options.groupId, fresh),
+      const { offsets, unstable } = await this.links.use("fetch offsets", (link) =>
+        stableOffsets(link, this.options.groupId, fresh),
       );
-      for (const position of fresh) position.next = this.options.offsetReset;
-      this.seek(committed);
+      const undecided = new Set(unstable.map(nameOf));
+      for (const position of fresh) if (!undecided.has(nameOf(position))) position.next = this.options.offsetReset;
+      this.seek(offsets);
     }
     for (const end of ["earliest", "latest"] as const) {
       const wanted = waitingFor(end);
@@ -190,9 +199,18 @@ export class Consumer {
     return records.slice(0, room);
   }
 
-  private resetIfOutOfRange(error: Partition): void {
+  /** The position stays: a deposed leader gives this answer for offsets that its successor has committed. */
+  private restIfOutOfRange(error: Partition): Error[] {
     const position = errorCodeOf(error) === CODE.OFFSET_OUT_OF_RANGE && this.positions.get(nameOf(error));
-    if (position) position.next = this.options.offsetReset;
+    if (!position) return [];
+    position.restsUntilMs = this.env.clock.monotonicMs() + OUT_OF_RANGE_REST_MS;
+    return [new Error(`the broker says that offset ${position.next} of ${nameOf(position)} is out of range`)];
+  }
+
+  private withoutResting(offsets: PartitionOffset[]): PartitionOffset[] {
+    const nowMs = this.env.clock.monotonicMs();
+    const awake = offsets.filter((at) => (this.positions.get(nameOf(at))?.restsUntilMs ?? nowMs) <= nowMs);
+    return awake.length > 0 ? awake : offsets;
   }
 
   private async autoCommit(): Promise<void> {

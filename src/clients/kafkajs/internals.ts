@@ -16,7 +16,22 @@ export interface RawFetchedPartition {
   readonly messages: readonly RawRecord[];
 }
 
+/** A request that kafkajs has no codec for. Both payloads begin where a header of the oldest version ends. */
+export interface Exchange<T> {
+  readonly request: { apiKey: number; apiVersion: number; apiName: string; encode(): object };
+  readonly response: { decode(payload: Buffer): T; parse(decoded: T): T };
+}
+
+export type BatchDecoder = (decoder: { readonly buffer: Buffer; readonly offset: number }) => Promise<unknown>;
+
+export interface Compression {
+  readonly Codecs: Record<string, () => { decompress(bytes: Buffer): Buffer }>;
+}
+
 export interface KafkaBroker extends Omit<Broker, "fetch" | "joinGroup" | "syncGroup"> {
+  /** What the broker serves, by API key. */
+  readonly versions: Record<number, { minVersion: number; maxVersion: number } | undefined>;
+  readonly connectionPool: { send<T>(exchange: Exchange<T>): Promise<T> };
   fetch(request: object): Promise<{ responses: { topicName: string; partitions: RawFetchedPartition[] }[] }>;
   listOffsets(
     request: object,
@@ -50,6 +65,9 @@ export interface Modules {
   "cluster/index.js": new (options: object) => KafkaCluster;
   "producer/index.js": (options: object) => Producer;
   "network/requestQueue/index.js": { prototype: RequestQueue };
+  "protocol/encoder.js": new () => { writeBuffer(bytes: Buffer): object };
+  "protocol/error.js": { createErrorFromCode(code: number): Error };
+  "errors.js": { KafkaJSMetadataNotLoaded: new (message: string) => Error };
   "loggers/index.js": { createLogger(options: object): Logger };
   "consumer/filterAbortedMessages.js": (batch: Omit<RawFetchedPartition, "partition">) => RawRecord[];
   "consumer/assignerProtocol.js": typeof import("kafkajs").AssignerProtocol;

@@ -19,7 +19,7 @@ const MAX_TARGET_TOPICS = 32;
 export class Link {
   readonly kafkajs: Kafkajs;
   readonly cluster: KafkaCluster;
-  private readonly env: Scope;
+  readonly env: Scope;
 
   constructor(parent: Env, name: string, options: ClientOptions) {
     this.env = scope(parent, name);

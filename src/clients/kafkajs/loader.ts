@@ -4,6 +4,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { compileFunction } from "node:vm";
 import type { Cancel, Env } from "../../env/env.js";
 import { every } from "../../env/wait.js";
+import { withAllCodecs, withBlame } from "./batches.js";
 import type { Modules, RequestQueue } from "./internals.js";
 
 /**
@@ -23,7 +24,14 @@ const POOLED_BUFFER: BufferConstructor = Object.create(Buffer, {
   alloc: { value: (size: number) => Buffer.allocUnsafe(size).fill(0) },
 });
 
+/** What stands in for the exports of a module. */
+const ADAPTERS = new Map<string, (exports: never) => unknown>([
+  [join("protocol", "message", "compression", "index.js"), withAllCodecs],
+  [join("protocol", "recordBatch", "v0", "decoder.js"), withBlame],
+]);
+
 interface Source {
+  readonly adapt?: (exports: never) => unknown;
   readonly isPerClient: boolean;
   readonly run: (...scope: unknown[]) => void;
   /** Another of kafkajs's sources, or the exports of anything else. */
@@ -42,6 +50,7 @@ function sourceOf(file: string): Source {
   const names = isPerClient ? GLOBALS : basename(name) === "encoder.js" ? ["Buffer"] : [];
   const source: Source = {
     isPerClient,
+    adapt: ADAPTERS.get(name),
     run: compileFunction(readFileSync(file, "utf8"), ["module", "exports", "require", ...names], {
       filename: file,
     }) as Source["run"],
@@ -81,6 +90,7 @@ class Instances {
         return "source" in found ? this.of(found.source) : found.exports;
       };
       source.run(module, module.exports, load, ...this.globals);
+      if (source.adapt) module.exports = source.adapt(module.exports as never);
     }
     return module.exports;
   }

@@ -1,10 +1,11 @@
-import type { Producer as KafkaProducer, Transaction } from "kafkajs";
+import type { Producer as KafkaProducer, PartitionerArgs, Transaction } from "kafkajs";
 import type { Env } from "../../env/env.js";
 import { DeadlineError, sleep, withDeadline } from "../../env/wait.js";
 import { CODE } from "../../wire/error-codes.js";
 import type { ClientOptions, Partition, PartitionOffset } from "../client.js";
 import { errorCodeOf, type KafkaBroker, type KafkaCluster } from "./internals.js";
 import { Links, offsetsByTopic, RETRY, SILENT } from "./link.js";
+import { sharedModule } from "./loader.js";
 
 const RETRY_DELAY_MS = 20;
 const END_TXN_RESENDS = 3;
@@ -40,6 +41,7 @@ export class Producer {
       // kafkajs overwrites the two deltas in a copy of each message, which is far quicker when they already exist.
       const messages = values.map((value) => ({ partition, value, timestamp, offsetDelta: 0, timestampDelta: 0 }));
       const [result] = await sender.send({ topic, acks, timeout, messages });
+      if (!result && acks !== 0) throw new Error(`the broker did not acknowledge the send to ${topic}:${partition}`);
       const offset = Number(result?.baseOffset ?? -1);
       return offset < 0 ? null : offset;
     });
@@ -128,8 +130,12 @@ export class Producer {
   }
 }
 
-function chosenPartition({ message }: { message: { partition: number } }): number {
-  return message.partition;
+/** kafkajs would send nothing to a partition that it does not know, and succeed. This error makes it ask again. */
+function chosenPartition({ topic, partitionMetadata, message }: PartitionerArgs): number {
+  const known = partitionMetadata.find(({ partitionId }) => partitionId === message.partition);
+  if (known) return known.partitionId;
+  const { KafkaJSMetadataNotLoaded } = sharedModule("errors.js");
+  throw new KafkaJSMetadataNotLoaded(`the broker's metadata has no partition ${topic}:${message.partition}`);
 }
 
 /** What the Java client does after a disconnection: the same EndTxn again, under the same epoch. */

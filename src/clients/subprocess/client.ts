@@ -1,25 +1,34 @@
 import { z } from "zod";
 import { type Env, formatAddress } from "../../env/env.js";
-import { ignore, withDeadline } from "../../env/wait.js";
-import type { Client, ClientOptions, OpenClient, Partition, Rebalance } from "../client.js";
+import { ignore } from "../../env/wait.js";
+import {
+  type Client,
+  ClientHungError,
+  ClientLostError,
+  type ClientOptions,
+  type OpenClient,
+  type Partition,
+  type Rebalance,
+} from "../client.js";
 import type { Driver } from "./driver.js";
 
-/** A driver keeps its own deadlines. This much later, even on a starved machine, it has hung. */
-const HUNG_AFTER_MS = 120_000;
-const CLOSE_TIMEOUT_MS = 2000;
 const FENCED = /fenced|InvalidProducerEpoch|INVALID_PRODUCER_EPOCH/i;
 
 const partition = z.object({ topic: z.string(), partition: z.int() });
 const offset = z.int().nonnegative();
+/** Kafka says -1 for none. */
+const offsetOrNone = z.int().min(-1);
 const RESULTS = {
   none: z.unknown().transform(ignore),
-  offset: offset.nullish().transform((first) => first ?? null),
+  offset: offsetOrNone.nullish().transform((first) => (first === -1 ? null : (first ?? null))),
   partitions: z.array(partition),
-  offsets: z.array(partition.extend({ offset })),
+  offsets: z
+    .array(partition.extend({ offset: offsetOrNone }))
+    .transform((all) => all.filter(({ offset }) => offset >= 0)),
   fetched: z.array(partition.extend({ records: z.array(z.object({ offset, value: z.string() })) })),
 };
 
-/** Clients that live in a driver's process. */
+/** Clients that live in a driver's process. Their calls have no deadline until they are `guarded`. */
 export function subprocessClients(driver: Driver): OpenClient {
   let opened = 0;
   return (env, options) => subprocessClient(driver, ++opened, env, options);
@@ -28,13 +37,13 @@ export function subprocessClients(driver: Driver): OpenClient {
 function subprocessClient(driver: Driver, client: number, { clock }: Env, options: ClientOptions): Client {
   const rebalances: Rebalance[] = [];
   let opening: Promise<void> | undefined;
+  /** How many replies the driver had given when `open` was sent, as long as that is unanswered. */
+  let repliesBeforeOpen: number | undefined;
+  let isClosed = false;
   let begunAtMs: number | undefined;
 
   async function exchange<T>(call: string, fields: object, shape: z.ZodType<T>): Promise<T> {
-    const limitMs = HUNG_AFTER_MS + 2 * options.callTimeoutMs;
-    const cancel = clock.after(limitMs, () => driver.break(`did not answer ${call} within ${limitMs / 1000} s`));
     const reply = await driver.request({ client, call, ...fields });
-    cancel();
     rebalances.push(...(reply.rebalances ?? []));
     if (typeof reply.error === "string") {
       if (call === "open") return halt(`could not open a client: ${reply.error}`);
@@ -50,10 +59,22 @@ function subprocessClient(driver: Driver, client: number, { clock }: Env, option
   }
 
   async function call<T>(name: string, fields: object, shape: z.ZodType<T>): Promise<T> {
+    try {
+      opening ??= open();
+      await opening;
+      // The call was given up while it waited, and no request may follow a close.
+      if (isClosed) throw new Error("the client is closed");
+      return await exchange(name, fields, shape);
+    } catch (error) {
+      throw error instanceof ClientLostError ? new ClientHungError(name, `did not return: ${error.summary}`) : error;
+    }
+  }
+
+  async function open(): Promise<void> {
     const { bug: _bug, bootstrap, ...rest } = options;
-    opening ??= exchange("open", { options: { ...rest, bootstrap: bootstrap.map(formatAddress) } }, RESULTS.none);
-    await opening;
-    return exchange(name, fields, shape);
+    repliesBeforeOpen = driver.replies;
+    await exchange("open", { options: { ...rest, bootstrap: bootstrap.map(formatAddress) } }, RESULTS.none);
+    repliesBeforeOpen = undefined;
   }
 
   /** Kafka ends a transaction that ran out of time by raising the epoch, as it does for a second producer. */
@@ -87,10 +108,12 @@ function subprocessClient(driver: Driver, client: number, { clock }: Env, option
     unread: () => call("unread", {}, RESULTS.partitions),
     commitOffsets: (offsets) => order("commitOffsets", { offsets }),
     committedOffsets: (partitions) => call("committedOffsets", { partitions: partitions.map(bare) }, RESULTS.offsets),
-    // A client's close can block for ever (KAFKA-17734), so the run waits a moment and goes on.
     async close() {
-      if (!opening) return;
-      await withDeadline(clock, CLOSE_TIMEOUT_MS, "close", driver.request({ client, call: "close" })).catch(ignore);
+      if (!opening || isClosed) return;
+      isClosed = true;
+      // An open does no work. If one has hung, and nobody else has had an answer meanwhile, nobody will.
+      if (repliesBeforeOpen === driver.replies) driver.lose("stopped answering");
+      else await driver.request({ client, call: "close" }).catch(ignore);
     },
   };
 }

@@ -1,10 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { createInterface } from "node:readline";
 import { z } from "zod";
 import { messageOf, UserError } from "../../env/errors.js";
-import { deferred, ignore } from "../../env/wait.js";
+import { type Deferred, deferred, ignore } from "../../env/wait.js";
+import { ClientLostError } from "../client.js";
 
 /** The program behind the client protocol, which docs/client-protocol.md describes. One serves a whole run. */
 
@@ -13,6 +13,10 @@ const PROTOCOL_VERSION = 1;
 const GREETING_TIMEOUT_MS = 120_000;
 const TAIL_CHARACTERS = 1500;
 const QUOTED_CHARACTERS = 200;
+/** Far more than the longest poll, and far less than the longest string that Node can hold. */
+const LINE_CHARACTERS = 128 << 20;
+const UNLOGGED_CHARACTERS = 1 << 20;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const partition = z.object({ topic: z.string(), partition: z.int() });
 const greeting = z.object({ protocol: z.int() });
@@ -36,25 +40,28 @@ export interface DriverOptions {
 }
 
 export class Driver {
+  replies = 0;
   private readonly child: ChildProcessWithoutNullStreams;
-  private readonly waiting = new Map<number, (reply: Reply) => void>();
+  private readonly waiting = new Map<number, Deferred<Reply>>();
   private readonly greeted = deferred();
   private state: "starting" | "serving" | "ended" = "starting";
   private requests = 0;
+  private unfinishedLine = "";
   private unlogged = "";
   private tail = "";
 
   private constructor(private readonly options: DriverOptions) {
     const [command, ...args] = options.argv;
+    // Before the program exists, so that no signal can come between.
+    process.on("exit", this.stop);
+    for (const signal of STOP_SIGNALS) process.prependListener(signal, this.onSignal);
     // In a group of its own, so that Ctrl-C reaches only the harness, and a shell's children end with the shell.
     this.child = spawn(command, args, { detached: true });
     this.child.on("error", (error) => this.break(`could not start: ${error.message}`));
-    this.child.on("close", (code, signal) =>
-      this.break(`ended with ${signal ? `signal ${signal}` : `status ${code}`}`),
-    );
+    this.child.on("close", (code, signal) => this.lose(`ended with ${signal ? `signal ${signal}` : `status ${code}`}`));
     this.child.stdin.on("error", ignore);
     this.child.stderr.setEncoding("utf8").on("data", (text) => this.log(text));
-    createInterface({ input: this.child.stdout }).on("line", (line) => this.read(line));
+    this.child.stdout.setEncoding("utf8").on("data", (text) => this.split(text));
   }
 
   static async start(options: DriverOptions): Promise<Driver> {
@@ -64,33 +71,71 @@ export class Driver {
     return driver;
   }
 
-  /** Never settles once the driver is broken or stopped, so that no outcome is made up. */
+  /** Fails if the driver is lost meanwhile. Never settles once it is broken or stopped, so that no outcome is made up. */
   request(fields: object): Promise<Reply> {
     const id = ++this.requests;
     if (id === 1) this.log("");
     this.child.stdin.write(`${JSON.stringify({ id, ...fields })}\n`);
-    return new Promise((resolve) => this.waiting.set(id, resolve));
+    const answer = deferred<Reply>();
+    this.waiting.set(id, answer);
+    return answer.promise;
   }
 
+  /** For a driver that breaks the protocol, so that nothing it has said can be trusted. */
   break(what: string): void {
     const { state } = this;
     if (state === "ended") return;
     this.stop();
-    const lastWords = this.tail.trim() && `. Its last words:\n${this.tail.trim().replace(/^/gm, "  ")}`;
-    const error = new UserError(`the client program ${what}${lastWords}`);
+    const error = new UserError(`the client program ${what}${this.lastWords()}`);
     if (state === "starting") this.greeted.reject(error);
     else this.options.onBroken(error);
   }
 
-  stop(): void {
+  /** For a driver that will say no more. */
+  lose(what: string): void {
+    if (this.state !== "serving") {
+      this.break(what);
+      return;
+    }
+    this.stop();
+    const error = new ClientLostError(`the client program ${what}`, this.lastWords());
+    for (const answer of this.waiting.values()) answer.reject(error);
+    // The operations that were open go into the history first.
+    setImmediate(() => this.options.onBroken(error));
+  }
+
+  readonly stop = (): void => {
     if (this.state === "ended") return;
     this.state = "ended";
+    process.off("exit", this.stop);
+    for (const signal of STOP_SIGNALS) process.off(signal, this.onSignal);
     for (const stream of [this.child.stdin, this.child.stdout, this.child.stderr]) stream.destroy();
     try {
       if (this.child.pid !== undefined) process.kill(-this.child.pid, "SIGKILL");
     } catch {
       // It has ended by itself.
     }
+  };
+
+  /** A signal that nobody else handles is about to end the harness, with no chance to clean up. */
+  private readonly onSignal = (signal: NodeJS.Signals): void => {
+    if (process.listenerCount(signal) > 1) return;
+    this.stop();
+    process.kill(process.pid, signal);
+  };
+
+  private lastWords(): string {
+    return this.tail.trim() && `. Its last words:\n${this.tail.trim().replace(/^/gm, "  ")}`;
+  }
+
+  private split(text: string): void {
+    const lines = text.split("\n");
+    lines[0] = this.unfinishedLine + lines[0];
+    this.unfinishedLine = lines.pop() ?? "";
+    for (const line of lines) this.read(line);
+    if (this.unfinishedLine.length <= LINE_CHARACTERS) return;
+    const start = JSON.stringify(this.unfinishedLine.slice(0, QUOTED_CHARACTERS));
+    this.break(`wrote more than ${LINE_CHARACTERS >> 20} MiB without ending the line, which begins ${start}`);
   }
 
   private read(line: string): void {
@@ -105,16 +150,17 @@ export class Driver {
       return;
     }
     const answer = parseLine(reply, line);
-    const resolve = answer && this.waiting.get(answer.id);
-    if (answer && resolve) {
+    const asker = answer && this.waiting.get(answer.id);
+    if (answer && asker) {
       this.waiting.delete(answer.id);
-      resolve(answer);
+      this.replies++;
+      asker.resolve(answer);
     } else this.break(`${wrote}, which is no reply to an open request`);
   }
 
   private log(text: string): void {
     this.tail = (this.tail + text).slice(-TAIL_CHARACTERS);
-    this.unlogged += text;
+    this.unlogged = (this.unlogged + text).slice(-UNLOGGED_CHARACTERS);
     // Until the first request, the run directory may not exist.
     if (this.requests === 0) return;
     try {

@@ -1,0 +1,141 @@
+import { resolveOptions } from "../../src/cli/run-options.ts";
+import { simulate } from "../../src/cli/simulate.ts";
+import { formatAddress } from "../../src/env/env.ts";
+import { ignore } from "../../src/env/wait.ts";
+import { check } from "../../src/index.ts";
+import { rewriteAddresses } from "../../src/wire/advertised.ts";
+import { API_NAMES } from "../../src/wire/apis.ts";
+import { crc32c } from "../../src/wire/crc32c.ts";
+import { CODE } from "../../src/wire/error-codes.ts";
+import { FrameSplitter } from "../../src/wire/frames.ts";
+import * as wire from "../../src/wire/messages.ts";
+
+/** A proxy whose `edits`, by API, change replies in place. Gives the function from a broker's address to its own. */
+export function tamperingProxy(env, edits) {
+  const fronts = new Map();
+
+  function front(broker) {
+    const name = formatAddress(broker);
+    if (!fronts.has(name))
+      fronts.set(
+        name,
+        env.net.listen({ host: "127.0.0.1", port: 0 }, (it) => relay(it, broker)),
+      );
+    return fronts.get(name).then(({ address }) => address);
+  }
+
+  async function relay(client, address) {
+    const broker = await env.net.connect(address, 1000).catch(ignore);
+    if (!broker) return client.destroy();
+    const asked = new Map();
+    pipe(client, broker, (frame) => {
+      asked.set(wire.decodeRequestHeader(frame).correlationId, frame);
+      return frame;
+    });
+    pipe(broker, client, (frame) => {
+      const request = asked.get(wire.correlationIdOf(frame));
+      const header = wire.decodeRequestHeader(request);
+      const api = API_NAMES.get(header.apiKey);
+      if (!edits[api]) return rewriteAddresses(header, frame, front);
+      const reply = wire.decodeResponse(api, header.version, frame);
+      edits[api](reply, wire.decodeRequest(api, request));
+      return rewriteAddresses(header, wire.encodeResponse(api, header, reply), front);
+    });
+  }
+
+  return front;
+}
+
+function pipe(from, to, change) {
+  const splitter = new FrameSplitter(1 << 26);
+  let queue = Promise.resolve();
+  from.handle({
+    data(bytes) {
+      for (const frame of splitter.push(bytes)) queue = queue.then(async () => to.write(await change(frame)));
+    },
+    close: () => void queue.then(() => to.end()),
+  });
+}
+
+/** Calls `edit` with each partition of a reply, its name, and what the request asked of it. */
+export function eachPartition(edit) {
+  return (reply, request) => {
+    for (const { name, partitions } of reply.topics) {
+      const asks = request.topics.filter((topic) => topic.name === name).flatMap((topic) => topic.partitions);
+      for (const partition of partitions) {
+        const ask = asks.find(({ index }) => index === partition.index);
+        edit(partition, `${name}:${partition.index}`, ask);
+      }
+    }
+  };
+}
+
+export function batchesIn(records) {
+  const batches = [];
+  for (let at = 0; at < records.length; at += batches.at(-1).length) {
+    batches.push(records.subarray(at, at + 12 + records.readInt32BE(at + 8)));
+  }
+  return batches;
+}
+
+/** The batch with other bytes for its records, under a checksum that is right for them. */
+export function repacked(batch, codec, records) {
+  const whole = Buffer.concat([batch.subarray(0, 61), records]);
+  whole.writeInt32BE(whole.length - 12, 8);
+  whole[22] |= codec;
+  whole.writeUInt32BE(crc32c(whole, 21), 17);
+  return whole;
+}
+
+/** The edits of a leader that has not heard of its successor. `endOf` gives where it thinks a log ends, if it does. */
+export function staleLeader(endOf) {
+  return {
+    Fetch: eachPartition((partition, name, { offset }) => {
+      const end = endOf(name);
+      if (end === undefined) return;
+      if (offset > end) partition.errorCode = CODE.OFFSET_OUT_OF_RANGE;
+      const known = batchesIn(partition.records).filter((batch) => offset < end && batch.readBigInt64BE(0) < end);
+      partition.records = Buffer.concat(known);
+      for (const mark of ["highWatermark", "lastStableOffset"]) partition[mark] = Math.min(partition[mark], end);
+    }),
+    ListOffsets: eachPartition((partition, name) => {
+      partition.offset = Math.min(partition.offset, endOf(name) ?? partition.offset);
+    }),
+  };
+}
+
+/** Simulates a run with no faults, whose workload goes through a proxy. `editsOf` is given the run's moments. */
+export async function simulateBehind(editsOf, flags, adjust = (test) => test) {
+  const behindProxy = ({ workload, ...test }) => ({
+    ...test,
+    workload: {
+      ...workload,
+      async start(run) {
+        const { clock } = run.env;
+        const startedAtMs = clock.monotonicMs();
+        let endingAtMs = Number.POSITIVE_INFINITY;
+        const since = {
+          start: () => clock.monotonicMs() - startedAtMs,
+          ending: () => clock.monotonicMs() - endingAtMs,
+        };
+        const bootstrap = [await tamperingProxy(run.env, editsOf(since))(run.entryPoints[0].address)];
+        const openClient = (process, overrides) => run.openClient(process, { ...overrides, bootstrap });
+        const session = await workload.start({ ...run, openClient });
+        return {
+          openWorker: (slot, process) => session.openWorker(slot, process),
+          finish() {
+            endingAtMs = clock.monotonicMs();
+            return session.finish();
+          },
+        };
+      },
+    },
+  });
+  const options = resolveOptions({ nemesis: "none", seed: 1, timeLimit: 3, rate: 30, concurrency: 2, ...flags });
+  const { history } = await simulate(options, undefined, (test) => behindProxy(adjust(test)));
+  const events = history.trimEnd().split("\n").map(JSON.parse);
+  const result = await check(events);
+  const forbidden = Object.keys(result.anomalies).filter((name) => !result.anomalies[name].allowed);
+  const outcomesOf = (f) => events.filter((event) => event.f === f && event.type !== "invoke").map(({ type }) => type);
+  return { events, result, forbidden, outcomesOf };
+}

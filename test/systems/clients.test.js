@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+// From the build, since the hosts and the drivers find their files from there.
+import { driverClients, franzGoDriver, javaDriver } from "../../dist/src/cli/parts/drivers.js";
+import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
+import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
+import { realEnv } from "../../dist/src/env/real/index.js";
+import { scope } from "../../dist/src/env/scope.js";
+import { ignore, waitUntil } from "../../dist/src/env/wait.js";
+import { Cluster } from "../../dist/src/harness/cluster.js";
+import { LocalHosts } from "../../dist/src/hosts/local.js";
+import { builtinSystem } from "../../dist/src/systems/builtin.js";
+import { batchesIn, eachPartition, repacked, staleLeader, tamperingProxy } from "../clients/tampering.js";
+import { ROOT, scratch, start, weirtest } from "../support/cli.js";
+import { asker, onTopic } from "../support/sim-broker.js";
+import { needTools } from "../support/tools.js";
+
+const AT = { topic: "t", partition: 0 };
+const PATIENCE_MS = 30_000;
+const DRIVERS = { java: () => javaDriver(undefined, ignore), "franz-go": () => franzGoDriver(ignore) };
+const TOOLS = { java: ["java", "mvn"], "franz-go": ["go"] };
+
+/** The built-in broker as real processes, with a topic, and a client that goes through a proxy. */
+async function rig(context, name, edits) {
+  needTools(context, ...(TOOLS[name] ?? []));
+  const folder = scratch();
+  const env = scope(realEnv({ folder }), "test");
+  const system = builtinSystem({ agents: 1, transactionVersion: 2 });
+  const cluster = new Cluster(env, system, new LocalHosts(folder), { onExit: ignore, onFailure: ignore });
+  onTestFinished(() => cluster.stop().finally(() => env.close()));
+  await cluster.start({ partitions: false, clockSkew: false });
+  const [{ address }] = cluster.entryPoints();
+  const topic = onTopic(asker(env, address));
+  await topic.create();
+  const setting = { outDir: folder, atEnd: onTestFinished, giveUp: expect.unreachable };
+  const open = DRIVERS[name] ? await driverClients(await DRIVERS[name](), setting) : openKafkajs;
+  const bootstrap = [await tamperingProxy(env, edits)(address)];
+  const client = open(env, { ...SAFE_SETTINGS, clientId: "c", groupId: "g", bootstrap });
+  const seen = [];
+  const errors = [];
+  const pollUntil = (isDone, limitMs = PATIENCE_MS) =>
+    waitUntil(env.clock, limitMs, async () => {
+      const fetched = await client.poll(100).catch(({ message }) => void errors.push(message));
+      for (const { records } of fetched ?? []) seen.push(...records.map(({ value }) => value));
+      return isDone();
+    });
+  return {
+    proxy: `${bootstrap[0].host}:${bootstrap[0].port}`,
+    address: `${address.host}:${address.port}`,
+    topic,
+    client,
+    seen,
+    errors,
+    pollUntil,
+  };
+}
+
+const CASES = ["kafkajs", "java", "franz-go"].flatMap((name) => ["assign", "subscribe"].map((how) => [name, how]));
+
+test.for(CASES)(
+  "%s under %s waits for a stable offset, and keeps it at a stale leader",
+  async ([name, how], context) => {
+    let end;
+    let refusals = 0;
+    const OffsetFetch = (reply) => {
+      refusals += reply.topics.some(({ partitions }) => partitions.some(({ errorCode }) => errorCode === 88)) ? 1 : 0;
+    };
+    const { topic, client, seen, errors, pollUntil } = await rig(context, name, {
+      ...staleLeader(() => end),
+      OffsetFetch,
+    });
+    for (const value of "abcd") await topic.produce(value);
+    const producer = await topic.init("other");
+    await topic.commitOffset(producer, 3);
+    await (how === "assign" ? client.assign([AT], false) : client.subscribe(["t"]));
+    expect(await pollUntil(() => refusals > 0)).toBe(true);
+
+    end = 1;
+    await topic.end(producer, true);
+    expect(await pollUntil(() => errors.filter((text) => /out.?of.?range/i.test(text)).length > 1)).toBe(true);
+    end = undefined;
+    await pollUntil(() => seen.includes("d"));
+    expect(seen).toEqual(["d"]);
+  },
+);
+
+test.for(["java", "franz-go"])("%s starts at the earliest offset where none is committed", async (name, context) => {
+  const { topic, client, seen, pollUntil } = await rig(context, name, {});
+  await topic.produce("a");
+  await client.subscribe(["t"]);
+  await pollUntil(() => seen.length > 0);
+  expect(seen).toEqual(["a"]);
+});
+
+test("what franz-go compresses with each codec is stored and read", async (context) => {
+  needTools(context, "go");
+  const codecs = new Set();
+  const Fetch = eachPartition(({ records }) => {
+    for (const batch of batchesIn(records)) codecs.add(batch[22] & 7);
+  });
+  const { address, client, seen, errors, pollUntil } = await rig(context, "kafkajs", { Fetch });
+  const program = join(ROOT, "test/systems/compressing-producer.go");
+  const { code, stdout, stderr } = await start("go", ["run", program, address], { cwd: join(ROOT, "drivers/franz-go") })
+    .done;
+  expect(code, stderr).toBe(0);
+  const sent = stdout.trim().split("\n");
+  await client.assign([AT], true);
+  await pollUntil(() => seen.length >= sent.length || errors.length > 0);
+  expect({ errors, codecs: [...codecs] }).toEqual({ errors: [], codecs: [1, 2, 3, 4] });
+  expect(seen).toEqual(sent);
+});
+
+test("a batch that our reader cannot decode ends the run with exit code 3", async (context) => {
+  const Fetch = eachPartition((partition) => {
+    partition.records = Buffer.concat(batchesIn(partition.records).map((it) => repacked(it, 5, it.subarray(61))));
+  });
+  const { proxy } = await rig(context, "kafkajs", { Fetch });
+  const outcome = await weirtest(["run", "--bootstrap", proxy, "--nemesis", "none", "--out", scratch()]);
+  expect(outcome).toMatchObject({ code: 3, stdout: "", stderr: expect.stringMatching(/own client failed.*codec 5/) });
+});
