@@ -5,15 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // The calls that need neither a producer nor a consumer.
 type admin struct {
 	options options
 	client  *kadm.Client
+	raw     *kgo.Client
 }
 
 type listing func(*kadm.Client, context.Context, ...string) (kadm.ListedOffsets, error)
@@ -24,7 +28,7 @@ func (a *admin) connected() (*kadm.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		a.client = kadm.NewClient(made)
+		a.client, a.raw = kadm.NewClient(made), made
 	}
 	return a.client, nil
 }
@@ -65,24 +69,57 @@ func (a *admin) list(ctx context.Context, which listing, places []place) ([]mark
 	return marks, nil
 }
 
+// Waits for the offsets that an open transaction is about to replace.
 func (a *admin) committed(ctx context.Context, places []place) ([]mark, error) {
 	marks := []mark{}
-	client, err := a.connected()
-	if err != nil || len(places) == 0 {
-		return marks, err
+	if _, err := a.connected(); err != nil {
+		return nil, err
 	}
-	// An offset that an open transaction is about to replace would be read too early.
-	fetched, err := client.FetchOffsets(kadm.RequireStable(ctx), a.options.GroupID)
-	if errors.Is(err, kerr.GroupIDNotFound) {
-		return marks, nil
-	}
-	for _, at := range places {
-		found, ok := fetched.Lookup(at.Topic, at.Partition)
-		if err = errors.Join(err, found.Err); ok && found.At >= 0 {
-			marks = append(marks, mark{at, found.At})
+	for len(places) > 0 {
+		answer, err := a.stableOffsetFetch(places).RequestWith(ctx, a.raw)
+		if err == nil {
+			err = kerr.ErrorForCode(answer.ErrorCode)
+		}
+		if errors.Is(err, kerr.GroupIDNotFound) {
+			return marks, nil
+		} else if err != nil {
+			return nil, err
+		}
+		places = nil
+		for _, topic := range answer.Topics {
+			for _, found := range topic.Partitions {
+				at := place{topic.Topic, found.Partition}
+				if err := kerr.ErrorForCode(found.ErrorCode); errors.Is(err, kerr.UnstableOffsetCommit) {
+					places = append(places, at)
+				} else if err != nil {
+					return nil, err
+				} else if found.Offset >= 0 {
+					marks = append(marks, mark{at, found.Offset})
+				}
+			}
+		}
+		if len(places) > 0 {
+			time.Sleep(firstBackoff)
 		}
 	}
-	return marks, err
+	return marks, nil
+}
+
+// kadm asks for all of a group's offsets, and that answer leaves out a partition whose first offset is pending.
+func (a *admin) stableOffsetFetch(places []place) *kmsg.OffsetFetchRequest {
+	ask := kmsg.NewPtrOffsetFetchRequest()
+	ask.Group, ask.RequireStable = a.options.GroupID, true
+	for _, name := range topicsOf(places) {
+		topic := kmsg.NewOffsetFetchRequestTopic()
+		topic.Topic = name
+		for _, at := range places {
+			if at.Topic == name {
+				topic.Partitions = append(topic.Partitions, at.Partition)
+			}
+		}
+		ask.Topics = append(ask.Topics, topic)
+	}
+	return ask
 }
 
 func (a *admin) commit(ctx context.Context, marks []mark) error {
