@@ -78,3 +78,7 @@ test.each([
   expect(() => readSuite(written(text))).toThrow(cause);
   await expect(loadSystemFile(written(text), {})).rejects.toThrow(cause);
 });
+
+test.each(["system.json", "system.yaml"])("%s may start with a byte-order mark", async (name) => {
+  expect(await loadSystemFile(written('\ufeff{"version": 1}', name), {})).toEqual({ version: 1 });
+});

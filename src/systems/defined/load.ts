@@ -8,7 +8,8 @@ export const SYSTEM_FILE = /\.(ya?ml|json|[cm]?js)$/;
 /** The content of a system file, not yet validated. A module may export a function of the user's settings. */
 export async function loadSystemFile(file: string, set: Readonly<Record<string, string>>): Promise<unknown> {
   try {
-    const text = readFileSync(file, "utf8");
+    // The decoder drops a byte-order mark, which JSON.parse would refuse.
+    const text = new TextDecoder().decode(readFileSync(file));
     if (extname(file) === ".json") return JSON.parse(text);
     if (!file.endsWith("js")) return (await import("./yaml.js")).parseYaml(text);
     const { default: exported } = await import(pathToFileURL(resolve(file)).href);
