@@ -41,3 +41,32 @@ test("a fault with no effect is still healed, and a late one of its kind then ge
   ]);
   expect(done).toEqual(["start dud", "stop dud", "start late", "stop late"]);
 });
+
+test("a required fault that missed is tried again until it works, but not after the workload", async () => {
+  async function outcomes(chanceAtMs) {
+    const world = new World(1);
+    const { env } = world.spawn("harness");
+    const nowMs = env.clock.monotonicMs;
+    const action = { nodes: ["a"], description: "rare" };
+    async function apply(isTurnOver) {
+      while (nowMs() < chanceAtMs && !isTurnOver()) await sleep(env.clock, 10);
+      if (nowMs() < chanceAtMs) throw new NoEffectError("nothing came");
+      return "it came";
+    }
+    const table = { f: { lane: "f", draw: () => action, prepare: () => ({ apply, async heal() {} }) } };
+    const completions = [];
+    const history = { perform: async (_process, _operation, work) => completions[completions.push(await work()) - 1] };
+    const plan = [{ fault: "f", atMs: 0, durationMs: 50, required: true, action }];
+    const retrying = { isWorking: () => nowMs() < 10_000, aim: {} };
+    await world.run(runNemesis({ env }, history, table, plan, nowMs, () => {}, retrying));
+    return completions.filter(({ f }) => f === "start-f").map(({ type, value }) => [type, value.id, ...value.hit]);
+  }
+  expect(await outcomes(9000)).toEqual([
+    ["fail", 0],
+    ["ok", 1, "a"],
+  ]);
+  expect(await outcomes(11_000)).toEqual([
+    ["fail", 0],
+    ["fail", 1],
+  ]);
+});
