@@ -19,6 +19,8 @@ interface Episode {
 
 /** However short its window, a planned fault may wait this long for its chance. */
 const SHORTEST_TURN_MS = 2000;
+/** The most that a fault stays when it took effect only after its window. */
+const LATE_STAY_MS = 1000;
 const SHORTEST_GAP_MS = 50;
 const RETRY_PAUSE_MS = 200;
 const MAX_RETRIES = 32;
@@ -120,7 +122,10 @@ export async function runNemesis(
     async function start(nextAtMs: number): Promise<void> {
       const turnEndMs = Math.max(nextAtMs, nowMs() + SHORTEST_TURN_MS);
       const worked = await episode.start(() => nowMs() >= turnEndMs);
-      if (!worked && required && !table[fault].triesOnce) owed.push({ planned, retries: 0 });
+      if (table[fault].triesOnce) return;
+      if (!worked && required) owed.push({ planned, retries: 0 });
+      // Healed at once, a pause would be none, and a held request would not be overtaken by its retry.
+      if (worked && nowMs() > atMs + durationMs) await sleep(context.env.clock, Math.min(durationMs, LATE_STAY_MS));
     }
     // A proof can take long. Catching up afterwards would fire faults with no gaps, and past the end of the run.
     const isWanted = (): boolean => !proven.has(nameOfRequest(planned)) && retrying?.isWorking() !== false;

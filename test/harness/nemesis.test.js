@@ -5,7 +5,7 @@ import { NoEffectError } from "../../src/harness/fault.js";
 import { runNemesis } from "../../src/harness/nemesis.js";
 
 /** Runs faults of 50 ms, and says what was done to each. */
-async function carryOut(faults) {
+async function carryOut(faults, healedAtMs = []) {
   const world = new World(1);
   const { env } = world.spawn("harness");
   const done = [];
@@ -16,7 +16,10 @@ async function carryOut(faults) {
       if (!works) throw new NoEffectError("nothing happened");
       return "it worked";
     },
-    heal: async () => void done.push(`stop ${description}`),
+    async heal() {
+      done.push(`stop ${description}`);
+      healedAtMs.push(env.clock.monotonicMs());
+    },
   });
   const plan = faults.map(({ atMs, required, ...action }) => ({ fault: "f", atMs, durationMs: 50, required, action }));
   const history = { perform: (_process, _operation, work) => work() };
@@ -40,6 +43,12 @@ test("a fault with no effect is still healed, and a late one of its kind then ge
     { description: "late", atMs: 100 },
   ]);
   expect(done).toEqual(["start dud", "stop dud", "start late", "stop late"]);
+});
+
+test("a fault that takes effect after its window still lasts its time", async () => {
+  const healedAtMs = [];
+  await carryOut([{ description: "slow", atMs: 0, proofMs: 1000 }], healedAtMs);
+  expect(healedAtMs).toEqual([1050]);
 });
 
 test("a required fault that missed is tried again until it works, but not after the workload", async () => {
