@@ -1,8 +1,8 @@
-import type { Header } from "../src/history/event.js";
 import type { Archive, Source } from "../src/history/read.js";
 import { ANOMALY_NAMES, type AnomalyName } from "./catalogue.js";
-import type { Doubt, Judgement } from "./checker.js";
-import { exampleMaker } from "./evidence.js";
+import type { Judgement } from "./checker.js";
+import { evidenceOf, gapsOf } from "./evidence/rules.js";
+import { exampleMaker } from "./examples.js";
 import type { Findings } from "./findings.js";
 import { type Judged, judge } from "./judge.js";
 import { type CheckOptions, policyOf } from "./models.js";
@@ -51,30 +51,22 @@ function conclude({ archive, policy, judgement, notes }: Judged): Analysis {
     anomalies[name] = { count, allowed, examples: Array.from({ length }, (_, index) => example(findings, index)) };
   }
 
-  const doubts = [...judgement.doubts, ...faultDoubts(archive.header, judgement)]
-    .filter(({ about }) => about === undefined || !policy.allows(about))
-    .map(({ reason }) => reason);
+  const evidence = evidenceOf(archive.header, judgement, policy);
+  const gaps = gapsOf(evidence);
   const isProven = found.some(({ name }) => !policy.allows(name));
   const result: Result = {
     version: RESULT_VERSION,
-    valid: isProven ? false : doubts.length > 0 ? "unknown" : true,
+    valid: isProven ? false : gaps.length > 0 ? "unknown" : true,
     model: policy.model,
     workload: archive.header?.workload ?? DEFAULT_WORKLOAD,
     ...(archive.syntax === "objects" ? {} : { file: archive.name }),
-    reasons: isProven ? [] : doubts,
-    notes: isProven ? [...notes, ...doubts] : notes,
+    reasons: isProven ? [] : gaps,
+    notes: isProven ? [...notes, ...gaps] : notes,
     anomalies,
+    evidence,
     stats,
     ...judgement.extras,
   };
   const findings = new Map(found.map((each) => [each.name, each]));
   return { result, findings, timeline, queue, archive, example, close: () => archive.close() };
-}
-
-function faultDoubts(header: Header | undefined, { stats }: Judgement): Doubt[] {
-  return (header?.faults ?? [])
-    .filter((kind) => !Object.hasOwn(stats.faults, kind))
-    .map((kind) => ({
-      reason: `The ${kind} fault was asked for but never took effect. See the nemesis's errors in the history, or run for longer.`,
-    }));
 }

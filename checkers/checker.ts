@@ -20,7 +20,10 @@ export interface Judgement {
   readonly findings: readonly Findings[];
   /** Anomalies that this run's own settings rule out, though the model allows them. */
   readonly promised?: readonly AnomalyName[];
-  readonly doubts: readonly Doubt[];
+  readonly calls: readonly Calls[];
+  readonly checks: readonly Check[];
+  /** The event at which the system under test first showed that it works. Faults that ended before it do not count. */
+  readonly workingFrom?: number;
   /** The file lacks part of what the run saw, so another copy of the history may be better. */
   readonly isDamaged: boolean;
   readonly stats: Stats;
@@ -28,6 +31,33 @@ export interface Judgement {
   readonly extras?: Pick<Result, "aborts" | "ordering" | "pipeline">;
   /** For the queue and abort workloads: the columns that the findings point into. */
   readonly queue?: QueueFacts;
+}
+
+/** How one kind of the workload's calls went. */
+export interface Calls {
+  readonly name: string;
+  readonly tried: number;
+  readonly worked: number;
+  /** Completes "3 of 559 …", as in "sends were acknowledged". */
+  readonly meaning: string;
+  /** Nothing can pass unless one worked, however few were tried. */
+  readonly isEssential?: boolean;
+  /** One success is enough, since a correct system can rightly have few. */
+  readonly mayBeRare?: boolean;
+  /** It is shown, and leaves no gap whatever its counts. */
+  readonly isOnlyShown?: boolean;
+}
+
+/** What the search for some anomalies had to go on. */
+export interface Check {
+  readonly name: string;
+  readonly anomalies: readonly AnomalyName[];
+  readonly judged: number;
+  /** What `judged` counts, in the singular. */
+  readonly unit: string;
+  /** Shown if it had nothing to judge, as in "no send failed or aborted". */
+  readonly whyNone: string;
+  readonly doubts?: readonly Doubt[];
 }
 
 /** Why a pass would mean nothing, and what to do next. */

@@ -2,6 +2,7 @@
 
 import type { Json, Outcome } from "../src/history/event.js";
 import type { AnomalyName } from "./catalogue.js";
+import type { EvidenceTable } from "./evidence/table.js";
 import type { ModelName } from "./models.js";
 import type { OrderingSummary } from "./ordering/summary.js";
 import type { PipelineSummary } from "./pipeline/summary.js";
@@ -23,6 +24,7 @@ export interface Result {
   readonly notes: readonly string[];
   /** Only those that were found, the forbidden ones first. */
   readonly anomalies: { readonly [name in AnomalyName]?: Anomaly };
+  readonly evidence: EvidenceTable;
   readonly stats: Stats;
   /** For the abort workload. */
   readonly aborts?: AbortTable;

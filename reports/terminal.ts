@@ -1,5 +1,6 @@
 import { type AnomalyName, CATALOGUE } from "../checkers/catalogue.js";
 import type { AbortTable, Anomaly, Result, Stats } from "../checkers/result.js";
+import { type EvidencePart, evidenceParts, evidenceRemarks } from "./evidence.js";
 import { counterExamples, ORDERS, registerSentences, SCOPES } from "./ordering.js";
 import { guaranteeSentence } from "./pipeline.js";
 import { plainText } from "./plain-text.js";
@@ -23,9 +24,11 @@ export function summarise(result: Result): string {
     ...forbidden.map(([name, anomaly]) => finding(name, anomaly)),
     result.aborts ? abortTable(result.aborts) : [],
     ...ordering(result),
+    ...evidenceParts(result.evidence).map(columns),
     [
       ...(allowed.length > 0 ? [`Seen, and allowed: ${allowed.join(", ")}.`] : []),
       ...statistics(result.stats),
+      ...evidenceRemarks(result.evidence),
       ...result.notes.map((note) => `Note: ${note}`),
     ],
   ];
@@ -47,6 +50,18 @@ function finding(name: AnomalyName, { count, examples }: Anomaly): string[] {
     `${title} (${name}): ${counted(count, unit)}`,
     ...examples.slice(0, 1).map(({ sentence }) => `  ${sentence}`),
   ];
+}
+
+/** A row that keeps the history from passing is marked in the margin. */
+function columns({ headings, rows }: EvidencePart): string[] {
+  const lines = [{ cells: headings.map((heading) => heading.replace(/^>/, "")), isGap: false }, ...rows];
+  const widths = headings.map((_, column) => Math.max(...lines.map(({ cells }) => cells[column].length)));
+  return lines.map(({ cells, isGap }) => {
+    const padded = cells.map((cell, column) =>
+      cell[headings[column].startsWith(">") ? "padStart" : "padEnd"](widths[column]),
+    );
+    return `${isGap ? "? " : "  "}${padded.join("  ")}`.trimEnd();
+  });
 }
 
 function abortTable(table: AbortTable): string[] {

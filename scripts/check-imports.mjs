@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   "src/engine/": ["src/env/", "src/wire/", "src/clients/"],
   "src/hosts/": ["src/env/", "src/wire/"],
   "src/systems/": ["src/env/", "src/wire/", "src/hosts/", "type src/broker/config.js", "type src/engine/"],
-  "src/harness/": ["src/env/", "src/history/", "src/wire/proxy.js", ...Object.values(INTERFACES)],
+  "src/harness/": ["src/env/", "src/history/", "src/wire/", ...Object.values(INTERFACES)],
   "checkers/": ["src/history/", "src/env/errors.js"],
   "reports/": ["src/history/", "src/env/errors.js", "src/env/shell.js", "checkers/"],
   "workloads/": ["src/env/", "src/history/event.js", "src/harness/", INTERFACES.client, "checkers/"],

@@ -11,7 +11,7 @@ import {
 } from "../src/harness/generators.js";
 import type { Workload } from "../src/harness/workload.js";
 import { type Consume, isAssignment, type QueueOperation, type Step, stepsOperation } from "./queue/operations.js";
-import { queueSession } from "./queue/session.js";
+import { queueFeatures, queueSession } from "./queue/session.js";
 
 const MAX_POLL_RECORDS = 4;
 const MAX_SENDS = 3;
@@ -21,14 +21,17 @@ const TRANSACTIONS_A_KEY = 48;
 const ABORT_CHANCE = 1 / 3;
 
 /** Each worker polls a partition of its own, aborts, and does not rewind: the next poll shows what the client did. */
-export function abortWorkload(concurrency: number, consume: Consume): Workload {
+export function abortWorkload(concurrency: number, consume: Consume, autoCommit?: boolean): Workload {
+  const features = queueFeatures(true, consume);
   return {
     name: "abort",
-    options: { transactions: true },
+    features,
+    flagsWithout: { groups: "--consume assign" },
+    options: { transactions: true, ...(autoCommit && { autoCommit }) },
     operations: perSlot((slot) => rounds((round) => onOneKey(round * concurrency + slot, consume))),
     isStanding: isAssignment,
     start: async (run) =>
-      queueSession(run, { transactions: true, rewind: false, keysPerTopic: 1, maxPollRecords: MAX_POLL_RECORDS }),
+      queueSession(run, { features, consume, rewind: false, keysPerTopic: 1, maxPollRecords: MAX_POLL_RECORDS }),
   };
 }
 

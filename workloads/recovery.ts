@@ -1,11 +1,10 @@
 import type { Client } from "../src/clients/client.js";
-import { messageOf } from "../src/env/errors.js";
-import { sleep, waitUntil } from "../src/env/wait.js";
-import type { EntryPoint, RunContext } from "../src/harness/workload.js";
+import { ignore, sleep } from "../src/env/wait.js";
+import { exercise } from "../src/harness/exercise.js";
+import { failureText, outcomeOf } from "../src/harness/failures.js";
+import type { EntryPoint, Features, RunContext } from "../src/harness/workload.js";
 
 const RETRY_MS = 100;
-const POLL_WAIT_MS = 200;
-const READ_BACK_MS = 2000;
 
 /** Repeats an attempt, each time with a new client, until it works or the run's patience ends. */
 export async function persist<T>(
@@ -22,7 +21,8 @@ export async function persist<T>(
     try {
       return { result: await attempt(client) };
     } catch (error) {
-      if (isLast) return { error: messageOf(error) };
+      const text = failureText(error);
+      if (isLast) return { error: text };
     } finally {
       await client.close();
     }
@@ -30,35 +30,42 @@ export async function persist<T>(
   }
 }
 
-/** Records, for each entry point, whether a fresh client can send a record and poll it back. */
-export async function checkRecovery(run: RunContext, transactions: boolean): Promise<void> {
-  await Promise.all(run.entryPoints.map((entry) => checkThrough(run, entry, transactions)));
-}
-
-async function checkThrough(run: RunContext, { node, address }: EntryPoint, transactions: boolean): Promise<void> {
-  const process = run.newProcess();
-  const operation = { f: "recover", via: node };
-  const partition = { topic: `${run.prefix}-probe-${node}`, partition: 0 };
-  const transactionalId = transactions ? partition.topic : undefined;
-  let attempts = 0;
-
-  async function probe(client: Client): Promise<void> {
-    const value = String(attempts);
-    await client.createTopic(partition.topic, 1);
-    if (transactions) await client.begin();
-    await client.send(partition, [value]);
-    if (transactions) await client.commit();
-    await client.assign([partition], true);
-    const cameBack = async (): Promise<boolean> =>
-      (await client.poll(POLL_WAIT_MS)).some(({ records }) => records.some((record) => record.value === value));
-    if (!(await waitUntil(run.env.clock, READ_BACK_MS, cameBack)))
-      throw new Error("a record that was sent did not come back");
+/** Records, for each entry point, whether a fresh client can use all that the workload used. */
+export async function checkRecovery(run: RunContext, features: Features): Promise<void> {
+  // The clients join the workload's own group, since that one may be stuck. Together they would rebalance each other.
+  let turn: Promise<void> = Promise.resolve();
+  function inTurn(work: () => Promise<void>): Promise<void> {
+    const done = features.groups ? turn.then(work) : work();
+    turn = done.catch(ignore);
+    return done;
   }
 
-  await run.history.perform(process, operation, async () => {
+  async function checkThrough({ node, address }: EntryPoint): Promise<void> {
+    const process = run.newProcess();
+    const operation = { f: "recover", via: node };
+    const topic = `${run.prefix}-probe-${node}`;
+    let attempts = 0;
     const open = (): Client =>
-      run.openClient(process, { bootstrap: [address], transactionalId, clientId: `probe-${node}-${attempts++}` });
-    const outcome = await persist(run, open, probe);
-    return "error" in outcome ? { type: "fail", ...operation, ...outcome } : { type: "ok", ...operation };
-  });
+      run.openClient(process, {
+        bootstrap: [address],
+        transactionalId: features.transactions ? topic : undefined,
+        clientId: `probe-${node}-${attempts++}`,
+        offsetReset: "earliest",
+        autoCommit: false,
+      });
+    const probe = (client: Client): Promise<void> =>
+      inTurn(() =>
+        exercise(run, client, { features, partitions: [{ topic, partition: 0 }], value: String(attempts) }).finally(
+          () => client.close(),
+        ),
+      );
+
+    await run.history.perform(process, operation, async () => {
+      const outcome = await persist(run, open, probe);
+      const error = "error" in outcome ? outcome.error : undefined;
+      return { type: outcomeOf(error), ...operation, error };
+    });
+  }
+
+  await Promise.all(run.entryPoints.map(checkThrough));
 }

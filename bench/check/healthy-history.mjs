@@ -111,6 +111,7 @@ export function* healthyHistory({ seed = 1, operations, clients = 8, writesPerKe
       }
     }
     if (recorded) yield* instant(process, { f: "end-final-read", via });
+    else yield* instant(process, { f: "poll", value: [["poll"]] }, { value: [["poll", {}]] });
   }
 
   if (recorded) yield { format: "weirtest-history", version: 1, workload: "queue", faults: [], options: {} };
@@ -120,6 +121,7 @@ export function* healthyHistory({ seed = 1, operations, clients = 8, writesPerKe
     if (done) running.splice(turn, 1);
     else if (value !== undefined) yield value;
   }
+  for (const via of recorded ? ["agent1", "agent2"] : []) yield* instant(nextProcess++, { f: "recover", via });
   for (const via of ["agent1", "agent2"]) yield* finalRead(nextProcess++, via);
   if (!recorded) return;
   const value = Object.fromEntries(partitions.map(({ groupOffset }, key) => [key, groupOffset]));

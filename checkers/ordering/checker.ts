@@ -1,14 +1,14 @@
 import { isFields } from "../../src/history/datum.js";
 import type { Archive } from "../../src/history/read.js";
-import { NONE } from "../../src/history/store/columns.js";
 import type { AnomalyName } from "../catalogue.js";
-import type { Checker, CheckerFactory, Doubt, Judgement } from "../checker.js";
+import type { Checker, CheckerFactory, Judgement } from "../checker.js";
 import type { Findings } from "../findings.js";
 import { stalls } from "../stalls.js";
 import { commonStats, Steps } from "../stats.js";
 import { OrderingBuilder } from "./builder.js";
 import { Causality } from "./causality.js";
 import { undeliveredMessages, unsentMessages } from "./deliveries.js";
+import { orderingCalls, orderingChecks } from "./evidence.js";
 import type { OrderingHistory } from "./history.js";
 import { dependencyOrder, totalOrder } from "./orders.js";
 import { registers } from "./registers.js";
@@ -40,7 +40,8 @@ class OrderingChecker extends OrderingBuilder implements Checker {
       timeline: history,
       findings,
       promised: promises(ordering),
-      doubts: doubts(history),
+      calls: orderingCalls(history),
+      checks: orderingChecks(history, archive),
       isDamaged: false,
       stats: commonStats(history, Steps.of(history)),
       extras: { ordering },
@@ -79,23 +80,4 @@ function promises({ delivery, register: { clockBoundMs, largestSkewMs } }: Order
   const promised: AnomalyName[] = delivery === "causal" ? ["fifo-across-partitions", "causal-across-partitions"] : [];
   if (clockBoundMs !== null && largestSkewMs <= clockBoundMs) promised.push("lost-update-by-wall-clock");
   return promised;
-}
-
-function doubts({ endOf, deliveredAt }: OrderingHistory): Doubt[] {
-  const countOf = (arrival: Int32Array) => arrival.reduce((count, step) => count + Number(step !== NONE), 0);
-  if (deliveredAt.filter((arrival) => countOf(arrival) >= 2).length < 2) {
-    return [
-      {
-        reason:
-          "Fewer than two peers received two messages, so no order could have been broken. Look at the errors in the history, or run for longer.",
-      },
-    ];
-  }
-  if (!endOf.includes(NONE)) return [];
-  return [
-    {
-      reason:
-        "The run was cut off before every peer had caught up, so a lost message could not be told from a late one. Run it again to its end.",
-    },
-  ];
 }

@@ -1,14 +1,16 @@
 import { show } from "../../src/history/datum.js";
 import type { Header } from "../../src/history/event.js";
 import type { Archive } from "../../src/history/read.js";
+import { FAIL } from "../../src/history/timeline.js";
 import type { AnomalyName } from "../catalogue.js";
 import type { Checker, Doubt, Judgement } from "../checker.js";
 import { Findings } from "../findings.js";
 import type { ModelName } from "../models.js";
 import { abortedOutputs, duplicateOutputs, missingOutputs, reorderedOutputs, unfoundedOutputs } from "./coverage.js";
+import { pipelineCalls, pipelineChecks } from "./evidence.js";
 import { deriveFacts, type PipelineFacts } from "./facts.js";
 import { PipelineHistory } from "./history.js";
-import { brokenInputs } from "./input-topic.js";
+import { brokenInputs, permittedDamage } from "./input-topic.js";
 import { pipelineStats, recoveries } from "./lag.js";
 import { type Cause, wrongStates } from "./state.js";
 import type { PipelineSummary } from "./summary.js";
@@ -26,14 +28,14 @@ const CAUSES: Partial<Record<AnomalyName, Cause>> = {
 };
 
 class PipelineChecker extends PipelineHistory implements Checker {
-  judge(_: Archive, model: ModelName): Judgement {
+  judge(archive: Archive, model: ModelName): Judgement {
     const { job, inputs, outputs, checkpoints } = this;
     const facts = deriveFacts(this, this.builder.finish());
     const broken = brokenInputs(facts);
-    const { findings, causes } =
-      broken.count > 0 ? { findings: [], causes: new Set<Cause>() } : judgeOutput(facts, model);
+    const inputDoubt = inputDoubtOf(facts, broken);
+    const { findings, causes } = inputDoubt ? { findings: [], causes: new Set<Cause>() } : judgeOutput(facts, model);
     const late = outputs.lateAt.toArray().filter((time) => !Number.isNaN(time)).length;
-    const doubts = doubtsOf(facts, broken.count > 0, late);
+    const doubts = inputDoubt ? [inputDoubt] : doubtsOf(facts, late);
     const pipeline: PipelineSummary = {
       job,
       guarantee: guaranteeOf(causes, doubts),
@@ -46,7 +48,9 @@ class PipelineChecker extends PipelineHistory implements Checker {
     return {
       timeline: facts.timeline,
       findings: [broken, stalls(facts), ...findings],
-      doubts,
+      calls: pipelineCalls(facts),
+      checks: pipelineChecks(facts, archive, !inputDoubt, doubts),
+      workingFrom: facts.timeline.ops.completion[this.firstSignOfLife],
       isDamaged: false,
       stats: pipelineStats(facts),
       extras: { pipeline },
@@ -76,28 +80,30 @@ function guaranteeOf(causes: ReadonlySet<Cause>, doubts: readonly Doubt[]): Pipe
   return causes.has("repeats") ? "at-least-once" : causes.has("skips") ? "at-most-once" : "exactly-once";
 }
 
-function stalls({ history }: PipelineFacts): Findings {
+function stalls({ history, timeline }: PipelineFacts): Findings {
   const recovery = history.endings.get("recover");
   const findings = new Findings("stalled", ({ op }) => ({
     sentence: `The pipeline did not recover after the faults were healed: ${recovery?.error}.`,
     via: "pipeline",
     operations: [["recovery check", op]],
   }));
-  if (recovery && !recovery.isOk) findings.add({ op: recovery.op });
+  if (recovery && timeline.ops.outcome[recovery.op] === FAIL) findings.add({ op: recovery.op });
   return findings;
 }
 
-function doubtsOf(
-  { history, scatteredKeys, knowsOutput }: PipelineFacts,
-  isInputBroken: boolean,
-  late: number,
-): Doubt[] {
-  const { job, keys, outputs, endings } = history;
-  if (isInputBroken) {
-    return [
-      { reason: "The broker broke the input topic, so the output was not judged. Test it with --workload queue." },
-    ];
+function inputDoubtOf(facts: PipelineFacts, broken: Findings): Doubt | undefined {
+  if (broken.count > 0) {
+    return { reason: "The broker broke the input topic, so the output was not judged. Test it with --workload queue." };
   }
+  const damage = permittedDamage(facts);
+  if (damage === undefined) return undefined;
+  return {
+    reason: `The input topic ${damage}, so the output was not judged. Leave out that flag, which only weakens weirtest's own writer.`,
+  };
+}
+
+function doubtsOf({ history, scatteredKeys, knowsOutput }: PipelineFacts, late: number): Doubt[] {
+  const { job, keys, outputs, endings } = history;
   if (!knowsOutput) {
     const failed = [...endings.values()].find(({ isOk }) => !isOk);
     const cause = failed ? `it could not finish: ${failed.error}` : "it was cut off. Let it run to its end";

@@ -1,4 +1,5 @@
 import { Damage, type Datum, entriesOf, type Fields, isFields, isList, show } from "../../src/history/datum.js";
+import { ABORTED } from "../../src/history/errors.js";
 import type { Header } from "../../src/history/event.js";
 import type { Sink } from "../../src/history/read.js";
 import { NONE } from "../../src/history/store/columns.js";
@@ -34,21 +35,33 @@ export class PipelineHistory implements Sink {
   readonly inputs = new Inputs();
   readonly outputs = new Outputs();
   readonly strayInputs: Stray[] = [];
+  /** Second copies that the writer's settings permit. */
+  readonly repeatedInputs: Stray[] = [];
   readonly strayOutputs: Stray[] = [];
   /** Inputs that came after their partition's flush, which a pipeline need not answer. */
   readonly afterFlush = new Set<number>();
+  /** The sends that the harness made to see whether the pipeline works, and not the workload. */
+  readonly probes = new Set<number>();
+  /** The sends that were meant to abort, each with whether it came as far as that. */
+  readonly aborts = new Map<number, boolean>();
+  /** What the writer's settings permit the input topic. */
+  readonly inputMay: { readonly repeat: boolean; readonly lose: boolean };
   readonly checkpoints: CheckpointFigures[] = [];
   /** By `f`. */
   readonly endings = new Map<Datum | undefined, Ending>();
+  /** The operation that saw the first output or the first complete checkpoint, or NONE. */
+  firstSignOfLife = NONE;
   protected readonly builder = new TimelineBuilder();
   private readonly keyNumbers = new Map<string, number>();
   private readonly partitionOfKey: number[] = [];
   private readonly flushed = new Set<number>();
   private readonly lastOffsets = new Map<string, number>();
+  private isEnding = false;
   private latestTime = Number.NEGATIVE_INFINITY;
 
   constructor(header: Header | undefined) {
-    const { job, windowMs, latenessMs } = header?.options ?? {};
+    const { job, windowMs, latenessMs, idempotence, acks = "all" } = header?.options ?? {};
+    this.inputMay = { repeat: idempotence === false, lose: acks !== "all" };
     if (!JOBS.includes(job as JobName)) throw new Damage(`the header's job must be one of ${JOBS.join(", ")}`);
     this.job = job as JobName;
     this.windowMs = job === "window" ? whole(windowMs, "the header's windowMs", 1) : Number.NaN;
@@ -61,18 +74,28 @@ export class PipelineHistory implements Sink {
     if (op === NONE) return;
     if (type === "invoke") {
       if (f === "send") this.addSend(op, event);
+      else if (f === "recover") this.isEnding = true;
       else if (f === "flush") this.latestTime = Number.POSITIVE_INFINITY;
+    } else if (f === "send") {
+      if (this.aborts.has(op)) this.aborts.set(op, event.error === ABORTED);
     } else if (f === "recover" || f === "flush" || f === "end-input" || f === "end-output") {
       this.endings.set(f, { op, isOk: type === "ok", error: String(event.error ?? "no cause is given") });
     } else if (type === "ok") {
       if (f === "read-input") this.eachRecord(op, event, (place, record) => this.addStored(place, record));
       else if (f === "read-output") this.eachRecord(op, event, (place, record) => this.addOutput(place, record));
       else if (f === "checkpoints") for (const each of list(value, "the checkpoints")) this.addCheckpoint(each);
+      if (
+        this.firstSignOfLife === NONE &&
+        (this.outputs.count > 0 || this.checkpoints.some(({ completed }) => completed))
+      )
+        this.firstSignOfLife = op;
     }
   }
 
   private addSend(op: number, event: Fields): void {
     const { inputs } = this;
+    if (this.isEnding || event["probe?"] === true) this.probes.add(op);
+    if (event["abort?"] === true) this.aborts.set(op, false);
     const partition = whole(event.partition, "a send's partition");
     for (const tuple of list(event.value, "a send's value")) {
       const [id, key, amount, time] = list(tuple, "an input");
@@ -124,7 +147,11 @@ export class PipelineHistory implements Sink {
     const isSent = row !== NONE && inputs.partition.cells[row] === place.partition;
     if (!isSent || inputs.readOp.cells[row] !== NONE) {
       const flaw = isSent ? `it is also at offset ${inputs.offset.cells[row]}` : "nobody sent it there";
-      this.strayInputs.push({ ...place, quotation: show(record), flaw });
+      (isSent && this.inputMay.repeat ? this.repeatedInputs : this.strayInputs).push({
+        ...place,
+        quotation: show(record),
+        flaw,
+      });
       return;
     }
     inputs.readOp.cells[row] = place.op;

@@ -26,9 +26,19 @@ export function brokenInputs({ history, timeline, knowsInput }: PipelineFacts): 
     const op = inputs.sendOp.cells[input];
     const readOp = inputs.readOp.cells[input];
     const outcome = timeline.ops.outcome[op];
-    if (readOp === NONE ? knowsInput && outcome === OK : outcome === FAIL) {
+    if (readOp === NONE ? knowsInput && outcome === OK && !history.inputMay.lose : outcome === FAIL) {
       findings.add({ op, otherOp: readOp, message: input });
     }
   }
   return findings;
+}
+
+/** What the writer's own settings did to the input topic. That is no fault of the broker's, but it is no truth either. */
+export function permittedDamage({ history, timeline, knowsInput }: PipelineFacts): string | undefined {
+  const { inputs, repeatedInputs, inputMay } = history;
+  if (repeatedInputs.length > 0) return `holds input ${repeatedInputs[0].quotation} twice, as --no-idempotence permits`;
+  if (!inputMay.lose || !knowsInput) return undefined;
+  const isLost = (op: number, input: number) => timeline.ops.outcome[op] === OK && inputs.readOp.cells[input] === NONE;
+  const lost = inputs.sendOp.toArray().findIndex(isLost);
+  return lost < 0 ? undefined : `lacks ${nameInput(history, lost)}, as --acks permits`;
 }

@@ -5,9 +5,11 @@ import { type Archive, HistoryError } from "../../src/history/read.js";
 import type { Checker, Judgement } from "../checker.js";
 import { stalls } from "../stalls.js";
 import { abortTable } from "./abort-table.js";
+import { queueCalls } from "./calls.js";
+import { queueChecks } from "./checks.js";
 import { Clients } from "./clients.js";
 import { cycles } from "./cycles/cycles.js";
-import { abortedReads, intermediateReads, precommittedReads, unwrittenReads } from "./dirty-reads.js";
+import { abortedReads, intermediateReads, precommittedReads, readsBeforeSends, unwrittenReads } from "./dirty-reads.js";
 import { deriveFacts, type QueueFacts } from "./facts.js";
 import { Gaps } from "./gaps.js";
 import { lostWrites, tornTransactions, unseenWrites } from "./loss.js";
@@ -39,6 +41,7 @@ class QueueChecker extends QueueBuilder implements Checker {
       tornTransactions(facts, gaps),
       abortedReads(facts),
       unwrittenReads(facts),
+      readsBeforeSends(facts),
       precommittedReads(facts),
       intermediateReads(facts),
       ...pollOrderWithinOps(facts, clients),
@@ -50,13 +53,15 @@ class QueueChecker extends QueueBuilder implements Checker {
       ...offsetCommits(facts),
       ...cycles(facts),
     ];
+    const stats = queueStats(facts, clients, gaps.seeks);
     return {
       timeline: facts,
       queue: facts,
       findings,
-      doubts: gaps.doubts(),
+      calls: queueCalls(facts, clients, gaps.seeks),
+      checks: queueChecks(facts, gaps, stats.records, archive),
       isDamaged: gaps.blindPolls.length > 0,
-      stats: queueStats(facts, clients, gaps.seeks),
+      stats,
       ...(this.workload === "abort" && { extras: { aborts: abortTable(facts, clients) } }),
     };
   }

@@ -49,6 +49,20 @@ export function unwrittenReads(facts: QueueFacts): Findings {
   return addReadsWhere(found, facts, (sender) => sender === NONE);
 }
 
+export function readsBeforeSends(facts: QueueFacts): Findings {
+  const { ops, events, messages, readAs, firstReader } = facts;
+  const found = readFindings(facts, "read-before-send", (say, { otherOp }) => {
+    return `before ${say.process(otherOp)} began to send it (line ${events.line[ops.invocation[otherOp]]})`;
+  });
+  for (let message = 0; message < messages.count; message++) {
+    const record = readAs[message];
+    const otherOp = messages.sender[message];
+    if (record === NONE || otherOp === NONE || ops.completion[firstReader[record]] > ops.invocation[otherOp]) continue;
+    found.add({ op: firstReader[record], otherOp, key: messages.key[message], message, record });
+  }
+  return found;
+}
+
 export function precommittedReads(facts: QueueFacts): Findings {
   const { ops, steps, batches, reads, records, messages } = facts;
   const found = readFindings(facts, "precommitted-read", () => "which it had sent in the same open transaction");

@@ -63,17 +63,30 @@ export function seekingAssigns(facts: QueueFacts): Set<number> {
   return new Set(found.map(([op]) => op));
 }
 
+/** A final read of an imported history, which marks neither its start nor its end. */
+export interface UnmarkedRead {
+  readonly assign: number;
+  /** Its `ok` polls. */
+  readonly polls: number[];
+}
+
 /**
- * For each seeking assign that was followed by polls, the last of them. Empty if, after the last send, such a reader
- * has an operation that never completed: the history was then cut off while it was at work.
+ * The seeking assigns that were followed by polls. Empty if, after the last send, such a reader has an operation that
+ * never completed: the history was then cut off while it was at work.
  */
-export function lastPollsAfter({ ops, steps, sends }: QueueFacts, clients: Clients, seeks: ReadonlySet<number>) {
-  const lastPolls = new Map<number, number>();
+export function unmarkedReads(
+  { ops, steps, sends }: QueueFacts,
+  clients: Clients,
+  seeks: ReadonlySet<number>,
+): UnmarkedRead[] {
+  const reads = new Map<number, UnmarkedRead>();
   const [first = ops.count] = seeks;
   for (let op = first; op < ops.count; op++) {
-    if (!seeks.has(op) && !seeks.has(clients.assigner[op])) continue;
-    if (ops.completion[op] === NEVER && steps.sendStart[op] === sends.count) return new Map<number, number>();
-    if (steps.flags[op] & POLLS) lastPolls.set(clients.assigner[op], op);
+    const assign = clients.assigner[op];
+    if (!seeks.has(op) && !seeks.has(assign)) continue;
+    if (ops.completion[op] === NEVER && steps.sendStart[op] === sends.count) return [];
+    if (!(steps.flags[op] & POLLS) || ops.outcome[op] !== OK) continue;
+    if (!reads.get(assign)?.polls.push(op)) reads.set(assign, { assign, polls: [op] });
   }
-  return lastPolls;
+  return [...reads.values()];
 }

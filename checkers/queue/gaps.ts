@@ -5,7 +5,7 @@ import type { AnomalyName } from "../catalogue.js";
 import type { Doubt } from "../checker.js";
 import type { Clients } from "./clients.js";
 import { type QueueFacts, recordsReadBy } from "./facts.js";
-import { lastPollsAfter, type MarkedRead, markedReads, seekingAssigns } from "./final-reads.js";
+import { type MarkedRead, markedReads, seekingAssigns, unmarkedReads } from "./final-reads.js";
 import { counted, Words } from "./words.js";
 
 /** What a history fails to show, and so which claims about a record's absence it can support. */
@@ -22,6 +22,8 @@ export class Gaps {
   private readonly soughtUntil: Int32Array;
   /** The same, for a final read that is known to have reached the end. */
   private readonly finishedUntil: Int32Array;
+  /** By key, the highest offset of the final reads that stopped while records still came. */
+  private readonly reached: Float64Array;
   /** By key and by message, 1 if an `info` operation may have consumed it and committed the group's offset. */
   private readonly isKeyMaybeConsumed: Uint8Array;
   private readonly isMaybeConsumed: Uint8Array;
@@ -53,13 +55,17 @@ export class Gaps {
 
     this.soughtUntil = noRows(keys.length);
     this.finishedUntil = noRows(keys.length);
+    this.reached = new Float64Array(keys.length).fill(Number.NEGATIVE_INFINITY);
     if (this.marksFinalReads) this.noteMarkedReads();
     else if (!isCutOff && this.isAnythingDelivered) this.noteSeeks();
   }
 
   /** Whether a final read looked for this message, so that its never being delivered means something. */
   wasSought(message: number): boolean {
-    return this.endedBefore(this.soughtUntil, message);
+    const { messages, records } = this.facts;
+    const [key, reported] = [messages.key[message], messages.reported[message]];
+    const wasPassed = reported !== NONE && this.isBlind[key] === 0 && records.offset[reported] <= this.reached[key];
+    return wasPassed || this.endedBefore(this.soughtUntil, message);
   }
 
   /** Whether a final read went to the end of this message's key after it was sent. */
@@ -84,7 +90,8 @@ export class Gaps {
     const reasons = [this.nothingDelivered(), this.unfinishedReads(), this.missingResults()];
     const general = reasons.filter((reason) => reason !== undefined).map((reason) => ({ reason }));
     if (general.length > 0) return general;
-    const advice = 'End the test with an assign of every key that has "seek-to-beginning?", and poll to the end.';
+    const advice =
+      'End the test with an assign of every key that has "seek-to-beginning?", and poll until nothing comes.';
     return [...this.withheld].map(([about, count]) => ({
       about,
       reason: `${counted(count, "possible case")} of ${about} cannot be judged, since no complete final read looked for the records. ${advice}`,
@@ -119,10 +126,22 @@ export class Gaps {
     }
   }
 
+  /** Only a last poll that came back empty shows that the reader went as far as it could. */
   private noteSeeks(): void {
-    const { ops, annotations } = this.facts;
-    for (const [assign, lastPoll] of lastPollsAfter(this.facts, this.clients, this.seeks)) {
-      raise(this.soughtUntil, annotations.assignments.get(assign)?.keys ?? [], ops.invocation[lastPoll]);
+    const { facts, reached } = this;
+    const { ops, annotations, messages, records } = facts;
+    for (const { assign, polls } of unmarkedReads(facts, this.clients, this.seeks)) {
+      const last = polls[polls.length - 1];
+      if (recordsReadBy(facts, last).length === 0) {
+        raise(this.soughtUntil, annotations.assignments.get(assign)?.keys ?? [], ops.invocation[last]);
+        continue;
+      }
+      for (const poll of polls) {
+        for (const record of recordsReadBy(facts, poll)) {
+          const key = messages.key[records.message[record]];
+          reached[key] = Math.max(reached[key], records.offset[record]);
+        }
+      }
     }
   }
 

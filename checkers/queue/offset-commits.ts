@@ -1,11 +1,11 @@
 /** Whether a group's committed offsets are ones that should have stuck. `op` read the offset, `otherOp` offered one. */
 
 import { show } from "../../src/history/datum.js";
-import type { CommittedOffset } from "../../src/history/queue/history.js";
+import { type CommittedOffset, POLLS } from "../../src/history/queue/history.js";
 import { NONE } from "../../src/history/store/columns.js";
 import { Groups } from "../../src/history/store/groups.js";
 import { PairIndex } from "../../src/history/store/pair-index.js";
-import { FAIL, INFO, OK } from "../../src/history/timeline.js";
+import { FAIL, INFO, NEVER, OK } from "../../src/history/timeline.js";
 import type { AnomalyName } from "../catalogue.js";
 import { Findings } from "../findings.js";
 import type { QueueFacts } from "./facts.js";
@@ -21,6 +21,9 @@ export function offsetCommits(facts: QueueFacts): Findings[] {
     (by) => `which only failed commits offered, as did ${by}`,
   );
   if (committedOffsets.length === 0) return [];
+  const unoffered = unofferedFindings(facts);
+  // What an operation offered is in its completion.
+  const knowsAllOffers = !ops.completion.some((event, op) => event === NEVER && facts.steps.flags[op] & POLLS);
 
   const targets = new PairIndex();
   const targetOfCommit = commits.key.map((key, commit) => targets.id(key, commits.group[commit]));
@@ -35,6 +38,7 @@ export function offsetCommits(facts: QueueFacts): Findings[] {
   for (const [index, read] of committedOffsets.entries()) {
     const offers = byTarget.of(targetOfRead[index]).filter((commit) => began(commit) < ops.completion[read.op]);
     const matching = offers.filter((commit) => commits.offset[commit] === read.offset);
+    if (knowsAllOffers && read.offset !== null && matching.length === 0) unoffered.add(read);
     const possible = matching.filter((commit) => outcome(commit) !== FAIL);
     if (matching.length > 0 && possible.length === 0 && matching.some(isInTransaction)) aborted.add(read, matching[0]);
 
@@ -46,7 +50,27 @@ export function offsetCommits(facts: QueueFacts): Findings[] {
     if (higher === NONE) continue;
     if (!possible.some((commit) => outcome(commit) === INFO || ended(commit) > began(higher))) lost.add(read, higher);
   }
-  return [lost.findings, aborted.findings];
+  return [lost.findings, aborted.findings, unoffered.findings];
+}
+
+function unofferedFindings(facts: QueueFacts) {
+  const { groups } = facts.annotations;
+  const say = new Words(facts);
+  const reads: CommittedOffset[] = [];
+  const findings = new Findings("unoffered-offset-commit", ({ op, key }, index) => {
+    const { group, offset } = reads[index];
+    return {
+      sentence: `Group ${show(groups[group])} has the committed offset ${offset} for ${say.key(key)} (${say.line(op)}), which no consumer offered.`,
+      key: facts.keys[key],
+      group: groups[group],
+      operations: [["read of the offsets", op]],
+    };
+  });
+  function add(read: CommittedOffset): void {
+    reads.push(read);
+    findings.add({ op: read.op, key: read.key });
+  }
+  return { findings, add };
 }
 
 function commitFindings(facts: QueueFacts, name: AnomalyName, fault: (by: string, offered: number) => string) {

@@ -6,7 +6,11 @@ import type { Clients } from "./clients.js";
 import { lastRecordOf, type QueueFacts } from "./facts.js";
 import { KeyMemory } from "./key-memory.js";
 
-export function queueStats(facts: QueueFacts, clients: Clients, seeks: ReadonlySet<number>): Stats {
+export function queueStats(
+  facts: QueueFacts,
+  clients: Clients,
+  seeks: ReadonlySet<number>,
+): Stats & { readonly records: RecordCounts } {
   const steps = Steps.of(facts);
   const { timing, ...common } = commonStats(facts, steps);
   const stats = { ...common, records: recordCounts(facts) };

@@ -3,6 +3,7 @@ import type { Content } from "../markup.js";
 import { storyOf } from "../story/story.js";
 import { timelineOf } from "../timeline/gather.js";
 import { document } from "./document.js";
+import { evidenceSection } from "./evidence.js";
 import { incidentsSection } from "./incidents.js";
 import { orderingSection } from "./ordering.js";
 import { checkpointsSection } from "./pipeline.js";
@@ -17,6 +18,7 @@ export function reportOf(analysis: Analysis): string {
   const sections: [id: string, label: string, content: Content][] = [
     ["verdict", "Verdict", verdictSection(story)],
     ["incidents", "Incidents", incidentsSection(story)],
+    ["evidence", "Evidence", evidenceSection(analysis.result.evidence)],
     ["ordering", "Orders", orderingSection(story)],
     ["aborts", "Aborts", abortsSection(story)],
     ["timeline", "Timeline", timelineSection(timeline.data)],

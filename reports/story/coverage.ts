@@ -1,10 +1,7 @@
 /** How much a history could have shown, which is what a pass is worth. */
 
 import type { Analysis } from "../../checkers/analyse.js";
-import type { PipelineSummary } from "../../checkers/pipeline/summary.js";
-import type { QueueFacts } from "../../checkers/queue/facts.js";
 import { markedReads, seekingAssigns } from "../../checkers/queue/final-reads.js";
-import { FAIL } from "../../src/history/timeline.js";
 import { counted, someOf } from "../words.js";
 import type { Story } from "./story.js";
 
@@ -35,55 +32,9 @@ export function finalReadsOf({ queue, result }: Analysis): { figure: string; rem
 }
 
 /** The checks for which the history holds nothing to judge, each with the reason. */
-export function uncheckedIn({ analysis: { queue, result }, axis }: Story): string[] {
-  const gaps: Gap[] = [
-    ...(queue ? queueGaps(queue, result.workload) : []),
-    [!Object.hasOwn(result.stats.opsByF, "recover"), "Recovery after the faults: the history has no recovery check."],
-    ...(result.pipeline ? pipelineGaps(result.pipeline) : []),
-    [result.ordering?.register.readings === 0, "Lost updates and siblings: no peer read its register."],
-    [axis.unit === "line", "Latency, throughput and lag: the history has no times."],
-  ];
-  return gaps.filter(([isMissing]) => isMissing).map(([, text]) => text);
-}
-
-type Gap = readonly [isMissing: boolean, text: string];
-
-function pipelineGaps({ job }: PipelineSummary): Gap[] {
+export function uncheckedIn({ analysis: { result }, axis }: Story): string[] {
   return [
-    [job === "pass-through", "Wrong state: the pass-through job keeps none."],
-    [job !== "window", `Wrong and repeated windows: the ${job} job has none.`],
-    [job === "window" || job === "salted", `Outputs out of order: the ${job} job promises no order.`],
-  ];
-}
-
-function queueGaps(facts: QueueFacts, workload: string): Gap[] {
-  const { annotations, ops, steps } = facts;
-  const sendsOf = (op: number) => steps.sendStart[op + 1] - steps.sendStart[op];
-  const subscribes = [...annotations.assignments.values()].some((assignment) => assignment.subscribes);
-  return [
-    [
-      !markedReads(facts).some(({ state }) => state === "finished"),
-      "Records missing from a final read: no final read is marked as finished.",
-    ],
-    [
-      annotations.commits.count === 0 || annotations.committedOffsets.length === 0,
-      "Lost and aborted offset commits: no group's offsets were both committed and read back.",
-    ],
-    [
-      !facts.isTransactional || !ops.outcome.some((_, op) => sendsOf(op) > 1),
-      "Torn transactions: no transaction sent more than one record.",
-    ],
-    [
-      !ops.outcome.some((outcome, op) => outcome === FAIL && sendsOf(op) > 0),
-      "Aborted reads: no send failed or aborted.",
-    ],
-    [
-      workload === "abort",
-      "Skips and rewinds between polls: the abort workload measures them and does not judge them.",
-    ],
-    [
-      subscribes && facts.header === undefined && !annotations.hasRebalanceLog,
-      "Skips and rewinds between the polls of subscribed consumers: the history does not log rebalances.",
-    ],
+    ...result.evidence.checks.filter(({ judged }) => judged === 0).map(({ name, whyNone }) => `${name}: ${whyNone}.`),
+    ...(axis.unit === "line" ? ["Latency, throughput and lag: the history has no times."] : []),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Address, Env, Tls } from "../env/env.js";
-import { UserError } from "../env/errors.js";
+import { HUNG, UserError } from "../env/errors.js";
 
 export interface Partition {
   readonly topic: string;
@@ -53,9 +53,6 @@ export interface Client {
   /** Never fails. */
   close(): Promise<void>;
 }
-
-/** The checker knows a hang by this start of an operation's error. */
-const HUNG = "the client hung: ";
 
 /** A call that outlived the client's own deadlines. Its outcome is unknown, and says nothing about the system. */
 export class ClientHungError extends Error {

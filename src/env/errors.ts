@@ -6,3 +6,6 @@ export class UserError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Begins the error of a call from which a client never returned. The checker knows a hang by it. */
+export const HUNG = "the client hung: ";

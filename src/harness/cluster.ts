@@ -30,6 +30,7 @@ export class Cluster {
   private readonly killed = new Set<string>();
   /** Counts each node's starts and kills, so that a delayed restart can tell that it has been overtaken. */
   private readonly changes = new Map<string, number>();
+  private readonly exits = new Map<string, number>();
   private isStarting = true;
   private isStopped = false;
 
@@ -106,6 +107,11 @@ export class Cluster {
     return tellsItself ? system.wallMs?.(this.env, spec, hosts) : hosts.wallMs?.(node);
   }
 
+  /** How often a node has ended without being killed. */
+  exitsOf(node: string): number {
+    return this.exits.get(node) ?? 0;
+  }
+
   async stop(): Promise<void> {
     this.isStopped = true;
     await this.hosts.tearDown();
@@ -140,6 +146,7 @@ export class Cluster {
     if (this.isStarting) throw await this.blame(node, `did not start (${status})`);
     const lastWords = [status, ...(await this.hosts.logTail(node, LOG_LINES))].join("\n");
     if (MACHINE_TROUBLE.test(lastWords)) throw await this.blame(node, `cannot use its disk or its port (${status})`);
+    this.exits.set(node, this.exitsOf(node) + 1);
     this.events.onExit(node, status);
     await sleep(this.env.clock, RESTART_DELAY_MS);
     if (change === this.changes.get(node)) await this.restart(node);

@@ -101,7 +101,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
       entryPoints,
       history,
     );
-    if (test.startsCold) await warmUp(run, test.workload.options.transactions === true);
+    if (test.startsCold) await warmUp(run, test.workload);
     const session = await test.workload.start(run);
     if (clockSkew) await cluster.surveyClocks();
 
@@ -192,6 +192,7 @@ function contextOf(
     entryPoints,
     patienceMs: system.recoveryMs + settings.transactionTimeoutMs + skewMs,
     startLateNodes: () => cluster.startLateNodes(),
+    lateNodes: () => (system.lateNodes ?? []).map(({ name }) => ({ name, exits: cluster.exitsOf(name) })),
     blame: (node, what) => cluster.blame(node, what),
     newProcess: () => processes++,
     openClient: (process, overrides) =>

@@ -1,10 +1,11 @@
 import { sleep } from "../env/wait.js";
 import type { Operation } from "../history/event.js";
-import type { Schedule } from "./plan.js";
+import type { PlannedOperation, Schedule } from "./plan.js";
 import type { RunContext, Session, Workload } from "./workload.js";
 
 /** A client that never waits would otherwise keep timers, signals and faults from running. */
 const LONGEST_TURN_MS = 5;
+const OVERTIME_PAUSE_MS = 50;
 
 /** Runs one worker's operations in order, as one process after another. */
 export async function runWorker(
@@ -33,9 +34,14 @@ export async function runWorker(
     needsStanding = standing !== undefined;
   }
 
+  function extra(freeAtMs: number): PlannedOperation | undefined {
+    const operation = session.overtime?.(slot);
+    return operation && { slot, atMs: freeAtMs + OVERTIME_PAUSE_MS, operation };
+  }
+
   for (;;) {
     const freeAtMs = nowMs();
-    const planned = schedule(slot, freeAtMs);
+    const planned = schedule(slot, freeAtMs) ?? extra(freeAtMs);
     if (!planned) break;
     if (planned.atMs > freeAtMs || freeAtMs - yieldedAtMs > LONGEST_TURN_MS) {
       await sleep(env.clock, Math.max(0, Math.floor(planned.atMs - freeAtMs)));

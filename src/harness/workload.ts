@@ -22,6 +22,8 @@ export interface RunContext {
   readonly patienceMs: number;
   /** Starts the nodes that wait for the workload's topics, and resolves once they are ready. */
   startLateNodes(): Promise<void>;
+  /** The same nodes, each with how often it has ended by itself. */
+  lateNodes(): { readonly name: string; readonly exits: number }[];
   /** An error that says what a node did, and quotes the end of its log. */
   blame(node: string, what: string): Promise<Error>;
   /** A process number that has not been used. */
@@ -36,8 +38,20 @@ export interface Worker {
   close(): Promise<void>;
 }
 
+/** What a workload asks of the system, beyond plain sends and polls. */
+export interface Features {
+  readonly transactions: boolean;
+  readonly groups: boolean;
+  readonly offsetCommits: boolean;
+}
+
+export const PLAIN: Features = { transactions: false, groups: false, offsetCommits: false };
+
 export interface Workload {
   readonly name: string;
+  readonly features: Features;
+  /** The flag that makes it do without a feature, where there is one. */
+  readonly flagsWithout?: { readonly [feature in keyof Features]?: string };
   /** Goes into the history's header, for the checker. */
   readonly options: Header["options"];
   readonly operations: Gen<Operation>;
@@ -49,6 +63,8 @@ export interface Workload {
 
 export interface Session {
   openWorker(slot: number, process: number): Worker;
+  /** One more operation for a worker whose time is over, if the run has yet to show that something works. */
+  overtime?(slot: number): Operation | undefined;
   /** Called once the workers have ended and the faults are healed: the recovery check and the final reads. */
   finish(): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import { Damage, type Datum, type Fields, isAbsent, show } from "./datum.js";
+import { type ErrorKind, ErrorTally } from "./errors.js";
 import { NEMESIS, type Outcome } from "./event.js";
 import { FloatColumn, IntColumn, NONE } from "./store/columns.js";
 import { type Name, Names } from "./store/names.js";
@@ -38,6 +39,8 @@ export interface Timeline {
   readonly processes: readonly Name[];
   readonly fs: readonly Name[];
   readonly nemesis: readonly { readonly event: number; readonly fields: Fields }[];
+  /** Those of the clients, commonest first. */
+  readonly errors: readonly ErrorKind[];
 }
 
 /** The fields that every event has, not yet validated. */
@@ -50,6 +53,7 @@ export interface Envelope {
 
 /** Pairs invocations with their completions. */
 export class TimelineBuilder {
+  readonly errors = new ErrorTally();
   private readonly line = new IntColumn();
   private readonly time = new FloatColumn();
   private readonly process = new IntColumn();
@@ -66,7 +70,10 @@ export class TimelineBuilder {
 
   /** Returns the event's operation, or NONE for the nemesis. */
   add(event: Fields, line: number): number {
-    if (event.process !== NEMESIS) return this.addClientEvent(event, line);
+    if (event.process !== NEMESIS) {
+      this.errors.add(event.error, line);
+      return this.addClientEvent(event, line);
+    }
     if (event.type !== "invoke") outcomeOf(event.type);
     this.nemesis.push({ event: this.addEvent(event, line), fields: event });
     return NONE;
@@ -100,6 +107,7 @@ export class TimelineBuilder {
       processes: this.processes.list,
       fs: this.fs.list,
       nemesis: this.nemesis,
+      errors: this.errors.commonestFirst(),
     };
   }
 

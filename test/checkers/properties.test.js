@@ -17,7 +17,10 @@ const holds = (runs, ...parts) => fc.assert(fc.asyncProperty(...parts), { seed: 
 test("a correct system raises no alarm, and the reference agrees on what is allowed", async () => {
   await holds(30, healthy, async (events) => {
     const result = await check(events);
-    expect(result.valid).toBe(true);
+    // A few dozen operations may never poll a record, which is a gap and no alarm.
+    expect(result.valid).toBe(
+      result.evidence.calls.some(({ name, gaps }) => name === "delivery" && gaps.length > 0) ? "unknown" : true,
+    );
     expect(countsOf(result)).toEqual(referenceCounts(events));
   });
 });
@@ -26,9 +29,7 @@ test("a correct system raises no alarm in long histories, nor wherever they are 
   await holds(40, healthyOptions, fc.double({ min: 0, max: 1, noNaN: true }), async (options, share) => {
     const events = [...healthyHistory({ ...options, operations: 600 })];
     expect(await verdictOf(events)).toEqual({ valid: true });
-    // An imported history that stops between two polls of its final read looks just like a stuck partition.
-    const last = options.recorded ? events.length : events.findIndex((event) => event["seek-to-beginning?"]);
-    expect((await check(events.slice(0, Math.floor(last * share)))).valid).not.toBe(false);
+    expect((await check(events.slice(0, Math.floor(events.length * share)))).valid).not.toBe(false);
   });
 });
 

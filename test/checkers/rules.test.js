@@ -9,6 +9,7 @@ import {
   header,
   history,
   poll,
+  recovered,
   seekAndPoll,
   send,
   sends,
@@ -72,7 +73,7 @@ describe("transactions", () => {
   });
 
   test("operations that the header says are not transactions may read their own sends", async () => {
-    const operations = [txn(0, [send(0, 0, 0), poll({ 0: at(0) })]), finalRead(1, { 0: at(0) })];
+    const operations = [txn(0, [send(0, 0, 0), poll({ 0: at(0) })]), recovered, finalRead(1, { 0: at(0) })];
     expect(await verdictOf([header(), operations])).toEqual({ valid: false, "precommitted-read": 1 });
     expect(await verdictOf([header({ options: { transactions: false } }), operations])).toEqual(VALID);
   });
@@ -93,7 +94,14 @@ describe("final reads", () => {
   test("a timed-out send that lands between two of them is not held against the first", async () => {
     const late = txn(3, [send(0, null, 1)], { type: "info" });
     expect(
-      await verdictOf([header(), sends(0, 0, 1), late, finalRead(1, { 0: at(0) }), finalRead(2, { 0: at(0, 1) })]),
+      await verdictOf([
+        header(),
+        sends(0, 0, 1),
+        late,
+        recovered,
+        finalRead(1, { 0: at(0) }),
+        finalRead(2, { 0: at(0, 1) }),
+      ]),
     ).toEqual(VALID);
   });
 
@@ -143,6 +151,7 @@ test("the abort table classes the poll after each deliberate abort, and no other
     header({ workload: "abort" }),
     sends(9, 0, 5),
     operations,
+    recovered,
     finalRead(1, { 0: at(0, 1, 2, 3, 4) }),
   );
   expect(await check(events)).toMatchObject({

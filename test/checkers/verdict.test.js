@@ -8,6 +8,7 @@ import {
   header,
   history,
   poll,
+  recovered,
   seekAndPoll,
   send,
   sends,
@@ -41,6 +42,11 @@ describe("a gap makes the verdict unknown, and no claim is made that it could ex
     [
       "a final read that is still at work",
       [two, seekAndPoll(1, firstOnly), txn(1, [poll()])[0]],
+      /no complete final read/,
+    ],
+    [
+      "a final read whose last poll still returned records",
+      [two, seekAndPoll(1, firstOnly).slice(0, -1)],
       /no complete final read/,
     ],
     [
@@ -84,6 +90,11 @@ describe("a gap makes the verdict unknown, and no claim is made that it could ex
 describe("a gap hides nothing that it cannot explain", () => {
   test.each([
     ["a record passed over in an imported history", [two, txn(1, [poll(secondOnly)])], { "lost-write": 1 }],
+    [
+      "a record that a final read passed over before it stopped early",
+      [two, txn(1, [poll(firstOnly)], { type: "info" }), seekAndPoll(2, secondOnly).slice(0, -1)],
+      { "lost-write": 1, unseen: 1 },
+    ],
     ["an unseen record after a final read", [two, seekAndPoll(1, firstOnly)], { unseen: 1 }],
     [
       "a final read that gave up at a hanging transaction",
@@ -112,20 +123,20 @@ describe("a gap hides nothing that it cannot explain", () => {
 
 test("a final read that was tried again through the same node counts as finished", async () => {
   const reads = [finalRead(1, firstOnly, { via: "a", end: null }), finalRead(2, both, { via: "a" })];
-  expect(await verdictOf([header(), two, reads])).toEqual({ valid: true });
+  expect(await verdictOf([header(), two, recovered, reads])).toEqual({ valid: true });
 });
 
 test("faults and node exits are counted", async () => {
   const exit = { type: "info", process: "nemesis", f: "node-exit", value: { node: "agent1", status: "code 1" } };
   const { valid, stats } = await check(
-    history(header({ faults: ["kill"] }), fault("ok"), fault("fail"), exit, two, finalRead(1, both)),
+    history(header({ faults: ["kill"] }), fault("ok"), fault("fail"), exit, two, recovered, finalRead(1, both)),
   );
   expect([valid, stats.faults, stats.nodeExits]).toEqual([
     true,
     { kill: 1 },
     [{ node: "agent1", status: "code 1", line: 6 }],
   ]);
-  expect(stats.ops).toEqual({ ok: 5, fail: 0, info: 0 });
+  expect(stats.ops).toEqual({ ok: 6, fail: 0, info: 0 });
 });
 
 describe("models", () => {
@@ -146,7 +157,13 @@ describe("models", () => {
   });
 
   test("the header's model is the default", async () => {
-    const events = [header({ options: { model: "read-uncommitted" } }), abortedRead];
+    const events = [
+      header({ options: { model: "read-uncommitted" } }),
+      txn(5, [send(1, 0, 0)]),
+      recovered,
+      abortedRead[0],
+      finalRead(1, { ...firstOnly, 1: at(0) }),
+    ];
     expect([await verdictOf(events), await verdictOf(events, { model: "kafka" })]).toEqual([
       { valid: true },
       { valid: false, G1a: 1 },

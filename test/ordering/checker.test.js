@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { check } from "../../src/index.ts";
-import { act, countsOf, header, history, verdictOf } from "../checkers/support/script.js";
+import { act, countsOf, header, history, recovered, verdictOf } from "../checkers/support/script.js";
 
 const PEERS = [0, 1, 2];
 const start = (options) =>
@@ -13,7 +13,7 @@ const start = (options) =>
 const broadcast = (peer, id, partition, type = "ok") =>
   act(peer, "broadcast", { peer, value: { id, partition } }, { type });
 const receive = (peer, value, register) => act(peer, "receive", { peer }, { value, register });
-const ends = PEERS.map((peer) => act(peer, "end-receiving", { peer }));
+const ends = [recovered, ...PEERS.map((peer) => act(peer, "end-receiving", { peer }))];
 
 /** Peers that send, and receive whatever has been sent, in any order and perhaps never. */
 const scripts = fc

@@ -37,7 +37,8 @@ export class History {
   finalRead(process, result) {
     const marks = { "seek-to-beginning?": true, "final-read?": true, via: "agent1" };
     const keys = Object.keys(result);
-    return this.op(process, "assign", keys, "ok", keys, marks)
+    return this.op(process, "recover", null, "ok")
+      .op(process, "assign", keys, "ok", keys, marks)
       .poll(process, result)
       .op(process, "end-final-read", null, "ok");
   }

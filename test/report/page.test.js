@@ -32,7 +32,7 @@ test("a pass says what it is worth", async () => {
   const verdict = words(await page(valid().events), "section");
   expect(verdict).toMatch(/Valid Nothing happened that the kafka model forbids/);
   expect(verdict).toMatch(/Faults that took effect 0 .* succeeded 100% .* Final reads finished 1 of 1/);
-  expect(verdict).toMatch(/Checks that could not run .* Aborted reads: no send failed or aborted/);
+  expect(verdict).toMatch(/Checks that could not run .*Aborted reads: no send failed or aborted/);
 });
 
 test("an unknown verdict says why", async () => {

@@ -1,9 +1,11 @@
 import { MAX_PEERS } from "../../checkers/ordering/history.js";
+import { isHang } from "../../src/clients/client.js";
 import { UserError } from "../../src/env/errors.js";
 import { sleep } from "../../src/env/wait.js";
+import { outcomeOf } from "../../src/harness/failures.js";
 import type { FaultTable } from "../../src/harness/fault.js";
 import { type Gen, repeatedly, scan } from "../../src/harness/generators.js";
-import type { RunContext, Session, Workload } from "../../src/harness/workload.js";
+import { PLAIN, type RunContext, type Session, type Workload } from "../../src/harness/workload.js";
 import { checkRecovery, persist } from "../recovery.js";
 import type { Delivery } from "./inbox.js";
 import { type Broadcast, type Group, Peer, type Receive } from "./peer.js";
@@ -30,6 +32,7 @@ export function orderingWorkload(shape: OrderingShape): { workload: Workload; fa
   const clocks = new WallClocks(peers);
   const workload: Workload = {
     name: "ordering",
+    features: PLAIN,
     options: { transactions: false, peers, partitions: PARTITION_COUNT, delivery, clockBoundMs: clockBound ?? null },
     operations: operations(),
     isStanding: () => false,
@@ -75,17 +78,19 @@ async function startSession(run: RunContext, shape: OrderingShape, clocks: WallC
     const worker = openWorker(peer, process);
     const receive = { f: "receive", peer };
     const isBehind = (): boolean => group.acknowledged.some((id) => !delivered.has(id));
+    let obstacle = "no more messages came";
     for (let movedAtMs = clock.monotonicMs(), isLast = false; isBehind() && !isLast; ) {
       const hasWaitedEnough = clock.monotonicMs() - movedAtMs >= run.patienceMs;
       const before = delivered.size;
-      await run.history.perform(process, receive, () => worker.invoke(receive));
-      if (delivered.size > before) movedAtMs = clock.monotonicMs();
+      const { error } = await run.history.perform(process, receive, () => worker.invoke(receive));
+      if (isHang(error)) [obstacle, isLast] = [String(error), true];
+      else if (delivered.size > before) movedAtMs = clock.monotonicMs();
       else if (hasWaitedEnough) isLast = true;
       else await sleep(clock, RETRY_MS);
     }
     const end = { f: "end-receiving", peer };
     await run.history.perform(process, end, async () =>
-      isBehind() ? { type: "fail", ...end, error: "no more messages came" } : { type: "ok", ...end },
+      isBehind() ? { type: outcomeOf(obstacle), ...end, error: obstacle } : { type: "ok", ...end },
     );
     await worker.close();
   }
@@ -93,7 +98,7 @@ async function startSession(run: RunContext, shape: OrderingShape, clocks: WallC
   return {
     openWorker,
     async finish() {
-      await checkRecovery(run, false);
+      await checkRecovery(run, PLAIN);
       await Promise.all(peers.map(catchUp));
     },
   };

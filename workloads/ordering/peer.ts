@@ -1,7 +1,7 @@
 import { type Client, isHang, type Partition } from "../../src/clients/client.js";
+import { failureText, outcomeOf } from "../../src/harness/failures.js";
 import type { Worker } from "../../src/harness/workload.js";
 import type { Completion, Operation } from "../../src/history/event.js";
-import { failureText, outcomeOf } from "../failures.js";
 import { type Delivery, type Inbox, openInbox } from "./inbox.js";
 import { LogicalClocks, type Message, parseMessage } from "./message.js";
 import { Register } from "./register.js";

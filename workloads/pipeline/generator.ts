@@ -12,6 +12,8 @@ export interface InputShape {
   readonly hotShare: number;
   readonly transactions: boolean;
   readonly abortChance: number;
+  readonly acks?: string;
+  readonly idempotence?: boolean;
 }
 
 export interface Send extends Operation {
@@ -19,6 +21,7 @@ export interface Send extends Operation {
   readonly partition: number;
   readonly value: readonly InputTuple[];
   readonly "abort?"?: true;
+  readonly "probe?"?: true;
 }
 
 const KEYS = 32;

@@ -2,28 +2,38 @@ import { FLUSH } from "../../checkers/pipeline/contract.js";
 import type { Json } from "../../src/history/event.js";
 import { FIRST_TIME, type Send } from "./generator.js";
 
-const STORED = 1;
-const COVERED = 2;
+const SENT = 1;
+const STORED = 2;
+const COVERED = 4;
+/** The harness's own inputs count from here, so that the workload's ids depend on nothing but the seed. */
+const FIRST_PROBE_ID = 1_000_000_001;
 
 /** Follows which inputs have an output, only to know how long to wait. The verdict comes from the history. */
 export class Ledger {
-  lastId = 0;
   latestTime = FIRST_TIME;
   stored = 0;
   covered = 0;
   /** Stored, and not yet covered. */
   owed = 0;
+  /** The first output that covers no input. */
+  stray: Json | undefined;
+  private probes = 0;
   private flags = new Uint8Array(1024);
+
+  newProbeId(): number {
+    return FIRST_PROBE_ID + this.probes++;
+  }
 
   noteSend({ value }: Send): void {
     for (const [id, , , time] of value) {
-      this.lastId = Math.max(this.lastId, id);
       this.latestTime = Math.max(this.latestTime, time);
+      if (slotOf(id) >= this.flags.length) {
+        const larger = new Uint8Array(2 * slotOf(id));
+        larger.set(this.flags);
+        this.flags = larger;
+      }
+      this.flags[slotOf(id)] |= SENT;
     }
-    if (this.lastId < this.flags.length) return;
-    const larger = new Uint8Array(2 * this.lastId);
-    larger.set(this.flags);
-    this.flags = larger;
   }
 
   /** Gives what the history keeps of a record of the input topic. */
@@ -40,24 +50,33 @@ export class Ledger {
   noteOutput(record: Json): Json {
     const { id, ids } = fieldsOf(record);
     for (const each of Array.isArray(ids) ? ids : [id]) {
+      if (!this.has(each, SENT)) this.stray ??= record;
       if (!this.mark(each, COVERED)) continue;
       this.covered++;
-      if (this.flags[each] & STORED) this.owed--;
+      if (this.has(each, STORED)) this.owed--;
     }
     return record;
   }
 
   isCovered(id: number): boolean {
-    return (this.flags[id] & COVERED) !== 0;
+    return this.has(id, COVERED);
+  }
+
+  private has(id: Json | undefined, flag: number): boolean {
+    return Number.isInteger(id) && (this.flags[slotOf(id as number)] & flag) !== 0;
   }
 
   /** False if it was marked so already, or is no id of ours. */
   private mark(id: Json | undefined, flag: number): boolean {
-    if (typeof id !== "number" || !Number.isInteger(id) || id < 1 || id > this.lastId || this.flags[id] & flag)
-      return false;
-    this.flags[id] |= flag;
+    if (!this.has(id, SENT) || this.has(id, flag)) return false;
+    this.flags[slotOf(id as number)] |= flag;
     return true;
   }
+}
+
+/** The two series of ids take turns. */
+function slotOf(id: number): number {
+  return id < FIRST_PROBE_ID ? 2 * id : 2 * (id - FIRST_PROBE_ID) + 1;
 }
 
 function fieldsOf(record: Json): { readonly [field: string]: Json | undefined } {

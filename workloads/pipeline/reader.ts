@@ -1,8 +1,8 @@
 import type { Client, Partition } from "../../src/clients/client.js";
 import { sleep } from "../../src/env/wait.js";
+import { failureText, outcomeOf } from "../../src/harness/failures.js";
 import type { RunContext } from "../../src/harness/workload.js";
 import type { Json } from "../../src/history/event.js";
-import { failureText, outcomeOf } from "../failures.js";
 import { HighMarks } from "../high-marks.js";
 
 const POLL_WAIT_MS = 200;

@@ -1,18 +1,17 @@
-import { type Client, isHang, type Partition } from "../../src/clients/client.js";
+import type { Client, Partition } from "../../src/clients/client.js";
 import { UserError } from "../../src/env/errors.js";
 import { sleep, waitUntil } from "../../src/env/wait.js";
+import { outcomeOf } from "../../src/harness/failures.js";
 import type { RunContext, Session, Worker } from "../../src/harness/workload.js";
-import type { Completion } from "../../src/history/event.js";
-import { outcomeOf } from "../failures.js";
 import { HighMarks } from "../high-marks.js";
 import { persist } from "../recovery.js";
-import { keyName, type Send } from "./generator.js";
+import type { Send } from "./generator.js";
 import { Ledger } from "./ledger.js";
 import type { Assignment, Pipeline } from "./pipeline.js";
+import { Prober } from "./prober.js";
 import { Patience, TopicReader } from "./reader.js";
 import { write } from "./writer.js";
 
-const PROBE_MS = 400;
 const WAIT_MS = 50;
 const FLUSH_AGAIN_MS = 5000;
 const CHECKPOINTS_MS = 500;
@@ -26,6 +25,7 @@ export class PipelineSession implements Session {
   private readonly ledger = new Ledger();
   private readonly acknowledged = new HighMarks();
   private readonly output: TopicReader;
+  private readonly prober: Prober;
   private watchers: Promise<void>[] = [];
   private isWatching = true;
 
@@ -37,6 +37,7 @@ export class PipelineSession implements Session {
   ) {
     const partitions = this.partitionsOf(assignment.output);
     this.output = new TopicReader(run, "output", partitions, (record) => this.ledger.noteOutput(record));
+    this.prober = new Prober(run, assignment, this.ledger, this.output, (process) => this.openWorker(-1, process));
   }
 
   async start(): Promise<void> {
@@ -48,6 +49,7 @@ export class PipelineSession implements Session {
     await this.run.startLateNodes();
     await this.pipeline.start?.(this.run.env);
     this.watchers = [this.watchOutput(), this.watchCheckpoints()];
+    await this.prober.awaitFirstOutputs();
   }
 
   openWorker(slot: number, process: number): Worker {
@@ -67,7 +69,7 @@ export class PipelineSession implements Session {
 
   async finish(): Promise<void> {
     const { run, ledger, output } = this;
-    const hasRecovered = await this.step("recover", () => this.probe());
+    const hasRecovered = await this.step("recover", () => this.prober.checkRecovery());
     const isFlushed = hasRecovered && (await this.step("flush", () => this.flush()));
 
     const input = new TopicReader(
@@ -111,45 +113,11 @@ export class PipelineSession implements Session {
 
   /** Records a step of the ending. Its work gives what went wrong, if anything did. */
   private async step(f: string, work: () => Promise<string | undefined>): Promise<boolean> {
-    const { type } = await this.run.history.perform(this.run.newProcess(), { f }, async (): Promise<Completion> => {
+    const { type } = await this.run.history.perform(this.run.newProcess(), { f }, async () => {
       const error = await work();
       return { type: outcomeOf(error), f, error };
     });
     return type === "ok";
-  }
-
-  /** Sends fresh inputs until each partition has had one answered. Their times rise, so that windows fire. */
-  private async probe(): Promise<string | undefined> {
-    const { run, ledger, assignment } = this;
-    const patience = new Patience(run, () => ledger.covered);
-    const probes = this.partitionsOf(assignment.input).map(({ partition }) => ({ partition, ids: [] as number[] }));
-    let process = run.newProcess();
-    let worker = this.openWorker(-1, process);
-    const startedAtMs = run.env.clock.monotonicMs();
-    let hang: string | undefined;
-    let error: string | undefined;
-    for (let waiting = probes; waiting.length > 0 && error === undefined; ) {
-      const time = ledger.latestTime + 2 * assignment.eventTime.windowMs;
-      let last: Completion | undefined;
-      for (const { partition, ids } of probes) {
-        const send: Send = { f: "send", partition, value: [[ledger.lastId + 1, keyName(partition), 1, time]] };
-        ids.push(ledger.lastId + 1);
-        last = await run.history.perform(process, send, () => worker.invoke(send));
-        if (last.type === "info") process = run.newProcess();
-        if (!isHang(last.error)) continue;
-        hang = String(last.error);
-        worker = this.openWorker(-1, process);
-      }
-      await sleep(run.env.clock, PROBE_MS);
-      waiting = waiting.filter(({ ids }) => !ids.some((id) => ledger.isCovered(id)));
-      if (waiting.length === 0 || !patience.isOver()) continue;
-      error =
-        last?.type === "ok"
-          ? `for ${run.patienceMs / 1000} s no output came for new inputs in partition ${waiting[0].partition}`
-          : `the broker takes no input (${last?.error})`;
-    }
-    await worker.close();
-    return error && (hang ?? this.output.hangSince(startedAtMs) ?? error);
   }
 
   /** An engine that restarts forgets its watermark, so one flush may not be enough to fire the last windows. */

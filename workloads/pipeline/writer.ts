@@ -1,7 +1,7 @@
 import { type Client, isHang } from "../../src/clients/client.js";
 import { ignore } from "../../src/env/wait.js";
+import { failureText } from "../../src/harness/failures.js";
 import type { Completion } from "../../src/history/event.js";
-import { failureText } from "../failures.js";
 import type { HighMarks } from "../high-marks.js";
 import type { Send } from "./generator.js";
 

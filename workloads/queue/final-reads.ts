@@ -1,8 +1,8 @@
 import { isHang } from "../../src/clients/client.js";
 import { sleep } from "../../src/env/wait.js";
+import { failureText, outcomeOf } from "../../src/harness/failures.js";
 import type { EntryPoint, RunContext } from "../../src/harness/workload.js";
 import type { Completion, Operation } from "../../src/history/event.js";
-import { failureText, outcomeOf } from "../failures.js";
 import { HighMarks } from "../high-marks.js";
 import { persist } from "../recovery.js";
 import type { Keys } from "./keys.js";

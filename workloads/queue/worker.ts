@@ -1,8 +1,8 @@
 import { type Client, type Fetched, isHang, type PartitionOffset } from "../../src/clients/client.js";
 import { ignore } from "../../src/env/wait.js";
+import { failureText } from "../../src/harness/failures.js";
 import type { Worker } from "../../src/harness/workload.js";
 import type { Completion, Json, Operation, Outcome } from "../../src/history/event.js";
-import { failureText } from "../failures.js";
 import type { Keys } from "./keys.js";
 import type { AssignOperation, QueueOperation, StepsOperation } from "./operations.js";
 

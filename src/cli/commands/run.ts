@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { duration } from "../../../reports/words.js";
 import { ClientLostError } from "../../clients/client.js";
 import { guarded } from "../../clients/guard.js";
 import { Random } from "../../env/random.js";
 import { realEnv } from "../../env/real/index.js";
+import { wakingClock } from "../../env/real/waking-clock.js";
 import { deferred, ignore } from "../../env/wait.js";
 import { HISTORY_FILE, runTest } from "../../harness/run.js";
 import { assemble } from "../assemble.js";
@@ -60,8 +62,11 @@ async function run(command: Command): Promise<void> {
     progress.say(again);
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
     const env = realEnv({ folder: outDir, seed: options.seed, tls: test.settings.tls, log: setting.say });
+    const clock = wakingClock(env.clock, (ms) =>
+      progress.note(`weirtest was suspended for ${duration(ms)}, which its deadlines and the history leave out`),
+    );
     await runTest(
-      env,
+      { ...env, clock },
       { ...test, openClient: guarded(test.openClient, interrupted.reject) },
       {
         nodeExit: (node, status) => progress.note(`${node} exited by itself (${status}), and will be restarted`),

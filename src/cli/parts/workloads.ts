@@ -36,9 +36,9 @@ const WORKLOADS: Record<string, Maker> = {
   queue: (options) => ({ workload: queueWorkload(options as RunOptions & QueueShape, options.bug) }),
   ordering: (options) => orderingWorkload(options as RunOptions & OrderingShape),
   abort(options) {
-    const { transactions, consume } = options as RunOptions & QueueShape;
+    const { transactions, consume, autoCommit } = options as RunOptions & QueueShape;
     if (!transactions) throw new UserError("the abort workload needs transactions; leave out --no-transactions");
-    return { workload: abortWorkload(options.concurrency, consume) };
+    return { workload: abortWorkload(options.concurrency, consume, autoCommit) };
   },
   pipeline: makePipeline,
 };

@@ -1,4 +1,5 @@
-import { Damage, type Fields, show } from "../datum.js";
+import { Damage, type Fields, isAbsent, isFields, show } from "../datum.js";
+import { ABORTED } from "../errors.js";
 import { NEMESIS } from "../event.js";
 import type { Sink } from "../read.js";
 import { IntColumn, NONE } from "../store/columns.js";
@@ -6,7 +7,7 @@ import { Names } from "../store/names.js";
 import { TimelineBuilder } from "../timeline.js";
 import { AnnotationsBuilder } from "./annotations.js";
 import { Draft, hasSteps, NO_FIELDS } from "./draft.js";
-import { ABORTS, POLLS, type QueueHistory, UNANSWERED } from "./history.js";
+import { ABORT_WORKED, ABORTS, POLLS, type QueueHistory, UNANSWERED } from "./history.js";
 import { offsetOf, RecordTable, reportedOffsetOf } from "./records.js";
 
 /** Until an operation completes, its flags hold the number of its polls above this many bits. */
@@ -81,7 +82,21 @@ export class QueueBuilder implements Sink {
     else this.complete(op, draft);
     if (draft.fields === NO_FIELDS) return;
     if (draft.fields["abort?"] === true) this.flags.cells[op] |= ABORTS;
-    if (draft.type !== "invoke") this.annotations.addCompletion(op, draft.fields);
+    if (draft.type === "invoke") return;
+    this.annotations.addCompletion(op, draft.fields);
+    this.addErrors(op, draft.fields, line);
+  }
+
+  private addErrors(
+    op: number,
+    { error, "abort-error": abortError, "offset-commit": commit }: Fields,
+    line: number,
+  ): void {
+    const { errors } = this.timeline;
+    errors.add(error, line);
+    errors.add(abortError, line);
+    if (isFields(commit)) errors.add(commit.error, line);
+    if (error === ABORTED && isAbsent(abortError)) this.flags.cells[op] |= ABORT_WORKED;
   }
 
   private invoke(op: number, draft: Draft): void {

@@ -14,7 +14,7 @@ export interface QueueHistory extends Timeline {
     readonly sendStart: Int32Array;
     readonly batchStart: Int32Array;
     readonly batchEnd: Int32Array;
-    /** POLLS, UNANSWERED and ABORTS. */
+    /** POLLS, UNANSWERED, ABORTS and ABORT_WORKED. */
     readonly flags: Int32Array;
   };
   /** A message is one value on one key, whether it was sent, read or both. */
@@ -48,6 +48,8 @@ export const POLLS = 1;
 export const UNANSWERED = 2;
 /** It was meant to abort. */
 export const ABORTS = 4;
+/** It came as far as that abort, which gave no error. */
+export const ABORT_WORKED = 8;
 
 /** What operations record besides their sends and polls. */
 export interface Annotations {

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { constants } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { quote } from "../../env/shell.js";
 import { sleep } from "../../env/wait.js";
 import { parseDate } from "../date.js";
@@ -15,6 +15,8 @@ import * as scripts from "./scripts.js";
 import { Shell } from "./shell.js";
 import { downloadLog, downloadPaths, upload } from "./transfer.js";
 
+/** The stream engine's nodes are Kafka clients. These have no dependencies of their own. */
+const CLIENT_PACKAGES = ["kafkajs", "snappyjs", "lz4js", "fzstd"];
 const WATCH_INTERVAL_MS = 200;
 /** A shell reports a death by signal as this plus the signal's number. */
 const SIGNALLED = 128;
@@ -108,8 +110,7 @@ export class RemoteNode {
 
   private async builtin({ name, config }: { name: string; config: object }): Promise<Pick<Command, "argv" | "env">> {
     await this.copy(DIST, "dist");
-    // The stream engine's nodes are Kafka clients. kafkajs has no dependencies of its own.
-    await this.copy(dirname(createRequire(import.meta.url).resolve("kafkajs")), "node_modules/kafkajs");
+    for (const name of CLIENT_PACKAGES) await this.copy(folderOfPackage(name), `node_modules/${name}`);
     await this.ask(scripts.WRITE, "dist/package.json", "644", '{"type":"module"}');
     return { argv: ["node", `${this.root}/dist/src/cli/node.js`, name, JSON.stringify(config)] };
   }
@@ -159,4 +160,10 @@ function describeStatus(status: string | undefined): string {
   if (status === undefined) return "an unknown status";
   const signal = Object.entries(constants.signals).find(([, number]) => number === Number(status) - SIGNALLED);
   return signal ? `signal ${signal[0]}` : `status ${status}`;
+}
+
+function folderOfPackage(name: string): string {
+  const main = createRequire(import.meta.url).resolve(name);
+  const ending = join("node_modules", name);
+  return main.slice(0, main.lastIndexOf(ending) + ending.length);
 }

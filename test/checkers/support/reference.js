@@ -102,6 +102,7 @@ export function referenceCounts(events) {
     G1a: valuesAmong(reads.filter((read) => senderOf(read)?.type === "fail")),
     "precommitted-read": ops.filter((op) => op.reads.some((read) => senderOf(read) === op)).length,
     "unwritten-read": valuesAmong(reads.filter((read) => senderOf(read) === undefined)),
+    "read-before-send": valuesAmong(reads.filter((read) => read.op.ended < senderOf(read)?.began)),
     "torn-transaction": ops.filter(isTorn).length,
     "poll-skip": readsBetween.filter(skips).length,
     "nonmonotonic-poll": readsBetween.filter(goesBack).length,
@@ -181,10 +182,15 @@ function offsetCommitCounts(ops) {
     offers
       .filter((commit) => commit.type === "ok" && !commit.isPlain && (offset === null || offset < commit.offset))
       .some((commit) => !matching.some((other) => explains(other, commit)));
+  const mayHideOffers = ({ ended, f, value }) =>
+    ended === Number.POSITIVE_INFINITY && f === "txn" && value.some(([kind]) => kind === "poll");
   const isAborted = ({ matching }) =>
     matching.some(({ isPlain }) => !isPlain) && matching.every(({ type }) => type === "fail");
   return {
     "lost-offset-commit": observed.filter(isLost).length,
     "aborted-offset-commit": observed.filter(isAborted).length,
+    "unoffered-offset-commit": ops.some(mayHideOffers)
+      ? 0
+      : observed.filter(({ offset, matching }) => offset !== null && matching.length === 0).length,
   };
 }

@@ -35,8 +35,11 @@ export const at = (...offsets) => offsets.map((offset) => [offset, offset]);
 
 export function seekAndPoll(process, records) {
   const assign = act(process, "assign", { value: Object.keys(records), "seek-to-beginning?": true });
-  return [assign, txn(process, [poll(records)])];
+  return [assign, txn(process, [poll(records)]), txn(process, [poll({})])];
 }
+
+/** A recovery check that speaks for every node. */
+export const recovered = act("probe", "recover");
 
 /** A marked final read. With `end: null` it is cut off. */
 export function finalRead(process, records, { via = `node${process}`, end = "ok" } = {}) {

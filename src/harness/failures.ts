@@ -1,6 +1,6 @@
-import { ClientBrokenError, isHang } from "../src/clients/client.js";
-import { messageOf } from "../src/env/errors.js";
-import type { Outcome } from "../src/history/event.js";
+import { ClientBrokenError, isHang } from "../clients/client.js";
+import { messageOf } from "../env/errors.js";
+import type { Outcome } from "../history/event.js";
 
 /** An error's text, for the history. A defect of our own is thrown on and ends the run, lest the system be blamed. */
 export function failureText(error: unknown): string {

@@ -1,0 +1,53 @@
+/** From what a checker counted to the table of evidence, by the rules in docs/anomalies.md. */
+
+import { HUNG } from "../../src/env/errors.js";
+import type { Header } from "../../src/history/event.js";
+import type { Timeline } from "../../src/history/timeline.js";
+import type { Calls, Check, Judgement } from "../checker.js";
+import type { Policy } from "../models.js";
+import { faultRows } from "./faults.js";
+import type { CallRow, CheckRow, EvidenceTable } from "./table.js";
+
+/** A kind of call must work once in this many tries. Faults make most calls fail at times, but not as many as that. */
+const TRIES_A_SUCCESS = 20;
+const ERRORS_SHOWN = 5;
+
+export function evidenceOf(header: Header | undefined, judgement: Judgement, policy: Policy): EvidenceTable {
+  const { timeline, calls, checks, workingFrom } = judgement;
+  const errors = timeline.errors.map(({ error, count, line }) => ({ error, count, line }));
+  return {
+    calls: calls.filter(({ tried, isEssential }) => tried > 0 || isEssential).map((each) => callRow(each, timeline)),
+    errors: errors.slice(0, ERRORS_SHOWN),
+    hangs: errors.filter(({ error }) => error.startsWith(HUNG)),
+    faults: faultRows(header, timeline, workingFrom),
+    checks: checks.map((check) => checkRow(check, policy)),
+    leftOut: header?.leftOut ?? {},
+  };
+}
+
+/** The checks come first: a run that was cut off explains the other gaps. */
+export function gapsOf({ calls, faults, checks }: EvidenceTable): string[] {
+  return [...new Set([...checks, ...calls, ...faults].flatMap(({ gaps }) => gaps))];
+}
+
+function successesNeeded({ tried, isEssential, mayBeRare, isOnlyShown }: Calls): number {
+  if (isOnlyShown) return 0;
+  const share = Math.floor(tried / TRIES_A_SUCCESS);
+  return Math.max(mayBeRare ? Math.min(share, 1) : share, isEssential ? 1 : 0);
+}
+
+function callRow(calls: Calls, { errors }: Timeline): CallRow {
+  const { name, tried, worked, meaning } = calls;
+  if (worked >= successesNeeded(calls)) return { name, tried, worked, gaps: [] };
+  const share = tried === 0 ? "No" : `${worked === 0 ? "None" : `Only ${worked}`} of ${tried}`;
+  const advice =
+    tried > 0 && errors.length > 0
+      ? `The commonest error is: ${errors[0].error}`
+      : "Change the workload's options, or run for longer.";
+  return { name, tried, worked, gaps: [`${share} ${meaning}, so a pass would say nothing of them. ${advice}`] };
+}
+
+function checkRow({ name, anomalies, judged, unit, whyNone, doubts = [] }: Check, policy: Policy): CheckRow {
+  const gaps = doubts.filter(({ about }) => about === undefined || !policy.allows(about)).map(({ reason }) => reason);
+  return { name, anomalies, judged, unit, ...(judged === 0 && { whyNone }), gaps };
+}

@@ -1,0 +1,46 @@
+/** The `evidence` field of a result: what a pass covers. Each reason for an unknown verdict is a gap of one row. */
+export interface EvidenceTable {
+  readonly calls: readonly CallRow[];
+  /** The commonest. Those that differ only in their numbers count as one. */
+  readonly errors: readonly ErrorRow[];
+  /** Calls from which the client never returned. */
+  readonly hangs: readonly ErrorRow[];
+  readonly faults: readonly FaultRow[];
+  readonly checks: readonly CheckRow[];
+  /** What a run would try by default and this one could not, each with the reason. */
+  readonly leftOut: { readonly [what: string]: string };
+}
+
+interface Row {
+  readonly name: string;
+  /** Why this row keeps the history from passing. Empty if it does not. */
+  readonly gaps: readonly string[];
+}
+
+/** One kind of call that the workload made. The harness's own probes and final reads are not among them. */
+export interface CallRow extends Row {
+  readonly tried: number;
+  readonly worked: number;
+}
+
+export interface ErrorRow {
+  readonly error: string;
+  readonly count: number;
+  /** Of the first. */
+  readonly line: number;
+}
+
+/** Its name is the fault with its target, as in `kill:leader`. */
+export interface FaultRow extends CallRow {
+  /** The nodes or clients that it was seen to affect. */
+  readonly hit: readonly string[];
+}
+
+export interface CheckRow extends Row {
+  readonly anomalies: readonly string[];
+  /** How many things it had to judge, and what they are, in the singular. */
+  readonly judged: number;
+  readonly unit: string;
+  /** Why it had none. */
+  readonly whyNone?: string;
+}

@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { drawScenario } from "../../src/cli/sim/scenario.ts";
+import { forbiddenIn, runTrial } from "../../src/cli/sim/trial.ts";
+
+const QUEUE = {
+  workload: "queue",
+  transactions: true,
+  consume: "both",
+  nemesis: "pause",
+  timeLimit: 4,
+  recoveryTimeout: 1,
+};
+
+/** The built-in broker, behind a client in which `breakIt` spoils some calls. */
+async function withBrokenClient(flags, breakIt) {
+  const { result } = await runTrial(drawScenario({ ...QUEUE, ...flags }, 1), (test, world) => ({
+    ...test,
+    openClient(env, options) {
+      const client = test.openClient(env, options);
+      const isWorker = options.bootstrap.length > 1;
+      return { ...client, ...breakIt(client, { isWorker, seconds: () => world.scheduler.nowMs / 1000 }) };
+    },
+  }));
+  return result;
+}
+
+const refuse = async () => {
+  throw new Error("refused");
+};
+
+test("a run in which no transaction of the workload commits is unknown", async () => {
+  const { valid, reasons } = await withBrokenClient({}, (_, { isWorker }) => isWorker && { begin: refuse });
+  expect([valid, reasons.join("\n")]).toEqual(["unknown", expect.stringMatching(/None of \d+ sends .* refused/)]);
+});
+
+test("a run in which only the final reads deliver is unknown", async () => {
+  const { valid, reasons } = await withBrokenClient(
+    { consume: "assign" },
+    (_, { isWorker }) => isWorker && { poll: async () => [] },
+  );
+  expect([valid, reasons]).toEqual(["unknown", [expect.stringContaining("delivered before the final reads")]]);
+});
+
+test.each([
+  ["poll in a group", "subscribe", {}],
+  ["commit an offset in a transaction", "sendOffsets", {}],
+  ["commit an offset", "commitOffsets", { transactions: false }],
+])("a system that can never again %s is stalled", async (step, call, flags) => {
+  const result = await withBrokenClient(flags, (client, { seconds }) => ({
+    [call]: (...args) => (seconds() > 3 ? refuse() : client[call](...args)),
+  }));
+  expect(forbiddenIn(result)).toEqual(["stalled"]);
+  expect(result.anomalies.stalled.examples[0].sentence).toContain(`it could not ${step} (refused)`);
+});
+
+test("a pipeline does not pass on the harness's own probes", async () => {
+  const { result } = await runTrial(drawScenario({ workload: "pipeline", abortChance: 1, nemesis: "kill" }, 530001));
+  expect([result.valid, result.reasons]).toEqual(["unknown", [expect.stringContaining("No inputs of the workload")]]);
+});
+
+test("each target of a fault must happen", async () => {
+  const flags = { workload: "queue", consume: "assign", nemesis: "wire:Produce,wire:JoinGroup" };
+  const { result } = await runTrial(drawScenario(flags, 530005));
+  expect([result.valid, result.reasons]).toEqual(["unknown", [expect.stringContaining("The wire:JoinGroup fault")]]);
+});
+
+test("consumers that got nothing while the faults lasted go on until they do", async () => {
+  const { valid, evidence, stats } = await withBrokenClient({ recoveryTimeout: 10 }, (client, { seconds }) => ({
+    poll: async (waitMs) => (seconds() < 7 ? [] : client.poll(waitMs)),
+  }));
+  expect([valid, stats.timing.durationMs > 7000]).toEqual([true, true]);
+  expect(evidence.calls.find(({ name }) => name === "delivery").worked).toBeGreaterThan(0);
+});
