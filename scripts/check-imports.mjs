@@ -13,8 +13,9 @@ const MAY_IMPORT = {
   "src/env/": [],
   "src/history/": ["src/env/"],
   "src/wire/": ["src/env/"],
+  "src/storage/": ["src/env/", "src/wire/crc32c.js"],
   "src/clients/": ["src/env/", "src/wire/"],
-  "src/broker/": ["src/env/", "src/wire/"],
+  "src/broker/": ["src/env/", "src/wire/", "src/storage/"],
   "src/engine/": ["src/env/", "src/wire/", "src/clients/"],
   "src/hosts/": ["src/env/", "src/wire/"],
   "src/systems/": ["src/env/", "src/wire/", "src/hosts/", "type src/broker/config.js", "type src/engine/"],
@@ -29,7 +30,7 @@ const MAY_IMPORT = {
 
 /** Code that also runs in the simulator, where one real timer or unseeded number would break replay. */
 const SIMULATED =
-  /^(src\/(broker|engine|harness|wire|clients\/kafkajs|env\/sim)|workloads|nemesis)\/|^src\/(env\/(scope|wait|status|random)|history\/writer|hosts\/sim)\.ts/;
+  /^(src\/(broker|engine|harness|wire|storage|clients\/kafkajs|env\/sim)|workloads|nemesis)\/|^src\/(env\/(scope|wait|status|random)|history\/writer|hosts\/sim)\.ts/;
 const REAL_WORLD =
   /(?<![\w."])(set(Timeout|Interval|Immediate)\(|Date\.now|new Date\(\)|Math\.random|performance\.now|process\.(hrtime|nextTick|pid))|"node:(fs|net|tls|crypto|child_process|timers)[/"]/;
 const EXEMPT = {

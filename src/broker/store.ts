@@ -1,5 +1,5 @@
 import type { Env } from "../env/env.js";
-import { CheckedLog } from "../wire/checked-log.js";
+import { CheckedLog } from "../storage/checked-log.js";
 import { serveRpc } from "../wire/rpc.js";
 import type { StoreConfig } from "./config.js";
 import type { StoreService } from "./services.js";

@@ -4,12 +4,12 @@ import type { Address } from "../env/env.js";
 import { messageOf, UserError } from "../env/errors.js";
 import { ignore } from "../env/wait.js";
 import type { Cut, Hosts, HostsRequest, ProcessState, Program } from "./hosts.js";
-import { isAlive, Workspace } from "./ledger.js";
 import { lastLines } from "./logs.js";
 import { furnish, keepLogs } from "./node-folder.js";
 import { killNode } from "./processes.js";
 import { DIST, leanEnv, Supervisor } from "./supervisor/client.js";
 import { formatClockOffset } from "./tools.js";
+import { isAlive, Workspace } from "./workspace.js";
 
 /** What the `local` and `netns` hosts share: nodes are processes on this machine, under a supervisor. */
 export abstract class SupervisedHosts implements Hosts {

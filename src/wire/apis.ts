@@ -1,7 +1,7 @@
 import {
   array,
   bool,
-  type Draft,
+  type DeepPartial,
   int8,
   int16,
   int32,
@@ -344,7 +344,7 @@ export const APIS = {
 export type ApiName = keyof typeof APIS;
 export type Request<Name extends ApiName> = Value<(typeof APIS)[Name]["request"]>;
 export type Response<Name extends ApiName> = Value<(typeof APIS)[Name]["response"]>;
-export type Reply<Name extends ApiName> = Draft<Response<Name>>;
+export type Reply<Name extends ApiName> = DeepPartial<Response<Name>>;
 
 export const API_NAMES = new Map<number, ApiName>(
   Object.entries(APIS).map(([name, api]) => [api.key, name as ApiName]),

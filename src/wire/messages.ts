@@ -1,7 +1,7 @@
 import { APIS, type Api, type ApiName, type Reply, type Request, type Response } from "./apis.js";
 import { MalformedError, Reader, Writer } from "./bytes.js";
 import { SIZE_BYTES } from "./frames.js";
-import { type Draft, type Layout, nullableString, struct } from "./schema.js";
+import { type DeepPartial, type Layout, nullableString, struct } from "./schema.js";
 
 /** Whole frames of the Kafka protocol: the size, a header and a body. */
 
@@ -80,7 +80,7 @@ function readTransactionalId(name: ApiName, reader: Reader): string | null {
 export function encodeRequest<Name extends ApiName>(
   name: Name,
   { version, correlationId, clientId }: Omit<RequestHeader, "apiKey">,
-  request: Draft<Request<Name>>,
+  request: DeepPartial<Request<Name>>,
 ): Buffer {
   const api: Api = APIS[name];
   const layout = layoutOf(name, version);

@@ -19,12 +19,12 @@ export interface Type<T> {
 export type Value<S> = S extends Type<infer T> ? T : never;
 
 /** A value to be written, in which any field may be left out. */
-export type Draft<T> = T extends Buffer
+export type DeepPartial<T> = T extends Buffer
   ? T
   : T extends readonly (infer Item)[]
-    ? readonly Draft<Item>[]
+    ? readonly DeepPartial<Item>[]
     : T extends object
-      ? { readonly [Name in keyof T]?: Draft<T[Name]> }
+      ? { readonly [Name in keyof T]?: DeepPartial<T[Name]> }
       : T;
 
 export const int8: Type<number> = { absent: 0, read: (r) => r.int8(), write: (w, value) => w.int8(value) };

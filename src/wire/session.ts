@@ -3,7 +3,7 @@ import { type Deferred, deferred, withDeadline } from "../env/wait.js";
 import type { ApiName, Request, Response } from "./apis.js";
 import { FrameSplitter } from "./frames.js";
 import { decodeResponse, encodeRequest } from "./messages.js";
-import type { Draft } from "./schema.js";
+import type { DeepPartial } from "./schema.js";
 
 const MAX_RESPONSE_BYTES = 64 << 20;
 const CLIENT_ID = "weirtest";
@@ -42,7 +42,7 @@ export class BrokerSession {
   async call<Name extends ApiName>(
     name: Name,
     version: number,
-    request: Draft<Request<Name>>,
+    request: DeepPartial<Request<Name>>,
   ): Promise<Response<Name>> {
     const frame = encodeRequest(name, { version, correlationId: this.sent++, clientId: CLIENT_ID }, request);
     return decodeResponse(name, version, await this.exchange(name, frame));

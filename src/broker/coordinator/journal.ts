@@ -1,6 +1,6 @@
 import type { Env } from "../../env/env.js";
 import { every } from "../../env/wait.js";
-import { CheckedLog } from "../../wire/checked-log.js";
+import { CheckedLog } from "../../storage/checked-log.js";
 import type { BrokerBug } from "../config.js";
 
 const LAZY_SYNC_MS = 2000;

@@ -3,8 +3,8 @@ import { Option } from "commander";
 import { commandFault } from "../../../nemesis/command.js";
 import { UserError } from "../../env/errors.js";
 import type { FaultTable } from "../../harness/fault.js";
-import { type Leftover, Workspace } from "../../hosts/ledger.js";
 import { signalGroup } from "../../hosts/processes.js";
+import { type Leftover, Workspace } from "../../hosts/workspace.js";
 import type { RunOptions, Setting } from "./part.js";
 
 const TIMEOUT_MS = 120_000;

@@ -1,5 +1,5 @@
-import type { Leftover } from "../ledger.js";
 import { rescueLog } from "../remote/transfer.js";
+import type { Leftover } from "../workspace.js";
 import { ContainerMachine } from "./container.js";
 import { connect, removeRun } from "./engine.js";
 

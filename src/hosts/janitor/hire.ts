@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { ignore } from "../../env/wait.js";
-import type { Workspace } from "../ledger.js";
 import { DIST } from "../supervisor/client.js";
+import type { Workspace } from "../workspace.js";
 
 export interface Janitor {
   dismiss(): void;

@@ -1,8 +1,8 @@
 import { messageOf } from "../../env/errors.js";
 import { undoDocker } from "../docker/undo.js";
 import { killNoted } from "../family.js";
-import type { Leftover, Workspace } from "../ledger.js";
 import { undoSsh } from "../ssh/undo.js";
+import type { Leftover, Workspace } from "../workspace.js";
 
 /** How to undo each kind of leftover. Each says what it did, and does no harm the second time. */
 export type UndoTable = Readonly<Record<string, (leftover: Leftover) => Promise<string[]>>>;

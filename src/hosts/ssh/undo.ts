@@ -1,8 +1,8 @@
-import type { Leftover } from "../ledger.js";
 import { REMOVE_CHAIN } from "../remote/firewall.js";
 import { type Machine, run } from "../remote/machine.js";
 import { REMOVE } from "../remote/scripts.js";
 import { rescueLog } from "../remote/transfer.js";
+import type { Leftover } from "../workspace.js";
 import { SshMachine } from "./machine.js";
 import { type ClockAnchor, setRealClock } from "./real-clock.js";
 import type { Access, Target } from "./target.js";

@@ -6,8 +6,8 @@ import { realClock } from "../../env/real/clock.js";
 import { type Deferred, deferred, ignore, withDeadline } from "../../env/wait.js";
 import { killNoted } from "../family.js";
 import type { HostsRequest } from "../hosts.js";
-import type { Workspace } from "../ledger.js";
 import { pathWithSbin } from "../tools.js";
+import type { Workspace } from "../workspace.js";
 import type { Commands, Notice } from "./main.js";
 
 const CALL_TIMEOUT_MS = 30_000;

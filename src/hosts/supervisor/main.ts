@@ -13,11 +13,11 @@ import { DATE_FORMAT, parseDate } from "../date.js";
 import { faketimeReaches } from "../faketime-reach.js";
 import { type Family, killFamily, MARK_VARIABLE, pauseFamily, resumeFamily } from "../family.js";
 import type { Cut, ProcessState } from "../hosts.js";
-import { Workspace } from "../ledger.js";
 import { PartitionProxy } from "../partition-proxy.js";
 import { inspectProcess } from "../processes.js";
 import { Relay } from "../relay.js";
 import { runTool } from "../tools.js";
+import { Workspace } from "../workspace.js";
 
 /**
  * The parent of a run's local nodes, in a process of its own. However the harness ends, even by SIGKILL, its

@@ -1,6 +1,6 @@
 import type { AppendFile, Env } from "../env/env.js";
 import { UserError } from "../env/errors.js";
-import { crc32c } from "./crc32c.js";
+import { crc32c } from "../wire/crc32c.js";
 
 const HEADER_BYTES = 8;
 

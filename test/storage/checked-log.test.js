@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { realEnv } from "../../src/env/real/index.js";
-import { CheckedLog } from "../../src/wire/checked-log.js";
+import { CheckedLog } from "../../src/storage/checked-log.js";
 import { scratch } from "../support/cli.js";
 
 const RECORDS = ["one", "two", "three"];
