@@ -61,8 +61,6 @@ export interface Grant {
   readonly lease: number;
   /** The agents that hold a lease. */
   readonly agents: readonly AgentInfo[];
-  /** Whether another life of this agent came before. */
-  readonly restarted: boolean;
 }
 
 /** A call under a lease that has ended is refused, and changes nothing. */

@@ -28,9 +28,9 @@ const PATIENT_TRANSACTIONS = { faultInterval: 7, transactionTimeout: 10 };
 const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
   "stale-stable-offset": {
     modelledOn: "Jepsen, Bufstream 0.1.0, #1",
-    mechanism: "A restarted agent serves a cached last stable offset and high watermark",
+    mechanism: "A restarted coordinator does not refresh its cached last stable offsets",
     showsAs: ["missing-from-final-read", "unseen"],
-    preset: { nemesis: "kill:agent" },
+    preset: { nemesis: "kill:coordinator", writesPerKey: 32 },
   },
   "missed-lease-expiry": {
     modelledOn: "Jepsen, Bufstream 0.1.0, #2",
@@ -41,7 +41,7 @@ const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
   },
   "zero-offset": {
     modelledOn: "Jepsen, Bufstream 0.1.0, #3",
-    mechanism: "A write that timed out at the coordinator but was applied is later acknowledged with offset 0",
+    mechanism: "A batch is remembered without the offset that it was given, so its retry is acknowledged with offset 0",
     showsAs: ["inconsistent-offsets", "duplicate"],
     preset: LONG_PAUSES,
   },

@@ -50,9 +50,10 @@ export const ENGINE_BUGS: Readonly<Record<EngineBug, Bug>> = {
   },
   "txn-timeout-swallowed": {
     modelledOn: "The documentation of Flink's Kafka connector",
-    mechanism: "The sink's transactions time out sooner than an outage ends, and a refused commit is only logged",
+    mechanism: "A commit that fails is only logged, so its transaction stays open until the broker times it out",
     showsAs: ["missing-output"],
-    preset: { ...PIPELINE, nemesis: `pause:jobmanager,${NO_COMMITS}` },
+    // Longer than an outage, so that a correct engine loses nothing, and short enough to run out within the run.
+    preset: { ...PIPELINE, nemesis: "kill:agent", faultInterval: 1, engine: { "transaction-timeout-ms": "10000" } },
   },
   "rescale-drops-state": {
     modelledOn: "FLINK-31963, loosely",
@@ -62,7 +63,7 @@ export const ENGINE_BUGS: Readonly<Record<EngineBug, Bug>> = {
   },
   "watermark-not-restored": {
     modelledOn: "FLINK-36663",
-    mechanism: "A restored window forgets that it has fired",
+    mechanism: "A restored task has no watermark, so the next one fires its open windows again",
     showsAs: ["duplicate-output"],
     preset: { ...PIPELINE, job: "window", nemesis: "kill:taskmanager" },
   },

@@ -26,7 +26,7 @@ type Handlers = {
 export async function startAgent(env: Env, config: AgentConfig): Promise<() => boolean> {
   const lease = new Lease(env, config);
   const chunks = new Chunks(env, config.store, lease.life);
-  const fetcher = new Fetcher(lease, chunks, config.bug);
+  const fetcher = new Fetcher(lease, chunks);
   const discovery = new Discovery(env.random, lease, config.transactionVersion);
 
   /** `awayCode` is what the client hears when the coordinator is away: always a code that it retries. */
@@ -41,7 +41,6 @@ export async function startAgent(env: Env, config: AgentConfig): Promise<() => b
         .catch(whenUnavailable(() => REFUSALS[api](request as never, awayCode))) as Promise<Reply<Name>>;
   }
 
-  const listOffsets = forward("ListOffsets", CODE.NOT_LEADER_OR_FOLLOWER);
   const handlers: Handlers = {
     ApiVersions: () => discovery.apiVersions(),
     Metadata: (request) => discovery.metadata(request),
@@ -52,7 +51,7 @@ export async function startAgent(env: Env, config: AgentConfig): Promise<() => b
     },
     Fetch: (request) =>
       fetcher.fetch(request).catch(whenUnavailable(() => allPartitions(request, CODE.NOT_LEADER_OR_FOLLOWER))),
-    ListOffsets: async (request, version) => fetcher.listed(await listOffsets(request, version)),
+    ListOffsets: forward("ListOffsets", CODE.NOT_LEADER_OR_FOLLOWER),
     CreateTopics: forward("CreateTopics", CODE.REQUEST_TIMED_OUT),
     JoinGroup: forward("JoinGroup", CODE.COORDINATOR_NOT_AVAILABLE, REBALANCE_WAIT_MS),
     SyncGroup: forward("SyncGroup", CODE.COORDINATOR_NOT_AVAILABLE, REBALANCE_WAIT_MS),

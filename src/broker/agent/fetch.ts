@@ -1,7 +1,6 @@
 import { READ_COMMITTED, type Reply, type Request } from "../../wire/apis.js";
 import { markerBatch, setBaseOffset } from "../../wire/record-batch.js";
-import type { BrokerBug } from "../config.js";
-import type { Location, ReadResult, Slice, TopicPartition } from "../services.js";
+import type { Location, Slice } from "../services.js";
 import type { Chunks } from "./chunks.js";
 import type { Lease } from "./lease.js";
 
@@ -10,12 +9,9 @@ const MAX_BYTES = 16 << 20;
 
 /** Asks the coordinator which batches to serve, and the store for their bytes. */
 export class Fetcher {
-  private readonly cachedEnds = new Map<string, number>();
-
   constructor(
     private readonly lease: Lease,
     private readonly chunks: Chunks,
-    private readonly bug: BrokerBug | undefined,
   ) {}
 
   async fetch(request: Request<"Fetch">): Promise<Reply<"Fetch">> {
@@ -34,38 +30,11 @@ export class Fetcher {
       topics: request.topics.map(({ name, partitions }) => ({
         name,
         partitions: partitions.map(({ index }) => {
-          const { slices, ...state } = this.withinKnownEnd({ topic: name, index }, results[next++]);
+          const { slices, ...state } = results[next++];
           return { index, ...state, records: assemble(slices, bytesAt) };
         }),
       })),
     };
-  }
-
-  /** Brings the coordinator's answer to ListOffsets in line with what this agent's fetches serve. */
-  listed(reply: Reply<"ListOffsets">): Reply<"ListOffsets"> {
-    if (!this.cachesEnds()) return reply;
-    return {
-      topics: reply.topics?.map(({ name, partitions }) => ({
-        name,
-        partitions: partitions?.map(({ offset = -1, ...rest }) => ({
-          ...rest,
-          offset: Math.min(offset, this.cachedEnds.get(`${name}:${rest.index}`) ?? offset),
-        })),
-      })),
-    };
-  }
-
-  private cachesEnds(): boolean {
-    return this.bug === "stale-stable-offset" && this.lease.restarted;
-  }
-
-  private withinKnownEnd({ topic, index }: TopicPartition, result: ReadResult): ReadResult {
-    if (!this.cachesEnds() || result.lastStableOffset < 0) return result;
-    const key = `${topic}:${index}`;
-    const end = this.cachedEnds.get(key) ?? result.lastStableOffset;
-    this.cachedEnds.set(key, end);
-    const slices = result.slices.filter(({ offset }) => offset < end);
-    return { ...result, highWatermark: end, lastStableOffset: end, slices };
   }
 }
 

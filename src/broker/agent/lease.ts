@@ -15,7 +15,6 @@ export class Lease {
   readonly life: string;
   /** The agents that held a lease when the coordinator last said. */
   agents: readonly AgentInfo[] = [];
-  restarted = false;
   private id: number | undefined;
   private acquiring: Promise<number> | undefined;
   private attempts = 0;
@@ -60,11 +59,10 @@ export class Lease {
   private acquire(): Promise<number> {
     this.acquiring ??= this.coordinator
       .call("acquire", { agent: this.self, life: this.life, attempt: this.attempts++ }, PATIENCE_MS)
-      .then(({ lease, agents, restarted }) => {
+      .then(({ lease, agents }) => {
         this.env.log(`holding lease ${lease}`);
         this.id = lease;
         this.agents = agents;
-        this.restarted = restarted;
         return lease;
       })
       .finally(() => {

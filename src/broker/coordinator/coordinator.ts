@@ -90,6 +90,7 @@ export async function startCoordinator(env: Env, { listen, bug }: CoordinatorCon
   }
 
   await journal.recover();
+  topics.recovered();
   groups.recovered();
   transactions.recovered();
   every(env.clock, SWEEP_MS, () => {

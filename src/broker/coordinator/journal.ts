@@ -10,6 +10,7 @@ const LAZY_SYNC_MS = 2000;
  * Memory runs ahead of the disk, so nothing is answered before `settled`.
  */
 export class Journal {
+  isRecovered = false;
   private readonly appliers = new Map<string, (entry: never) => void>();
   private log!: CheckedLog;
   private mustBeDurable = 0;
@@ -36,6 +37,7 @@ export class Journal {
       this.appliers.get(kind)?.(entry as never);
       count++;
     });
+    this.isRecovered = true;
     this.env.log(`recovered ${count} journal entries`);
     if (this.bug === "lazy-fsync") every(this.env.clock, LAZY_SYNC_MS, () => this.log.syncThrough(this.mustBeDurable));
   }

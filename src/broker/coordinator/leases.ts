@@ -9,7 +9,6 @@ interface Lease {
   readonly agent: AgentInfo;
   readonly life: string;
   readonly attempt: number;
-  readonly restarted: boolean;
 }
 
 /** Which agents may act. A new lease fences the requests that the agent's old one still has on their way. */
@@ -35,12 +34,11 @@ export class Leases {
 
   acquire(agent: AgentInfo, life: string, attempt: number): Grant {
     const before = this.latest.get(agent.nodeId);
-    const restarted = before !== undefined && (before.restarted || before.life !== life);
     // An attempt that the agent gave up on must not end the lease that it got afterwards.
-    if (before?.life === life && before.attempt > attempt) return { lease: 0, agents: this.holders(), restarted };
-    this.grant({ id: this.lastId + 1, agent, life, attempt, restarted });
+    if (before?.life === life && before.attempt > attempt) return { lease: 0, agents: this.holders() };
+    this.grant({ id: this.lastId + 1, agent, life, attempt });
     this.env.log(`agent ${agent.nodeId} holds lease ${this.lastId}`);
-    return { lease: this.lastId, agents: this.holders(), restarted };
+    return { lease: this.lastId, agents: this.holders() };
   }
 
   isHeld(id: number): boolean {

@@ -2,6 +2,7 @@ import { CODE } from "../../wire/error-codes.js";
 import { type BatchHeader, MARKER_BYTES, type Marker } from "../../wire/record-batch.js";
 import type { BrokerBug } from "../config.js";
 import type { Location, ReadResult, Slice, WriteResult } from "../services.js";
+import type { Journal } from "./journal.js";
 
 interface Entry extends Slice {
   readonly endOffset: number;
@@ -22,11 +23,15 @@ interface Aborted {
 }
 
 const REMEMBERED_BATCHES = 5;
+/** The base offset that a producer puts in every batch, for the broker to replace. */
+const UNASSIGNED_OFFSET = 0;
 const SEQUENCE_LIMIT = 2 ** 31;
 
 /** The order of one partition's batches, and what its producers and transactions have done in it. */
 export class Partition {
   highWatermark = 0;
+  /** Worked out at each write, and once for all the writes that recovery replays. */
+  private lastStableOffset = 0;
   /** Fetches that wait for this partition to grow. */
   readonly watchers = new Set<() => void>();
   private readonly entries: Entry[] = [];
@@ -35,12 +40,13 @@ export class Partition {
   private readonly open = new Map<number, number>();
   private readonly aborted: Aborted[] = [];
 
-  constructor(private readonly bug: BrokerBug | undefined) {}
+  constructor(
+    private readonly journal: Journal,
+    private readonly bug: BrokerBug | undefined,
+  ) {}
 
-  get lastStableOffset(): number {
-    const firstOpen = this.open.values().next().value;
-    if (firstOpen === undefined) return this.highWatermark;
-    return this.bug === "stable-offset-off-by-one" ? firstOpen + 1 : firstOpen;
+  recovered(): void {
+    if (this.bug !== "stale-stable-offset") this.refreshStableOffset();
   }
 
   /** The answer to a batch that must not be appended: a retry, a zombie's, or one out of order. */
@@ -54,7 +60,7 @@ export class Partition {
     const original = recent.find((batch) => batch.sequence === sequence && batch.count === count);
     if (original) {
       if (this.bug === "no-dedup") return undefined;
-      return { errorCode: CODE.NONE, baseOffset: this.bug === "zero-offset" ? 0 : original.offset };
+      return { errorCode: CODE.NONE, baseOffset: original.offset };
     }
     const last = recent.at(-1);
     const expected = last ? (last.sequence + last.count) % SEQUENCE_LIMIT : 0;
@@ -66,7 +72,9 @@ export class Partition {
     const offset = this.highWatermark;
     if (producerId >= 0) {
       const { recent } = this.producerAt(producerId, epoch);
-      if (recent.push({ sequence, count, offset }) > REMEMBERED_BATCHES) recent.shift();
+      const remembered = { sequence, count, offset: UNASSIGNED_OFFSET };
+      if (this.bug !== "zero-offset") remembered.offset = offset;
+      if (recent.push(remembered) > REMEMBERED_BATCHES) recent.shift();
     }
     if (batch.transactional && !this.open.has(producerId)) this.open.set(producerId, offset);
     this.grow(count, batch.maxTimestampMs, { chunk, position, length });
@@ -132,6 +140,12 @@ export class Partition {
     return found;
   }
 
+  private refreshStableOffset(): void {
+    const firstOpen = this.open.values().next().value;
+    if (firstOpen === undefined) this.lastStableOffset = this.highWatermark;
+    else this.lastStableOffset = this.bug === "stable-offset-off-by-one" ? firstOpen + 1 : firstOpen;
+  }
+
   private producerAt(producerId: number, epoch: number): Producer {
     let producer = this.producers.get(producerId);
     if (!producer || producer.epoch < epoch) {
@@ -145,6 +159,7 @@ export class Partition {
     const offset = this.highWatermark;
     this.highWatermark += count;
     this.entries.push({ offset, endOffset: this.highWatermark, maxTimestampMs, content });
+    if (this.journal.isRecovered) this.refreshStableOffset();
     for (const wake of this.watchers) wake();
   }
 }

@@ -19,9 +19,13 @@ export class Topics {
     this.add = journal.change("topic", ({ name, count }) => {
       this.partitions.set(
         name,
-        Array.from({ length: count }, () => new Partition(bug)),
+        Array.from({ length: count }, () => new Partition(journal, bug)),
       );
     });
+  }
+
+  recovered(): void {
+    for (const partition of [...this.partitions.values()].flat()) partition.recovered();
   }
 
   find({ topic, index }: TopicPartition): Partition | undefined {

@@ -1,3 +1,4 @@
+import type { EngineBug } from "../config.js";
 import type { Element } from "./graph.js";
 import { NO_WATERMARK } from "./watermarks.js";
 
@@ -22,9 +23,9 @@ export class State {
   private readonly values: Map<string, unknown>;
   private readonly changed = new Set<string>();
 
-  constructor(restored: Snapshot | undefined) {
+  constructor(restored: Snapshot | undefined, bug?: EngineBug) {
     this.values = new Map(restored?.entries);
-    this.watermark = restored?.watermark ?? NO_WATERMARK;
+    this.watermark = restored && bug !== "watermark-not-restored" ? restored.watermark : NO_WATERMARK;
   }
 
   get<T>(key: string): T | undefined {

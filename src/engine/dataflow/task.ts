@@ -70,7 +70,7 @@ export class Task {
       this.routes.push({ edge, outputs, sent: 0 });
     }
     this.outputs = [...this.targets.keys()];
-    this.state = new State(restored);
+    this.state = new State(restored, bug);
     this.watermarks = new Watermarks(this.inputs.length);
     this.barriers = new Barriers(env.clock, this.inputs, this.outputs, this.snapshot.bind(this), bug);
   }

@@ -18,14 +18,14 @@ function copy({ emit }: Context): Operator {
   return { record: (row: Row) => emit(row) };
 }
 
-function stagesOf({ job, settings, bug }: EngineConfig): Stage[] {
+function stagesOf({ job, settings }: EngineConfig): Stage[] {
   switch (job.name) {
     case "pass-through":
       return [{ by: byRange(KEY_RANGES), vertex: { id: "copy", isMain: true, open: copy } }];
     case "keyed":
       return [{ by: byHash, vertex: { id: "totals", isMain: true, open: runningTotals } }];
     case "window": {
-      const open = (context: Context): Operator => tumblingWindows(context, job.eventTime, bug);
+      const open = (context: Context): Operator => tumblingWindows(context, job.eventTime);
       return [{ by: byHash, vertex: { id: "windows", isMain: true, open } }];
     }
     case "salted":

@@ -1,6 +1,5 @@
-import type { EngineBug, EventTime } from "../config.js";
+import type { EventTime } from "../config.js";
 import type { Context, Operator } from "../dataflow/graph.js";
-import { NO_WATERMARK } from "../dataflow/watermarks.js";
 import type { InputRow } from "../kafka/source.js";
 
 export const LATE = "late";
@@ -16,7 +15,7 @@ interface Window {
  * Tumbling windows. One fires when the watermark reaches its end, and again for each input that comes within the
  * allowed lateness. After that it is forgotten, and its inputs go to the side output.
  */
-export function tumblingWindows({ state, emit }: Context, eventTime: EventTime, bug: EngineBug | undefined): Operator {
+export function tumblingWindows({ state, emit }: Context, eventTime: EventTime): Operator {
   const { windowMs, latenessMs } = eventTime;
   const isDue = (start: number): boolean => start + windowMs <= state.watermark;
   const isClosed = (start: number): boolean => isDue(start + latenessMs);
@@ -27,9 +26,9 @@ export function tumblingWindows({ state, emit }: Context, eventTime: EventTime, 
     emit({ key, start, ids: [...ids], count: ids.length, sum });
   }
 
-  function sweep(): void {
+  function sweep(isWaiting: (window: Window) => boolean): void {
     for (const [key, windows] of state.all<Window[]>()) {
-      const due = windows.filter(({ start, hasFired }) => !hasFired && isDue(start));
+      const due = windows.filter((window) => isWaiting(window) && isDue(window.start));
       for (const window of due) fire(key, window);
       const kept = windows.filter(({ start }) => !isClosed(start));
       if (kept.length === 0) state.delete(key);
@@ -37,12 +36,8 @@ export function tumblingWindows({ state, emit }: Context, eventTime: EventTime, 
     }
   }
 
-  if (bug === "watermark-not-restored") {
-    state.watermark = NO_WATERMARK;
-    for (const [, windows] of state.all<Window[]>()) for (const window of windows) window.hasFired = false;
-  }
   // After a rescale the watermark is the furthest of the old subtasks', so some windows may be due already.
-  sweep();
+  sweep(({ hasFired }) => !hasFired);
 
   return {
     record({ id, key, amount, time }: InputRow) {
@@ -57,9 +52,10 @@ export function tumblingWindows({ state, emit }: Context, eventTime: EventTime, 
       state.set(key, windows);
     },
     watermark(time) {
-      if (time <= state.watermark) return;
+      const previous = state.watermark;
+      if (time <= previous) return;
       state.watermark = time;
-      sweep();
+      sweep(({ start }) => start + windowMs > previous);
     },
   };
 }

@@ -1,3 +1,4 @@
+import type { Link } from "../../clients/kafkajs/link.js";
 import type { Env } from "../../env/env.js";
 import { messageOf, UserError } from "../../env/errors.js";
 import { ignore } from "../../env/wait.js";
@@ -5,9 +6,6 @@ import type { JobManagerConfig } from "../config.js";
 import { Brokers } from "../kafka/access.js";
 import { claim, commit, type Transaction } from "../kafka/transactions.js";
 import type { JobRecord } from "./job-record.js";
-
-/** Longer than a checkpoint takes, and shorter than most faults. */
-const SHORT_TIMEOUT_MS = 600;
 
 /**
  * The second phase of the commit, for one attempt. Sinks get their transactions from here, and each id is on disk
@@ -25,7 +23,7 @@ export class Committer {
     private readonly isOver: () => boolean,
   ) {
     this.brokers = new Brokers(env, config, "committer");
-    this.timeoutMs = config.bug === "txn-timeout-swallowed" ? SHORT_TIMEOUT_MS : config.settings.transactionTimeoutMs;
+    this.timeoutMs = config.settings.transactionTimeoutMs;
   }
 
   /** Commits again what was decided, and then aborts all else. */
@@ -64,12 +62,17 @@ export class Committer {
   }
 
   private async commitOne(transaction: Transaction): Promise<void> {
+    const request = (link: Link): Promise<void> => commit(link, transaction);
+    if (this.config.bug === "txn-timeout-swallowed") {
+      return this.brokers.once("commit", request).catch((error) => {
+        this.env.log(`the commit of ${transaction.transactionalId} failed: ${messageOf(error)}`);
+      });
+    }
     try {
-      await this.brokers.insist("commit", (link) => commit(link, transaction));
+      await this.brokers.insist("commit", request);
     } catch (error) {
       const loss = `the broker refuses to commit ${transaction.transactionalId}, so its output is lost: ${messageOf(error)}`;
-      if (this.config.bug !== "txn-timeout-swallowed") throw new UserError(loss);
-      this.env.log(loss);
+      throw new UserError(loss);
     }
   }
 }
