@@ -61,3 +61,17 @@ test.each(["store", "coordinator"])("an agent waits for the %s, pushes back, and
     expect(await waiting).toBe(0);
   }),
 );
+
+test("a restarted coordinator serves up to the first open transaction, with no new write", () =>
+  withSimBroker(async ({ cluster, ask, allReady }) => {
+    const { create, init, add, produce, fetch } = onTopic(ask);
+    await create();
+    await produce("stable");
+    const producer = await init("writer");
+    await add(producer);
+    await produce("open", producer, 0);
+    await cluster.kill("coordinator");
+    await cluster.restart("coordinator");
+    await allReady();
+    expect(await fetch(1)).toMatchObject({ records: ["0:stable"] });
+  }));
