@@ -14,10 +14,11 @@ const OPS = Number(process.env.WEIRTEST_BENCH_OPS ?? 1_000_000);
 const DRAW = `
   const [dist, history, file] = process.argv.slice(2);
   const { analyse } = await import(dist + "checkers/analyse.js");
-  const analysis = await analyse(history);
+  const judges = await (await import(dist + "src/core/judges.js")).judgesFor([]);
+  const analysis = await analyse(history, judges);
   const [started, cpu] = [performance.now(), process.cpuUsage()];
   const { reportOf } = await import(dist + "reports/html/report.js");
-  (await import("node:fs")).writeFileSync(file, reportOf(analysis));
+  (await import("node:fs")).writeFileSync(file, await reportOf(analysis, judges));
   const { user, system } = process.cpuUsage(cpu);
   console.log(JSON.stringify({ ms: performance.now() - started, cpuMs: (user + system) / 1000 }));
 `;

@@ -1,22 +1,23 @@
 import type { Archive, Source } from "../src/history/read.js";
-import { ANOMALY_NAMES, type AnomalyName } from "./catalogue.js";
-import type { Judgement } from "./checker.js";
+import type { AnomalyDefinitions } from "./anomaly.js";
+import { type Judged, judgeBestCopy } from "./best-copy.js";
+import type { Checkers, Judgement } from "./checker.js";
 import { evidenceOf, gapsOf } from "./evidence/rules.js";
 import { exampleMaker } from "./examples.js";
 import type { Findings } from "./findings.js";
-import { type Judged, judge } from "./judge.js";
-import { type CheckOptions, policyOf } from "./models.js";
+import { type CheckOptions, validatePolicy } from "./models.js";
 import { type Anomaly, type Example, RESULT_VERSION, type Result } from "./result.js";
-import { DEFAULT_WORKLOAD } from "./workloads.js";
 
 const FORBIDDEN_EXAMPLES = 10;
 const ALLOWED_EXAMPLES = 2;
 
 /** A result together with all that it was made from, for reports. It is not part of the package's interface. */
-export interface Analysis extends Pick<Judgement, "timeline" | "queue"> {
+export interface Analysis extends Pick<Judgement, "timeline"> {
   readonly result: Result;
+  /** Of all that the workload's checker can find. */
+  readonly definitions: AnomalyDefinitions;
   /** Every finding of each anomaly in the result, in the same order. */
-  readonly findings: ReadonlyMap<AnomalyName, Findings>;
+  readonly findings: ReadonlyMap<string, Findings>;
   /** `archive.event(i)` fetches any event again. */
   readonly archive: Archive;
   /** Puts any finding into words, with its evidence. */
@@ -25,25 +26,26 @@ export interface Analysis extends Pick<Judgement, "timeline" | "queue"> {
   close(): void;
 }
 
-export async function analyse(source: Source, options: CheckOptions = {}): Promise<Analysis> {
+export async function analyse(source: Source, checkers: Checkers, options: CheckOptions = {}): Promise<Analysis> {
   // A mistyped option should not wait for a large file to be read.
-  policyOf(options);
-  const judged = await judge(source, options);
+  validatePolicy(options, checkers);
+  const judged = await judgeBestCopy(source, checkers, options);
   try {
-    return conclude(judged);
+    return analysisOf(judged);
   } catch (error) {
     judged.archive.close();
     throw error;
   }
 }
 
-function conclude({ archive, policy, judgement, notes }: Judged): Analysis {
-  const { timeline, queue, stats } = judgement;
+function analysisOf({ archive, workload, definitions, policy, judgement, notes }: Judged): Analysis {
+  const { timeline, stats } = judgement;
   const example = exampleMaker(archive, timeline);
-  const place = ({ name }: Findings) => ANOMALY_NAMES.indexOf(name) + (policy.allows(name) ? ANOMALY_NAMES.length : 0);
+  const names = Object.keys(definitions);
+  const place = ({ name }: Findings) => names.indexOf(name) + (policy.allows(name) ? names.length : 0);
   const found = judgement.findings.filter(({ count }) => count > 0).sort((a, b) => place(a) - place(b));
 
-  const anomalies: { [name in AnomalyName]?: Anomaly } = {};
+  const anomalies: Record<string, Anomaly> = {};
   for (const findings of found) {
     const { name, count } = findings;
     const allowed = policy.allows(name);
@@ -58,7 +60,7 @@ function conclude({ archive, policy, judgement, notes }: Judged): Analysis {
     version: RESULT_VERSION,
     valid: isProven ? false : gaps.length > 0 ? "unknown" : true,
     model: policy.model,
-    workload: archive.header?.workload ?? DEFAULT_WORKLOAD,
+    workload,
     ...(archive.syntax === "objects" ? {} : { file: archive.name }),
     reasons: isProven ? [] : gaps,
     notes: isProven ? [...notes, ...gaps] : notes,
@@ -68,5 +70,5 @@ function conclude({ archive, policy, judgement, notes }: Judged): Analysis {
     ...judgement.extras,
   };
   const findings = new Map(found.map((each) => [each.name, each]));
-  return { result, findings, timeline, queue, archive, example, close: () => archive.close() };
+  return { result, definitions, findings, timeline, archive, example, close: () => archive.close() };
 }

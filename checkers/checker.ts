@@ -1,25 +1,36 @@
 import type { Header } from "../src/history/event.js";
 import type { Archive, Sink } from "../src/history/read.js";
 import type { Timeline } from "../src/history/timeline.js";
-import type { AnomalyName } from "./catalogue.js";
+import type { AnomalyDefinitions } from "./anomaly.js";
 import type { Findings } from "./findings.js";
 import type { ModelName } from "./models.js";
-import type { QueueFacts } from "./queue/facts.js";
 import type { Result, Stats } from "./result.js";
+
+/** How one workload's histories are checked. */
+export interface CheckerPart {
+  /** All that it can find. */
+  readonly anomalies: AnomalyDefinitions;
+  /** @internal */
+  create(header: Header | undefined): Checker;
+  /** @internal Jepsen's Kafka checker can read the history, once weirtest's bookkeeping is left out. */
+  readonly hasJepsenKafkaShape?: boolean;
+}
+
+/** By the name of the workload. */
+export type Checkers = ReadonlyMap<string, { readonly checker: CheckerPart }>;
 
 /** Checks one history of one workload: it takes the events as they are read, and then judges them. */
 export interface Checker extends Sink {
   judge(archive: Archive, model: ModelName): Judgement;
 }
 
-export type CheckerFactory = (header: Header | undefined) => Checker;
-
 /** What a workload's checker found, before any model is applied. */
 export interface Judgement {
+  /** It may have further columns, which the findings point into and the workload's view reads. */
   readonly timeline: Timeline;
   readonly findings: readonly Findings[];
   /** Anomalies that this run's own settings rule out, though the model allows them. */
-  readonly promised?: readonly AnomalyName[];
+  readonly promised?: readonly string[];
   readonly calls: readonly Calls[];
   readonly checks: readonly Check[];
   /** The event at which the system under test first showed that it works. Faults that ended before it do not count. */
@@ -28,9 +39,7 @@ export interface Judgement {
   readonly isDamaged: boolean;
   readonly stats: Stats;
   /** Further fields for the result. */
-  readonly extras?: Pick<Result, "aborts" | "ordering" | "pipeline">;
-  /** For the queue and abort workloads: the columns that the findings point into. */
-  readonly queue?: QueueFacts;
+  readonly extras?: Pick<Result, "aborts" | "ordering" | "pipeline" | "summary">;
 }
 
 /** How one kind of the workload's calls went. */
@@ -51,7 +60,7 @@ export interface Calls {
 /** What the search for some anomalies had to go on. */
 export interface Check {
   readonly name: string;
-  readonly anomalies: readonly AnomalyName[];
+  readonly anomalies: readonly string[];
   readonly judged: number;
   /** What `judged` counts, in the singular. */
   readonly unit: string;
@@ -64,5 +73,5 @@ export interface Check {
 export interface Doubt {
   readonly reason: string;
   /** The doubt is only whether this anomaly occurred, so it falls away where that is allowed. */
-  readonly about?: AnomalyName;
+  readonly about?: string;
 }

@@ -1,5 +1,4 @@
 import { IntColumn, NONE } from "../src/history/store/columns.js";
-import type { AnomalyName } from "./catalogue.js";
 import type { Facts } from "./result.js";
 
 /**
@@ -29,7 +28,7 @@ export class Findings {
   private readonly cells = new IntColumn();
 
   constructor(
-    readonly name: AnomalyName,
+    readonly name: string,
     private readonly describe: (finding: Finding, index: number) => Claim,
   ) {}
 

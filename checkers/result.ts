@@ -1,7 +1,7 @@
 /** What a check returns, and what results.json holds. docs/checking.md describes each field. */
 
 import type { Json, Outcome } from "../src/history/event.js";
-import type { AnomalyName } from "./catalogue.js";
+import type { AnomalyName } from "./anomaly-name.js";
 import type { EvidenceTable } from "./evidence/table.js";
 import type { ModelName } from "./models.js";
 import type { OrderingSummary } from "./ordering/summary.js";
@@ -23,7 +23,7 @@ export interface Result {
   /** What else the reader should know, such as a last line that was cut off. */
   readonly notes: readonly string[];
   /** Only those that were found, the forbidden ones first. */
-  readonly anomalies: { readonly [name in AnomalyName]?: Anomaly };
+  readonly anomalies: { readonly [name in AnomalyName]?: Anomaly } & { readonly [name: string]: Anomaly };
   readonly evidence: EvidenceTable;
   readonly stats: Stats;
   /** For the abort workload. */
@@ -32,6 +32,8 @@ export interface Result {
   readonly ordering?: OrderingSummary;
   /** For the pipeline workload. */
   readonly pipeline?: PipelineSummary;
+  /** For a plug-in's workload: whatever its checker has to tell. */
+  readonly summary?: Json;
 }
 
 export interface Anomaly {

@@ -1,9 +1,9 @@
 /** JUnit XML, kept to the elements and attributes that both Jenkins and GitLab read. */
 
-import { type AnomalyName, CATALOGUE } from "../checkers/catalogue.js";
 import type { Anomaly, Result } from "../checkers/result.js";
 import { type Markup, xml } from "./markup.js";
 import { summarise } from "./terminal.js";
+import { type Judges, judgeOf } from "./view.js";
 import { counted } from "./words.js";
 
 export interface TestCase {
@@ -44,17 +44,18 @@ function testCase(suiteName: string, { name, seconds, problem, output }: TestCas
 `;
 }
 
-export function forbiddenIn({ anomalies }: Result): [AnomalyName, Anomaly][] {
-  return (Object.entries(anomalies) as [AnomalyName, Anomaly][]).filter(([, { allowed }]) => !allowed);
+export function forbiddenIn({ anomalies }: Result): [string, Anomaly][] {
+  return Object.entries(anomalies).filter(([, { allowed }]) => !allowed);
 }
 
 /** One test, whose name does not depend on the verdict, so that a CI server can follow it from build to build. */
-export function junitOfRun(result: Result): string {
-  const found = forbiddenIn(result).map(([name, { count }]) => `${name} (${counted(count, CATALOGUE[name].unit)})`);
+export async function junitOfRun(result: Result, judges: Judges): Promise<string> {
+  const { anomalies } = judgeOf(result, judges).checker;
+  const found = forbiddenIn(result).map(([name, { count }]) => `${name} (${counted(count, anomalies[name].unit)})`);
   let problem: TestCase["problem"];
   if (result.valid === false) problem = { kind: "failure", type: "invalid", message: found.join(", ") };
   if (result.valid === "unknown") problem = { kind: "error", type: "unknown", message: result.reasons.join(" ") };
   const seconds = (result.stats.timing?.durationMs ?? 0) / 1000;
   const name = `${result.workload} history meets the ${result.model} model`;
-  return junit(result.workload, [{ name, seconds, problem, output: summarise(result) }]);
+  return junit(result.workload, [{ name, seconds, problem, output: await summarise(result, judges) }]);
 }

@@ -1,16 +1,18 @@
-import { type AnomalyName, CATALOGUE } from "../checkers/catalogue.js";
-import type { AbortTable, Anomaly, Result, Stats } from "../checkers/result.js";
+import type { AnomalyDefinition } from "../checkers/anomaly.js";
+import type { Anomaly, Result, Stats } from "../checkers/result.js";
 import { type EvidencePart, evidenceParts, evidenceRemarks } from "./evidence.js";
-import { counterExamples, ORDERS, registerSentences, SCOPES } from "./ordering.js";
-import { guaranteeSentence } from "./pipeline.js";
 import { plainText } from "./plain-text.js";
+import { type Judges, judgeOf } from "./view.js";
 import { counted, number } from "./words.js";
 
 export { plainText };
 
 /** A short account of a result in plain sentences. */
-export function summarise(result: Result): string {
-  const anomalies = Object.entries(result.anomalies) as [AnomalyName, Anomaly][];
+export async function summarise(result: Result, judges: Judges): Promise<string> {
+  const judge = judgeOf(result, judges);
+  const definitions = judge.checker.anomalies;
+  const view = await judge.view?.();
+  const anomalies = Object.entries(result.anomalies);
   const forbidden = anomalies.filter(([, { allowed }]) => !allowed);
   const allowed = anomalies
     .filter(([, { allowed }]) => allowed)
@@ -18,16 +20,15 @@ export function summarise(result: Result): string {
   const paragraphs = [
     [
       verdict(result, forbidden.length),
-      ...(result.pipeline ? [guaranteeSentence(result.pipeline)] : []),
+      ...(view?.verdict ? [view.verdict(result)] : []),
       ...result.reasons.map((reason) => `  ${reason}`),
     ],
-    ...forbidden.map(([name, anomaly]) => finding(name, anomaly)),
-    result.aborts ? abortTable(result.aborts) : [],
-    ...ordering(result),
+    ...forbidden.map(([name, anomaly]) => anomalyLines(name, definitions[name], anomaly)),
+    ...(view?.paragraphs?.(result, definitions) ?? []),
     ...evidenceParts(result.evidence).map(columns),
     [
       ...(allowed.length > 0 ? [`Seen, and allowed: ${allowed.join(", ")}.`] : []),
-      ...statistics(result.stats),
+      ...statistics(result.stats, view?.figures?.(result) ?? []),
       ...evidenceRemarks(result.evidence),
       ...result.notes.map((note) => `Note: ${note}`),
     ],
@@ -44,8 +45,7 @@ function verdict({ valid, model, file }: Result, forbiddenCount: number): string
   return `UNKNOWN: ${subject} proves no forbidden anomaly (model ${model}), but a pass would mean nothing.`;
 }
 
-function finding(name: AnomalyName, { count, examples }: Anomaly): string[] {
-  const { title, unit } = CATALOGUE[name];
+export function anomalyLines(name: string, { title, unit }: AnomalyDefinition, { count, examples }: Anomaly): string[] {
   return [
     `${title} (${name}): ${counted(count, unit)}`,
     ...examples.slice(0, 1).map(({ sentence }) => `  ${sentence}`),
@@ -64,57 +64,12 @@ function columns({ headings, rows }: EvidencePart): string[] {
   });
 }
 
-function abortTable(table: AbortTable): string[] {
-  const row = (name: string, without: string, withOne: string) =>
-    `  ${name.padEnd(16)}${without.padStart(14)}${withOne.padStart(18)}`;
-  return [
-    "Where the next poll began after an abort:",
-    row("", "no rebalance", "after a rebalance"),
-    ...Object.entries(table).map(([name, counts]) =>
-      row(name, number(counts.withoutRebalance), number(counts.withRebalance)),
-    ),
-  ];
-}
-
-function ordering(result: Result): string[][] {
-  const summary = result.ordering;
-  if (summary === undefined) return [];
-  const row = (name: string, cells: readonly string[]) =>
-    `  ${name.padEnd(9)}${cells.map((cell) => cell.padEnd(17)).join("")}`.trimEnd();
-  const rows = ORDERS.map(([order, name]) =>
-    row(
-      name,
-      SCOPES.map(([scope]) => (summary[scope][order] ? "held" : "broken")),
-    ),
-  );
-  return [
-    [
-      "Which orders held:",
-      row(
-        "",
-        SCOPES.map(([, label]) => label),
-      ),
-      ...rows,
-    ],
-    registerSentences(summary),
-    ...counterExamples(result).map((name) => {
-      const [heading, ...example] = finding(name, result.anomalies[name] as Anomaly);
-      return [`${heading}, allowed`, ...example];
-    }),
-  ];
-}
-
-function statistics({ ops, records, timing, faults, nodeExits }: Stats): string[] {
+function statistics({ ops, timing, faults, nodeExits }: Stats, ofView: readonly string[]): string[] {
   const pace = timing ? ` in ${(timing.durationMs / 1000).toFixed(1)} s` : "";
   const lines = [
     `Operations: ${number(ops.ok)} ok, ${number(ops.fail)} failed and ${number(ops.info)} indefinite${pace}.`,
+    ...ofView,
   ];
-  if (records) {
-    const { acknowledged, delivered, keys } = records;
-    lines.push(
-      `Records: ${number(acknowledged)} acknowledged and ${number(delivered)} delivered, on ${counted(keys, "key")}.`,
-    );
-  }
   const kinds = Object.entries(faults).map(([kind, count]) => `${kind} (${number(count)})`);
   if (kinds.length > 0) lines.push(`Faults that took effect: ${kinds.join(", ")}.`);
   if (nodeExits.length > 0) {

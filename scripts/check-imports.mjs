@@ -24,6 +24,7 @@ const MAY_IMPORT = {
   "reports/": ["src/history/", "src/env/errors.js", "src/env/shell.js", "checkers/"],
   "workloads/": ["src/env/", "src/history/event.js", "src/harness/", INTERFACES.client, "checkers/"],
   "nemesis/": ["src/env/", "src/wire/", "src/history/event.js", "src/harness/", INTERFACES.hosts, INTERFACES.system],
+  "src/core/": ["src/env/", "src/history/", "checkers/", "reports/"],
   "src/cli/": [""],
   "src/index.ts": [""],
 };

@@ -1,13 +1,18 @@
 import { analyse } from "../checkers/analyse.js";
-import type { CheckOptions } from "../checkers/models.js";
+import type { CheckOptions as PolicyOptions } from "../checkers/models.js";
 import type { Result } from "../checkers/result.js";
+import { judgesFor } from "./core/judges.js";
 import type { Header, HistoryEvent } from "./history/event.js";
 
-export type { AnomalyName } from "../checkers/catalogue.js";
-export type { CheckOptions } from "../checkers/models.js";
+export type { AnomalyName } from "../checkers/anomaly-name.js";
 export type { Anomaly, Example, Result } from "../checkers/result.js";
 export { type Run, type RunFlags, type RunSettings, run } from "./cli/library-run.js";
 export type { Header, HistoryEvent } from "./history/event.js";
+
+export interface CheckOptions extends PolicyOptions {
+  /** The file of each plug-in to load. A history never loads one by itself. */
+  readonly plugin?: string | readonly string[];
+}
 
 /**
  * Checks a history, given as the path of a file or a run directory, or as its events, which may start with a header.
@@ -17,7 +22,7 @@ export async function check(
   source: string | Iterable<HistoryEvent | Header> | AsyncIterable<HistoryEvent | Header>,
   options?: CheckOptions,
 ): Promise<Result> {
-  const analysis = await analyse(source, options);
+  const analysis = await analyse(source, await judgesFor([options?.plugin ?? []].flat()), options);
   analysis.close();
   return analysis.result;
 }

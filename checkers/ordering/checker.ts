@@ -1,7 +1,8 @@
 import { isFields } from "../../src/history/datum.js";
+import type { Header } from "../../src/history/event.js";
 import type { Archive } from "../../src/history/read.js";
-import type { AnomalyName } from "../catalogue.js";
-import type { Checker, CheckerFactory, Judgement } from "../checker.js";
+import type { AnomalyName } from "../anomaly-name.js";
+import type { Checker, Judgement } from "../checker.js";
 import type { Findings } from "../findings.js";
 import { stalls } from "../stalls.js";
 import { commonStats, Steps } from "../stats.js";
@@ -14,7 +15,7 @@ import { dependencyOrder, totalOrder } from "./orders.js";
 import { registers } from "./registers.js";
 import type { OrderingSummary } from "./summary.js";
 
-export const orderingChecker: CheckerFactory = (header) => new OrderingChecker(header);
+export const orderingChecker = (header: Header | undefined): Checker => new OrderingChecker(header);
 
 class OrderingChecker extends OrderingBuilder implements Checker {
   judge(archive: Archive): Judgement {

@@ -2,7 +2,7 @@
 
 import { NONE, noRows } from "../../src/history/store/columns.js";
 import { Groups } from "../../src/history/store/groups.js";
-import type { AnomalyName } from "../catalogue.js";
+import type { AnomalyName } from "../anomaly-name.js";
 import { type Finding, Findings } from "../findings.js";
 import { type Causality, factOf, lineOf } from "./causality.js";
 import type { OrderingHistory } from "./history.js";

@@ -1,7 +1,7 @@
 /** Whether each replica of the register kept the right writes. `op` is the receive after which peer `key` was read. */
 
 import { NONE, noRows } from "../../src/history/store/columns.js";
-import type { AnomalyName } from "../catalogue.js";
+import type { AnomalyName } from "../anomaly-name.js";
 import { type Claim, type Finding, Findings } from "../findings.js";
 import { type Causality, describeSend, factOf, lineOf } from "./causality.js";
 import type { OrderingHistory, Reading } from "./history.js";

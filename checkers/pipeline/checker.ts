@@ -2,7 +2,6 @@ import { show } from "../../src/history/datum.js";
 import type { Header } from "../../src/history/event.js";
 import type { Archive } from "../../src/history/read.js";
 import { FAIL } from "../../src/history/timeline.js";
-import type { AnomalyName } from "../catalogue.js";
 import type { Checker, Doubt, Judgement } from "../checker.js";
 import { Findings } from "../findings.js";
 import type { ModelName } from "../models.js";
@@ -18,7 +17,7 @@ import { repeatedWindows, wrongWindows } from "./windows.js";
 
 export const pipelineChecker = (header: Header | undefined): Checker => new PipelineChecker(header);
 
-const CAUSES: Partial<Record<AnomalyName, Cause>> = {
+const CAUSES: Partial<Record<string, Cause>> = {
   "missing-output": "skips",
   "duplicate-output": "repeats",
   "repeated-window": "repeats",

@@ -1,6 +1,6 @@
 import { show } from "../../src/history/datum.js";
 import { NONE } from "../../src/history/store/columns.js";
-import type { AnomalyName } from "../catalogue.js";
+import type { AnomalyName } from "../anomaly-name.js";
 import { type Claim, Findings } from "../findings.js";
 import type { RecordFact } from "../result.js";
 import type { PipelineHistory, Stray } from "./history.js";

@@ -4,7 +4,6 @@ import { hasSteps } from "../../src/history/queue/draft.js";
 import { type Archive, HistoryError } from "../../src/history/read.js";
 import type { Checker, Judgement } from "../checker.js";
 import { stalls } from "../stalls.js";
-import { abortTable } from "./abort-table.js";
 import { queueCalls } from "./calls.js";
 import { queueChecks } from "./checks.js";
 import { Clients } from "./clients.js";
@@ -20,11 +19,17 @@ import { pollOrderBetweenOps, pollOrderWithinOps } from "./poll-order.js";
 import { sendOrder } from "./send-order.js";
 import { queueStats } from "./stats.js";
 
-export const queueChecker = (): Checker => new QueueChecker("queue");
-export const abortChecker = (): Checker => new QueueChecker("abort");
+/** How a workload that writes the queue's kind of history departs from the queue's rules. */
+export interface QueueVariant {
+  /** Its consumers may go anywhere from one operation to the next. */
+  readonly consumersRoam?: boolean;
+  extras?(facts: QueueFacts, clients: Clients): Judgement["extras"];
+}
 
-class QueueChecker extends QueueBuilder implements Checker {
-  constructor(private readonly workload: "queue" | "abort") {
+export const queueChecker = (): Checker => new QueueChecker({});
+
+export class QueueChecker extends QueueBuilder implements Checker {
+  constructor(private readonly variant: QueueVariant) {
     super();
   }
 
@@ -45,8 +50,7 @@ class QueueChecker extends QueueBuilder implements Checker {
       precommittedReads(facts),
       intermediateReads(facts),
       ...pollOrderWithinOps(facts, clients),
-      // The abort workload does not rewind after an abort: where its consumers go next is what it measures.
-      ...(this.workload === "abort" ? [] : pollOrderBetweenOps(facts, clients, gaps.seeks)),
+      ...(this.variant.consumersRoam ? [] : pollOrderBetweenOps(facts, clients, gaps.seeks)),
       ...sendOrder(facts, clients),
       missingFromFinalReads(facts, gaps.markedReads),
       stalls(facts, archive),
@@ -56,13 +60,12 @@ class QueueChecker extends QueueBuilder implements Checker {
     const stats = queueStats(facts, clients, gaps.seeks);
     return {
       timeline: facts,
-      queue: facts,
       findings,
       calls: queueCalls(facts, clients, gaps.seeks),
       checks: queueChecks(facts, gaps, stats.records, archive),
       isDamaged: gaps.blindPolls.length > 0,
       stats,
-      ...(this.workload === "abort" && { extras: { aborts: abortTable(facts, clients) } }),
+      extras: this.variant.extras?.(facts, clients),
     };
   }
 }

@@ -2,7 +2,7 @@
 
 import { NONE, noRows } from "../../src/history/store/columns.js";
 import { FAIL } from "../../src/history/timeline.js";
-import type { AnomalyName } from "../catalogue.js";
+import type { AnomalyName } from "../anomaly-name.js";
 import { type Finding, Findings } from "../findings.js";
 import { lastRecordOf, type QueueFacts } from "./facts.js";
 import { KeyMemory } from "./key-memory.js";

@@ -1,7 +1,7 @@
 import { UNANSWERED } from "../../src/history/queue/history.js";
 import { NONE, noRows } from "../../src/history/store/columns.js";
 import { INFO, lastEventOf, OK } from "../../src/history/timeline.js";
-import type { AnomalyName } from "../catalogue.js";
+import type { AnomalyName } from "../anomaly-name.js";
 import type { Doubt } from "../checker.js";
 import type { Clients } from "./clients.js";
 import { type QueueFacts, recordsReadBy } from "./facts.js";

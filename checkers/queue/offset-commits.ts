@@ -6,7 +6,7 @@ import { NONE } from "../../src/history/store/columns.js";
 import { Groups } from "../../src/history/store/groups.js";
 import { PairIndex } from "../../src/history/store/pair-index.js";
 import { FAIL, INFO, NEVER, OK } from "../../src/history/timeline.js";
-import type { AnomalyName } from "../catalogue.js";
+import type { AnomalyName } from "../anomaly-name.js";
 import { Findings } from "../findings.js";
 import type { QueueFacts } from "./facts.js";
 import { sentence, Words } from "./words.js";

@@ -3,7 +3,7 @@
 import { UNANSWERED } from "../../src/history/queue/history.js";
 import { NONE } from "../../src/history/store/columns.js";
 import { OK } from "../../src/history/timeline.js";
-import type { AnomalyName } from "../catalogue.js";
+import type { AnomalyName } from "../anomaly-name.js";
 import { Findings } from "../findings.js";
 import type { Clients } from "./clients.js";
 import { firstRecordOf, lastRecordOf, type QueueFacts, witnessOf } from "./facts.js";

@@ -1,7 +1,7 @@
 /** Whether a producer's committed sends land in order. `otherOp` sent `otherRecord`, then `op` sent `record`. */
 
 import { NONE } from "../../src/history/store/columns.js";
-import type { AnomalyName } from "../catalogue.js";
+import type { AnomalyName } from "../anomaly-name.js";
 import { Findings } from "../findings.js";
 import type { Clients } from "./clients.js";
 import { type QueueFacts, witnessOf } from "./facts.js";

@@ -1,10 +1,7 @@
-import { CATALOGUE } from "../../checkers/catalogue.js";
 import type { Evidence, Example } from "../../checkers/result.js";
 import { pictureOf } from "../charts/pictures.js";
-import { sequenceDiagram } from "../charts/sequence.js";
 import { type Content, html, type Markup } from "../markup.js";
 import { distance, type Span } from "../story/axis.js";
-import { exchangeOf } from "../story/exchange.js";
 import type { FaultSpan } from "../story/faults.js";
 import type { Incident, Symptom } from "../story/incidents.js";
 import { phrasesOf } from "../story/operations.js";
@@ -23,7 +20,7 @@ export function incidentsSection(story: Story): Content {
     const id = `incident-${incident.number}`;
     return [
       html`<a id="${id}" href="#${id}">${incident.number}</a>`,
-      html`<b>${CATALOGUE[lead.findings.name].title}</b><br>${amount(lead)}`,
+      html`<b>${story.analysis.definitions[lead.findings.name].title}</b><br>${amount(story, lead)}`,
       clipped(lead.findings.claim(lead.first).sentence, MAX_SENTENCE),
       timelineLink(incident, moment(incident.from, story.axis.unit)),
     ];
@@ -42,14 +39,7 @@ function card(story: Story, told: Card): Markup {
   const { name } = lead.findings;
   const id = `incident-${incident.number}`;
   const { unit } = story.axis;
-  const place =
-    lead.keys.size > 1 &&
-    (story.analysis.result.ordering ? ` at ${lead.keys.size} peers` : ` on ${counted(lead.keys.size, "key")}`);
-  const sequence =
-    story.analysis.queue &&
-    story.wire &&
-    told === story.cards[0] &&
-    sequenceDiagram(exchangeOf(story, story.wire, told));
+  const place = lead.keys.size > 1 && story.view.spread && ` ${story.view.spread(lead.keys.size)}`;
   const logRows = logs.map(({ atMs, node, text, repeats }) => [
     moment(atMs, unit),
     node,
@@ -57,15 +47,15 @@ function card(story: Story, told: Card): Markup {
   ]);
   return html`<article class="card incident" id="${id}">
 <header>
-<h3><a href="#${id}" class="numeral" aria-label="Incident ${incident.number}">${incident.number}</a> ${CATALOGUE[name].title} <code>${name}</code></h3>
-<p class="muted">${amount(lead)}${place} · ${moment(incident.from, unit)} to ${moment(incident.to, unit)} · ${timelineLink(incident, "Show on the timeline")}</p>
+<h3><a href="#${id}" class="numeral" aria-label="Incident ${incident.number}">${incident.number}</a> ${story.analysis.definitions[name].title} <code>${name}</code></h3>
+<p class="muted">${amount(story, lead)}${place} · ${moment(incident.from, unit)} to ${moment(incident.to, unit)} · ${timelineLink(incident, "Show on the timeline")}</p>
 </header>
 <p class="sentence">${lead.count > 1 && html`<span class="muted">The first:</span> `}${clipped(example.sentence, MAX_SENTENCE)}</p>
-<p class="guarantee"><b>Guarantee broken:</b> ${CATALOGUE[name].guarantee}</p>
+<p class="guarantee"><b>Guarantee broken:</b> ${story.analysis.definitions[name].guarantee}</p>
 ${pictureOf(story, name, told)}
-${sequence && html`<h4>On the wire</h4>${sequence}`}
+${story.view.closeUp?.(story, told)}
 <h4>The operations that prove it</h4>
-${evidenceTable(example)}
+${operationsTable(story, example)}
 <h4>Faults at the time <span class="muted">(context, not a proven cause)</span></h4>
 ${faultsNear(story, told.focus)}
 ${
@@ -79,8 +69,8 @@ ${logRows.length > 0 && html`<details class="logs"${incident.number === 1 && htm
 </article>`;
 }
 
-function amount({ findings, count }: Symptom): string {
-  return counted(count, CATALOGUE[findings.name].unit);
+function amount(story: Story, { findings, count }: Symptom): string {
+  return counted(count, story.analysis.definitions[findings.name].unit);
 }
 
 function symptomRow({ findings, count, first }: Symptom): Content[] {
@@ -91,24 +81,17 @@ function timelineLink(incident: Incident, label: string): Markup {
   return html`<a href="#at-incident-${incident.number}">${label}</a>`;
 }
 
-export function evidenceTable({ operations, records = [] }: Example): Markup {
+export function operationsTable({ view: { notation } }: Story, { operations, records = [] }: Example): Markup {
   const row = ({ role, process, outcome, line, time, event, abridged }: Evidence) => [
     capitalised(role),
     clipped(String(process), 40),
     badge(OUTCOME_TONES[outcome], outcome),
-    html`<div class="steps">${phrasesOf(event, records).map((phrase) => html`<code>${phrase}</code>`)}${abridged && html`<span class="muted">(abridged)</span>`}</div>`,
+    html`<div class="steps">${phrasesOf(event, notation, records).map((phrase) => html`<code>${phrase}</code>`)}${abridged && html`<span class="muted">(abridged)</span>`}</div>`,
     time !== null && moment(time / 1e6, "ms"),
     number(line),
   ];
-  const hasPoll = operations.some(({ event }) => phrasesOf(event).some((phrase) => phrase.startsWith("poll → key")));
-  const headings = [
-    "Role",
-    "Process",
-    "Outcome",
-    hasPoll ? "Operation (records read are value@offset)" : "Operation",
-    ">Ended",
-    ">Line",
-  ];
+  const legend = notation?.legend?.(operations.flatMap(({ event }) => phrasesOf(event, notation)));
+  const headings = ["Role", "Process", "Outcome", legend ? `Operation (${legend})` : "Operation", ">Ended", ">Line"];
   return table("Operations", headings, operations.map(row));
 }
 

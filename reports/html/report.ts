@@ -1,28 +1,28 @@
 import type { Analysis } from "../../checkers/analyse.js";
-import type { Content } from "../markup.js";
+import type { Section } from "../page-view.js";
 import { storyOf } from "../story/story.js";
 import { timelineOf } from "../timeline/gather.js";
+import { type Judges, judgeOf } from "../view.js";
 import { document } from "./document.js";
 import { evidenceSection } from "./evidence.js";
 import { incidentsSection } from "./incidents.js";
-import { orderingSection } from "./ordering.js";
-import { checkpointsSection } from "./pipeline.js";
+import { allowedSection, figuresSection, leftOutSection } from "./sections.js";
 import { timelineSection } from "./timeline.js";
 import { verdictSection, verdictSentence, verdictWord } from "./verdict.js";
-import { abortsSection, allowedSection, figuresSection, leftOutSection } from "./views.js";
 
 /** The text of report.html. Importing this module loads d3-node, which is slow, so import it only to draw. */
-export function reportOf(analysis: Analysis): string {
-  const story = storyOf(analysis);
+export async function reportOf(analysis: Analysis, judges: Judges): Promise<string> {
+  const judge = judgeOf(analysis.result, judges);
+  const view = await judge.view?.();
+  const story = storyOf(analysis, (await view?.page?.()) ?? {});
   const timeline = timelineOf(story);
-  const sections: [id: string, label: string, content: Content][] = [
-    ["verdict", "Verdict", verdictSection(story)],
+  const sections: Section[] = [
+    ["verdict", "Verdict", verdictSection(story, view?.verdict?.(analysis.result), judge.pluginFile)],
     ["incidents", "Incidents", incidentsSection(story)],
     ["evidence", "Evidence", evidenceSection(analysis.result.evidence)],
-    ["ordering", "Orders", orderingSection(story)],
-    ["aborts", "Aborts", abortsSection(story)],
+    ...(story.view.sectionsBeforeTimeline?.(story) ?? []),
     ["timeline", "Timeline", timelineSection(timeline.data)],
-    ["checkpoints", "Checkpoints", checkpointsSection(story)],
+    ...(story.view.sectionsAfterTimeline?.(story) ?? []),
     ["allowed", "Allowed", allowedSection(story)],
     ["figures", "Figures", figuresSection(story)],
     ["left-out", "Left out", leftOutSection(story, timeline.leftOut)],

@@ -1,41 +1,45 @@
 /** The top of the report: the verdict, what was tested, and why the verdict means something. */
 
 import { basename } from "node:path";
-import { MODELS } from "../../checkers/models.js";
+import type { AnomalyDefinition } from "../../checkers/anomaly.js";
 import { quoteIfNeeded } from "../../src/env/shell.js";
 import { type Content, html, type Markup } from "../markup.js";
-import { guaranteeSentence } from "../pipeline.js";
-import { finalReadsOf, uncheckedIn } from "../story/coverage.js";
 import type { Story } from "../story/story.js";
 import { capitalised, counted, duration, number, percent, someOf } from "../words.js";
 import { badge, bullets, type Tone, tile } from "./document.js";
-import { headlineOf } from "./headlines.js";
 
 export function verdictWord({ analysis: { result } }: Story): [Tone, string] {
   if (result.valid === "unknown") return ["doubt", "Unknown"];
   return result.valid ? ["good", "Valid"] : ["bad", "Invalid"];
 }
 
-export function verdictSentence({ analysis: { result }, cards }: Story): string {
+export function verdictSentence({ analysis: { result, definitions }, cards }: Story): string {
   if (result.valid === true) return `Nothing happened that the ${result.model} model forbids.`;
   if (result.valid === "unknown") return "No anomaly is proven, but this history is too weak to count as a pass.";
-  const headlines = [...new Set(cards.map(({ incident }) => headlineOf(incident.symptoms[0].findings.name)))];
+  const headlines = [
+    ...new Set(cards.map(({ incident }) => headlineOf(definitions[incident.symptoms[0].findings.name]))),
+  ];
   const others = headlines.length > 2 ? `, among ${headlines.length} kinds of failure` : "";
   return `${capitalised(headlines.slice(0, 2).join(", and "))}${others}.`;
 }
 
-export function verdictSection(story: Story): Markup {
-  const { reasons, notes, pipeline } = story.analysis.result;
+function headlineOf({ headline, title }: AnomalyDefinition): string {
+  return headline ?? `the history shows ${title.toLowerCase()}`;
+}
+
+/** `sentence` is what the workload's view adds to the verdict. */
+export function verdictSection(story: Story, sentence: string | undefined, pluginFile: string | undefined): Markup {
+  const { reasons, notes } = story.analysis.result;
   const [tone, word] = verdictWord(story);
   const unchecked = uncheckedIn(story);
   const count = story.incidents.length;
   return html`<section id="verdict" class="verdict ${tone}">
 <p class="status">${badge(tone, word)}${count > 0 && html` <a href="#incidents">${counted(count, "incident")}</a>`}</p>
 <h1>${verdictSentence(story)}</h1>
-${pipeline && html`<p class="sentence">${guaranteeSentence(pipeline)}</p>`}
+${sentence && html`<p class="sentence">${sentence}</p>`}
 <p class="tested">${whatWasTested(story)}</p>
 ${bullets([...reasons, ...notes])}
-<div class="command"><span>${story.config ? "Run it again" : "Check it again"}</span><code id="command">${commandOf(story)}</code><button id="copy" type="button" hidden>Copy</button></div>
+<div class="command"><span>${story.config ? "Run it again" : "Check it again"}</span><code id="command">${commandOf(story, pluginFile)}</code><button id="copy" type="button" hidden>Copy</button></div>
 <dl class="tiles">${tiles(story)}</dl>
 ${
   story.analysis.result.valid === false
@@ -46,7 +50,7 @@ ${
 </section>`;
 }
 
-function whatWasTested({ analysis: { result, archive }, config }: Story): Content {
+function whatWasTested({ analysis: { result, archive }, config, view }: Story): Content {
   const length = result.stats.timing && ` over ${duration(result.stats.timing.durationMs)}`;
   const model = html`judged by the <b>${result.model}</b> model`;
   if (config === undefined) {
@@ -55,31 +59,39 @@ function whatWasTested({ analysis: { result, archive }, config }: Story): Conten
   const option = (name: string) => (config.options[name] === undefined ? undefined : String(config.options[name]));
   const [system, bug, client] = [option("system") ?? "builtin", option("bug"), option("client")];
   const broker = option("bootstrap") ?? (system === "builtin" ? "the built-in broker" : system);
-  const isOnBuiltin = system === "builtin" && option("bootstrap") === undefined;
-  const engine = result.pipeline && (option("pipeline") ?? (isOnBuiltin ? "the built-in engine" : undefined));
-  const subject = engine ? `${engine} and ${broker}` : broker;
+  const subject = view.tested?.(broker, config) ?? broker;
   const nodes = config.nodes.length > 0 && ` (${counted(config.nodes.length, "node")})`;
   return html`The <b>${result.workload}</b> workload on <b>${subject}</b>${nodes}${
     bug && html` with the bug <b>${bug}</b> switched on`
   }${client && `, through ${client}`}${length}, ${model}.`;
 }
 
-function commandOf({ analysis: { result, archive }, config }: Story): string {
+function commandOf(
+  { analysis: { result, archive, definitions }, config }: Story,
+  pluginFile: string | undefined,
+): string {
   if (config) return config.command;
   const changed = (isAllowed: boolean) =>
     Object.entries(result.anomalies)
-      .filter(([name, { allowed }]) => allowed === isAllowed && name in MODELS[result.model] !== isAllowed)
+      .filter(
+        ([name, { allowed }]) =>
+          allowed === isAllowed && (definitions[name].allowedBy?.[result.model] !== undefined) !== isAllowed,
+      )
       .map(([name]) => name)
       .join(",");
-  const flags = Object.entries({ model: result.model, allow: changed(true), forbid: changed(false) });
+  const flags = Object.entries({
+    model: result.model,
+    allow: changed(true),
+    forbid: changed(false),
+    plugin: pluginFile && quoteIfNeeded(pluginFile),
+  });
   const file = archive.name === "standard input" ? "-" : quoteIfNeeded(archive.name);
   return ["weirtest check", file, ...flags.flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []))].join(" ");
 }
 
 function tiles(story: Story): Content {
-  const { ops, records } = story.analysis.result.stats;
+  const { ops } = story.analysis.result.stats;
   const total = ops.ok + ops.fail + ops.info;
-  const reads = finalReadsOf(story.analysis);
   return [
     faultTile(story),
     tile(
@@ -87,13 +99,7 @@ function tiles(story: Story): Content {
       percent(ops.ok, total),
       `${number(ops.ok)} ok, ${number(ops.fail)} failed or aborted, ${number(ops.info)}\u00a0indefinite`,
     ),
-    records &&
-      tile(
-        "Records delivered",
-        number(records.delivered),
-        `${number(records.acknowledged)} acknowledged, ${records.undelivered ? number(records.undelivered) : "none"} of them never delivered`,
-      ),
-    tile("Final reads finished", reads.figure, reads.remark),
+    story.view.tiles?.(story.analysis),
   ];
 }
 
@@ -112,4 +118,12 @@ function faultTile({ analysis: { result, archive }, faults }: Story): Markup {
     ...(exits > 0 ? [`${counted(exits, "node exit")} that no fault asked for`] : []),
   ];
   return tile(isUnproven ? "Faults recorded" : "Faults that took effect", number(total), remarks.join("; "));
+}
+
+/** The checks for which the history holds nothing to judge, each with the reason. */
+function uncheckedIn({ analysis: { result }, axis }: Story): string[] {
+  return [
+    ...result.evidence.checks.filter(({ judged }) => judged === 0).map(({ name, whyNone }) => `${name}: ${whyNone}.`),
+    ...(axis.unit === "line" ? ["Latency, throughput and lag: the history has no times."] : []),
+  ];
 }

@@ -1,9 +1,8 @@
 import type { Analysis } from "../../checkers/analyse.js";
-import type { AnomalyName } from "../../checkers/catalogue.js";
-import type { Findings } from "../../checkers/findings.js";
+import type { Finding, Findings } from "../../checkers/findings.js";
 import { NONE, noRows } from "../../src/history/store/columns.js";
+import type { PageView } from "../page-view.js";
 import type { Axis, Span } from "./axis.js";
-import { familyOf, subjectsOf } from "./subjects.js";
 
 /** The findings of one anomaly within an incident. It spans the operations at which they began. */
 export interface Symptom extends Span {
@@ -23,6 +22,16 @@ export interface Incident extends Span {
   /** The first is the one that tells it best. */
   readonly symptoms: readonly Symptom[];
 }
+
+/** What findings are about, which is what ties them into incidents. */
+export interface Subjects {
+  /** Things that findings may have in common are numbered from 0 up to this. */
+  readonly count: number;
+  /** Calls `touch` with each thing that the finding is about. Returns the operation where the trouble began. */
+  visit(name: string, finding: Finding, touch: (thing: number) => void): number;
+}
+
+const NO_SUBJECTS: Subjects = { count: 0, visit: (_, { op, otherOp }) => (op === NONE ? otherOp : op) };
 
 class DisjointSets {
   private readonly parent: Int32Array;
@@ -51,16 +60,17 @@ class DisjointSets {
  * Two findings are of one incident if they concern the same record, the same transaction or neighbouring records,
  * or if they are of one family and began at about the same time. Every forbidden finding is in exactly one incident.
  */
-export function incidentsOf(analysis: Analysis, axis: Axis): Incident[] {
+export function incidentsOf(analysis: Analysis, axis: Axis, view: PageView): Incident[] {
   const forbidden = [...analysis.findings.values()].filter(({ name }) => !analysis.result.anomalies[name]?.allowed);
   const total = forbidden.reduce((sum, { count }) => sum + count, 0);
   if (total === 0) return [];
-  const subjects = subjectsOf(analysis);
+  const subjects = view.subjects?.(analysis) ?? NO_SUBJECTS;
+  const familyOf = (name: string) => analysis.definitions[name].family ?? name;
   const sets = new DisjointSets(total);
   const origins = noRows(total);
   const firstToTouch = noRows(subjects.count);
   const periods = new Map<string, Periods>();
-  const familyOfFinding = new Uint8Array(total);
+  const familyOfFinding = new Uint16Array(total);
   let id = 0;
   const touch = (thing: number) => {
     if (firstToTouch[thing] === NONE) firstToTouch[thing] = id;
@@ -78,7 +88,9 @@ export function incidentsOf(analysis: Analysis, axis: Axis): Incident[] {
     }
   }
   for (const family of periods.values()) family.joinNeighbours();
-  return gather(forbidden, sets, origins, axis);
+  return gather(forbidden, sets, origins, axis)
+    .map((symptoms) => view.bestFirst?.(symptoms) ?? symptoms)
+    .map((symptoms, index) => ({ number: index + 1, symptoms, from: symptoms[0].from, to: symptoms[0].to }));
 }
 
 /** Joins findings that follow one another within `near`, in linear time. */
@@ -110,17 +122,17 @@ class Periods {
   }
 }
 
-type Draft = { -readonly [field in keyof Symptom]: Symptom[field] };
+type GrowingSymptom = { -readonly [field in keyof Symptom]: Symptom[field] };
 
-function gather(forbidden: readonly Findings[], sets: DisjointSets, origins: Int32Array, axis: Axis): Incident[] {
-  const byRoot = new Map<number, Draft[]>();
+function gather(forbidden: readonly Findings[], sets: DisjointSets, origins: Int32Array, axis: Axis): Symptom[][] {
+  const byRoot = new Map<number, GrowingSymptom[]>();
   let id = 0;
   for (const findings of forbidden) {
     for (let index = 0; index < findings.count; index++, id++) {
       const origin = origins[id];
       const root = sets.rootOf(id);
       if (root === id) byRoot.set(root, []);
-      const symptoms = byRoot.get(root) as Draft[];
+      const symptoms = byRoot.get(root) as GrowingSymptom[];
       if (symptoms.at(-1)?.findings !== findings) {
         symptoms.push({ findings, count: 0, first: index, origin, from: axis.to, to: axis.from, keys: new Set() });
       }
@@ -133,24 +145,7 @@ function gather(forbidden: readonly Findings[], sets: DisjointSets, origins: Int
       if (key !== NONE) symptom.keys.add(key);
     }
   }
-  return [...byRoot.values()]
-    .sort(([a], [b]) => forbidden.indexOf(a.findings) - forbidden.indexOf(b.findings) || a.from - b.from)
-    .map(withBestFirst)
-    .map((symptoms, index) => ({ number: index + 1, symptoms, from: symptoms[0].from, to: symptoms[0].to }));
-}
-
-/** The most records that a torn transaction is taken to account for. */
-const RECORDS_PER_TEAR = 3;
-const HALVES_OF_A_TEAR: readonly AnomalyName[] = ["lost-write", "G1a", "unseen"];
-
-/** The gravest symptom leads, unless torn transactions account for it. A truncation tears some too, and is no tear. */
-function withBestFirst(symptoms: readonly Symptom[]): readonly Symptom[] {
-  const place = symptoms.findIndex(({ findings }) => findings.name === "torn-transaction");
-  if (place <= 0) return symptoms;
-  const torn = symptoms[place];
-  const isHalf = ({ findings }: Symptom) => HALVES_OF_A_TEAR.includes(findings.name);
-  const isTear =
-    symptoms.slice(0, place).every(isHalf) &&
-    symptoms.filter(isHalf).every(({ count }) => count <= torn.count * RECORDS_PER_TEAR);
-  return isTear ? [torn, ...symptoms.toSpliced(place, 1)] : symptoms;
+  return [...byRoot.values()].sort(
+    ([a], [b]) => forbidden.indexOf(a.findings) - forbidden.indexOf(b.findings) || a.from - b.from,
+  );
 }

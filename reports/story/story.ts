@@ -2,6 +2,7 @@ import type { Analysis } from "../../checkers/analyse.js";
 import type { Findings } from "../../checkers/findings.js";
 import type { Example } from "../../checkers/result.js";
 import { NONE } from "../../src/history/store/columns.js";
+import type { PageView } from "../page-view.js";
 import { Axis, type Span } from "./axis.js";
 import { type FaultSpan, faultSpans } from "./faults.js";
 import { type Incident, incidentsOf } from "./incidents.js";
@@ -29,6 +30,7 @@ export interface Card extends Proof {
 /** All that a report tells, before any of it is drawn. */
 export interface Story {
   readonly analysis: Analysis;
+  readonly view: PageView;
   readonly axis: Axis;
   readonly config: RunConfig | undefined;
   readonly wire: readonly WireRequest[] | undefined;
@@ -41,12 +43,12 @@ export interface Story {
   readonly problems: readonly string[];
 }
 
-export function storyOf(analysis: Analysis): Story {
+export function storyOf(analysis: Analysis, view: PageView): Story {
   const axis = new Axis(analysis.timeline);
   const files = RunFiles.beside(analysis.archive);
   const config = files.config();
   const faults = faultSpans(analysis.timeline, axis, analysis.archive.header !== undefined);
-  const incidents = incidentsOf(analysis, axis);
+  const incidents = incidentsOf(analysis, axis, view);
   const told = firstOfEachKind(incidents);
   const focuses = told.map(({ symptoms: [{ origin }], from, to }) =>
     origin === NONE ? { from, to } : { from: axis.start(origin), to: axis.end(origin) },
@@ -62,7 +64,7 @@ export function storyOf(analysis: Analysis): Story {
     .filter((incident) => !told.includes(incident))
     .slice(0, MAX_LISTED);
   const wire = cards.length > 0 && axis.unit === "ms" ? files.wire() : undefined;
-  return { analysis, axis, config, wire, faults, incidents, cards, listed, problems: files.problems };
+  return { analysis, view, axis, config, wire, faults, incidents, cards, listed, problems: files.problems };
 }
 
 export function proofOf(analysis: Analysis, findings: Findings, index: number): Proof {

@@ -1,6 +1,5 @@
-import { CATALOGUE } from "../../checkers/catalogue.js";
 import type { Story } from "../story/story.js";
-import { clipped, counted, duration, number, someOf } from "../words.js";
+import { clipped, counted, number } from "../words.js";
 import type { IncidentMark, Mark, TimelineData, Track } from "./data.js";
 import { lanesOf } from "./lanes.js";
 import { MAX_VALUES_PER_OP, operationsOf, rounded } from "./operations.js";
@@ -29,7 +28,7 @@ export function timelineOf(story: Story): { data: TimelineData; leftOut: string[
       `Of ${counted(cutCount, "large operation")}, the search knows only the first ${number(MAX_VALUES_PER_OP)} values.`,
     );
   }
-  const whole = [...faultTracks(story), ...eventTracks(story)].filter(({ marks }) => marks.length > 0);
+  const whole = [...faultTracks(story), ...(story.view.tracks?.(story) ?? [])].filter(({ marks }) => marks.length > 0);
   const most = Math.floor(MAX_MARKS / whole.length);
   const tracks = whole.map((track) => {
     if (track.marks.length > most) {
@@ -47,10 +46,10 @@ export function timelineOf(story: Story): { data: TimelineData; leftOut: string[
   };
 }
 
-function incidentMarks({ cards, listed }: Story): IncidentMark[] {
+function incidentMarks({ analysis, cards, listed }: Story): IncidentMark[] {
   return [...cards, ...listed.map((incident) => ({ incident, focus: incident }))].map(({ incident, focus }) => ({
     number: incident.number,
-    title: CATALOGUE[incident.symptoms[0].findings.name].title,
+    title: analysis.definitions[incident.symptoms[0].findings.name].title,
     from: incident.from,
     to: incident.to,
     focus: { from: focus.from, to: focus.to },
@@ -68,26 +67,6 @@ function faultTracks({ faults }: Story): Track[] {
     byKind.set(label, marks);
   }
   return [...byKind].map(([label, marks]) => ({ label: clipped(label, 40), style: "fault", marks }));
-}
-
-function eventTracks({ analysis: { queue, result }, axis }: Story): Track[] {
-  const rebalances = [...(queue?.annotations.rebalances ?? [])].map(([op, keys]) => {
-    const names = [...new Set(keys)].map((key) => String(queue?.keys[key]));
-    const text = `process ${queue?.processes[queue.ops.process[op]]} saw a rebalance of key ${someOf(names, 6)}`;
-    return { from: axis.end(op), to: axis.end(op), text };
-  });
-  const checkpoints = (axis.unit === "ms" ? (result.pipeline?.checkpoints ?? []) : []).map(
-    ({ id, kind, completed, atMs, durationMs }) => ({
-      from: atMs,
-      to: atMs + durationMs,
-      text: `${kind === "savepoint" ? kind : `${kind} checkpoint`} ${id}${completed ? `, ${duration(durationMs)}` : ", not completed"}`,
-      isVoid: !completed,
-    }),
-  );
-  return [
-    { label: "rebalances", style: "event", marks: rebalances },
-    { label: "checkpoints", style: "event", marks: checkpoints.sort((a, b) => a.from - b.from) },
-  ];
 }
 
 /** At most `most` marks, which together cover all of the given ones. */

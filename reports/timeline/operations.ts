@@ -24,7 +24,7 @@ export interface Operations {
 }
 
 export function operationsOf(story: Story, lanes: Lanes): Operations {
-  const { analysis, axis, cards } = story;
+  const { analysis, axis, cards, view } = story;
   const { timeline, archive } = analysis;
   const evidence = new Set(cards.flatMap(({ ops }) => ops));
   const kept = new Map<number, Op>();
@@ -35,7 +35,7 @@ export function operationsOf(story: Story, lanes: Lanes): Operations {
     const last = lastEventOf(timeline, op);
     const event = archive.event(last);
     let room = MAX_VALUES_PER_OP;
-    const records = [...recordsOf(event)].flatMap(([key, values]) => {
+    const records = [...recordsOf(event, view.notation)].flatMap(([key, values]) => {
       const names = [key, ...values].slice(0, Math.max(0, room));
       room -= values.length + 1;
       return names.length > 0 ? [names.map((name) => clipped(name, MAX_NAME))] : [];
@@ -48,7 +48,7 @@ export function operationsOf(story: Story, lanes: Lanes): Operations {
       process: clipped(String(timeline.processes[timeline.ops.process[op]]), MAX_NAME),
       outcome: timeline.ops.outcome[op],
       line: timeline.events.line[last],
-      text: clipped(phrasesOf(event).join(" · "), MAX_TEXT),
+      text: clipped(phrasesOf(event, view.notation).join(" · "), MAX_TEXT),
       records,
       ...(evidence.has(op) && { isEvidence: true }),
     };

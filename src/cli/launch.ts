@@ -6,8 +6,8 @@ import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Result } from "../../checkers/result.js";
+import { exitCodeOf } from "../core/verdict.js";
 import { lastLines } from "../hosts/logs.js";
-import { exitCodeOf } from "./conclude.js";
 import { createRunDirectory } from "./run-directory.js";
 import type { RunRequest } from "./run-request.js";
 

@@ -41,6 +41,7 @@ export async function run(flags: RunFlags = {}, { out, signal }: RunSettings = {
   const { result, crash, wasStopped } = await launch(request, directory, stop);
   if (wasStopped) throw deadline.aborted ? new Error(`the run in ${directory} did not end in time`) : stop.reason;
   if (result === undefined || crash !== undefined) throw new Error(`the run in ${directory} ${crash}`);
-  const summary = `${summarise(result)}Run it again: ${request.command}\nReport: ${join(directory, "report.html")}\n`;
+  const { judgesFor } = await import("../core/judges.js");
+  const summary = `${await summarise(result, await judgesFor([]))}Run it again: ${request.command}\nReport: ${join(directory, "report.html")}\n`;
   return { result, summary, directory };
 }

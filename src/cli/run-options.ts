@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { Command, Option } from "commander";
-import { MODEL_NAMES, policyOf } from "../../checkers/models.js";
+import { MODEL_NAMES, validatePolicy } from "../../checkers/models.js";
+import { judgesFor } from "../core/judges.js";
 import { quoteIfNeeded } from "../env/shell.js";
 import { BUGS } from "./catalogue.js";
 import { choiceFlag, decimalFlag, listFlag, numberFlag } from "./flags.js";
@@ -56,10 +57,12 @@ export function givenFlags(command: Command): Partial<RunOptions> {
   );
 }
 
+const JUDGES = await judgesFor([]);
+
 /** What the user gives wins over a bug's preset, that over the system's, and that over the defaults. */
 export function resolveOptions(given: Partial<RunOptions>): RunOptions {
   // A mistyped anomaly should not wait for the end of the run.
-  policyOf(given);
+  validatePolicy(given, JUDGES);
   const preset = given.bug === undefined ? {} : BUGS[given.bug].preset;
   const chosen = { ...preset, ...given };
   return { seed: randomInt(1_000_000), ...defaultFlags(), ...systemPreset(chosen), ...chosen } as RunOptions;

@@ -1,4 +1,4 @@
-import { toJsonText } from "./datum.js";
+import { type Fields, toJsonText } from "./datum.js";
 import { toEdnOperation } from "./edn-writer.js";
 import { selectForJepsen } from "./for-jepsen.js";
 import { readHistory } from "./read.js";
@@ -12,6 +12,7 @@ export async function exportHistory(
   path: string,
   format: ExportFormat,
   write: (text: string) => Promise<void>,
+  hasKafkaShape: (workload: string) => boolean,
 ): Promise<number | undefined> {
   let text = "";
   let index = 0;
@@ -27,7 +28,7 @@ export async function exportHistory(
       if (header !== undefined && format === "jsonl") text += `${JSON.stringify(header)}\n`;
       // Pairing the events makes a damaged history fail here, rather than in the next tool.
       const timeline = new TimelineBuilder();
-      const select = selectForJepsen(header);
+      const select = header && hasKafkaShape(header.workload) ? selectForJepsen() : (event: Fields) => [event];
       return {
         add(event, line) {
           timeline.add(event, line);

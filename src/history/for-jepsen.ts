@@ -1,15 +1,13 @@
 import type { Fields } from "./datum.js";
-import { type Header, NEMESIS } from "./event.js";
+import { NEMESIS } from "./event.js";
 
-const KAFKA_WORKLOADS = ["queue", "abort"];
 const KNOWN_TO_JEPSEN: readonly unknown[] = ["send", "poll", "txn", "assign", "subscribe", "crash"];
 
 /**
  * Turns each event into those to write now for Jepsen's Kafka checker, which fails unless a history ends in its final
- * polls. So our bookkeeping goes, and so does a node's exit after the last poll. Other histories pass unchanged.
+ * polls. So our bookkeeping goes, and so does a node's exit after the last poll.
  */
-export function selectForJepsen(header: Header | undefined): (event: Fields) => Fields[] {
-  if (header === undefined || !KAFKA_WORKLOADS.includes(header.workload)) return (event) => [event];
+export function selectForJepsen(): (event: Fields) => Fields[] {
   let isInFinalReads = false;
   const held: Fields[] = [];
   // The mark would promise an end-final-read.

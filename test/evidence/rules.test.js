@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { summarise } from "../../reports/terminal.ts";
+import { judgesFor } from "../../src/core/judges.ts";
 import { check } from "../../src/index.ts";
 import {
   act,
@@ -95,7 +96,7 @@ describe("a row with a gap makes the verdict unknown", () => {
   ])("%s (case %#)", async (row, events) => {
     const result = await check(history(events));
     expect([result.valid, gapsIn(result)]).toEqual(["unknown", row === "send" ? [row, "commit"] : [row]]);
-    expect(summarise(result)).toContain(`\n? ${row} `);
+    expect(await summarise(result, await judgesFor([]))).toContain(`\n? ${row} `);
   });
 });
 
@@ -129,7 +130,9 @@ test("the table tells of errors, hangs, victims and what was left out", async ()
       faults: [{ name: "kill:agent", tried: 1, worked: 1, hit: ["agent2"] }],
     },
   });
-  expect(summarise(result)).toMatch(/Left out: partition \(there is one node\).\n1 hang, first on line 11/);
+  expect(await summarise(result, await judgesFor([]))).toMatch(
+    /Left out: partition \(there is one node\).\n1 hang, first on line 11/,
+  );
 });
 
 test("a value that is read before its send began is forbidden by every model", async () => {

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { judgesFor } from "../../src/core/judges.ts";
 import { exportHistory } from "../../src/history/export.ts";
 import { check } from "../../src/index.ts";
 import { countsOf } from "../checkers/support/script.js";
@@ -66,10 +67,16 @@ test("an archive is named, with the tool that unpacks it", async () => {
 test("the EDN export has only operations that Jepsen knows, and ends in the final polls", async () => {
   const own = readFileSync(join(ROOT, "test/history/frozen/weirtest-1.jsonl"), "utf8");
   const lateExit = toJsonLines([{ type: "info", process: "nemesis", f: "node-exit", value: { node: "store" } }]);
+  const judges = await judgesFor([]);
   let edn = "";
-  await exportHistory(fileWith(own + lateExit), "edn", async (text) => {
-    edn += text;
-  });
+  await exportHistory(
+    fileWith(own + lateExit),
+    "edn",
+    async (text) => {
+      edn += text;
+    },
+    (workload) => judges.get(workload).checker.hasJepsenKafkaShape,
+  );
   const lines = edn.trimEnd().split("\n");
   expect(edn).not.toMatch(/recover|final-read|committed-offsets/);
   expect(lines.filter((line) => line.includes(":node-exit"))).toHaveLength(1);

@@ -1,17 +1,19 @@
 // The page embeds files that the build makes, so these tests draw with the built code.
+
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { analyse } from "../../dist/checkers/analyse.js";
 import { reportOf } from "../../dist/reports/html/report.js";
+import { judgesFor } from "../../dist/src/core/judges.js";
 import { historyOf, input } from "../pipeline/histories.js";
 import { ROOT, scratch } from "../support/cli.js";
 import { writeLongRun } from "../support/long-run.js";
 import { cutOff, History, oneLoss, saveHostileRun, valid, withLosses } from "./histories.js";
 
 async function page(source, options) {
-  const analysis = await analyse(source, options);
+  const analysis = await analyse(source, await judgesFor([]), options);
   try {
-    return reportOf(analysis);
+    return await reportOf(analysis, await judgesFor([]));
   } finally {
     analysis.close();
   }

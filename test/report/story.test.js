@@ -1,14 +1,16 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { analyse } from "../../checkers/analyse.ts";
+import { QUEUE_PAGE } from "../../reports/queue/page.ts";
 import { storyOf } from "../../reports/story/story.ts";
+import { judgesFor } from "../../src/core/judges.ts";
 import { scratch } from "../support/cli.js";
 import { History, oneLoss, range, STARTED_AT, withLosses } from "./histories.js";
 
 async function story(source) {
-  const analysis = await analyse(source);
+  const analysis = await analyse(source, await judgesFor([]));
   onTestFinished(() => analysis.close());
-  return storyOf(analysis);
+  return storyOf(analysis, QUEUE_PAGE);
 }
 
 const shapeOf = ({ incidents }) =>

@@ -5,6 +5,7 @@ import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { analyse } from "../../dist/checkers/analyse.js";
 import { reportOf } from "../../dist/reports/html/report.js";
 import { indexPage } from "../../dist/reports/suite/index-page.js";
+import { judgesFor } from "../../dist/src/core/judges.js";
 import { HOSTILE, saveHostileRun, withLosses } from "../report/histories.js";
 import { launchChromium } from "../support/chromium.js";
 import { ROOT, scratch } from "../support/cli.js";
@@ -39,9 +40,9 @@ async function openHtml(html, options = {}, hash = "") {
 }
 
 async function open(source, options, hash) {
-  const analysis = await analyse(source);
+  const analysis = await analyse(source, await judgesFor([]));
   onTestFinished(() => analysis.close());
-  return openHtml(reportOf(analysis), options, hash);
+  return openHtml(await reportOf(analysis, await judgesFor([])), options, hash);
 }
 
 /** Sixty writes over a minute, of which two are lost, at about 10 s and 50 s. */

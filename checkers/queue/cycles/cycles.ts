@@ -2,7 +2,7 @@
 
 import { NONE, noRows } from "../../../src/history/store/columns.js";
 import { OK } from "../../../src/history/timeline.js";
-import type { AnomalyName } from "../../catalogue.js";
+import type { AnomalyName } from "../../anomaly-name.js";
 import { Findings } from "../../findings.js";
 import type { QueueFacts } from "../facts.js";
 import { dependencies } from "./dependencies.js";

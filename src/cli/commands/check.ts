@@ -1,13 +1,16 @@
 import { basename, join, resolve } from "node:path";
 import type { Command } from "commander";
-import { type CheckOptions, MODEL_NAMES, policyOf } from "../../../checkers/models.js";
+import { type CheckOptions, MODEL_NAMES, validatePolicy } from "../../../checkers/models.js";
 import { plainText } from "../../../reports/terminal.js";
+import { judgesFor } from "../../core/judges.js";
+import { checkAndReport } from "../../core/verdict.js";
 import { UserError } from "../../env/errors.js";
 import { STANDARD_INPUT } from "../../history/input.js";
-import { conclude } from "../conclude.js";
 import { listFlag } from "../flags.js";
+import { pluginFlag } from "../plugin-flag.js";
 
 interface Flags extends CheckOptions {
+  readonly plugin?: readonly string[];
   readonly out?: string;
   readonly json?: boolean;
 }
@@ -24,6 +27,7 @@ export function register(program: Command): void {
     .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the history's own, or kafka)`)
     .addOption(listFlag("--allow <names>", "anomalies to allow, separated by commas"))
     .addOption(listFlag("--forbid <names>", "anomalies to forbid, separated by commas"))
+    .addOption(pluginFlag())
     .option("--out <dir>", "write the results into this directory")
     .option("--json", "print each result as one line of JSON, and nothing else")
     .action(async (paths: string[], flags: Flags) => {
@@ -32,15 +36,15 @@ export function register(program: Command): void {
     });
 }
 
-async function checkAll(paths: readonly string[], { out, ...options }: Flags): Promise<number> {
-  policyOf(options);
+async function checkAll(paths: readonly string[], { out, plugin: plugins = [], ...options }: Flags): Promise<number> {
+  validatePolicy(options, await judgesFor(plugins));
   const codes = new Set<number>();
   for (const [index, historyPath] of paths.entries()) {
     if (index > 0 && !options.json) process.stdout.write("\n");
     const outDir =
       out !== undefined && paths.length > 1 ? join(out, `${index + 1}-${basename(resolve(historyPath))}`) : out;
     try {
-      codes.add(await conclude({ ...options, historyPath, outDir }));
+      codes.add(await checkAndReport({ ...options, historyPath, plugins, outDir }));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       process.stderr.write(`weirtest: ${plainText(error.message)}\n`);

@@ -1,8 +1,10 @@
 import { type Command, Option } from "commander";
-import { wholeHistoryFile } from "../../../checkers/judge.js";
+import { wholeHistoryFile } from "../../../checkers/best-copy.js";
 import { plainText } from "../../../reports/terminal.js";
+import { judgesFor } from "../../core/judges.js";
 import { UserError } from "../../env/errors.js";
 import { EXPORT_FORMATS, type ExportFormat, exportHistory } from "../../history/export.js";
+import { pluginFlag } from "../plugin-flag.js";
 
 export function register(program: Command): void {
   program
@@ -10,11 +12,14 @@ export function register(program: Command): void {
     .description("print a history as Jepsen's EDN or as JSON Lines")
     .argument("<path>", 'a history file or a run directory; "-" for standard input')
     .addOption(new Option("--format <name>", "the format to write").choices(EXPORT_FORMATS).makeOptionMandatory())
-    .action(async (path: string, { format }: { format: ExportFormat }) => {
+    .addOption(pluginFlag())
+    .action(async (path: string, { format, plugin = [] }: { format: ExportFormat; plugin?: string[] }) => {
+      const judges = await judgesFor(plugin);
+      const hasKafkaShape = (workload: string) => judges.get(workload)?.checker.hasJepsenKafkaShape === true;
       // Failures reach the callback of `write`, and would otherwise be thrown a second time.
       process.stdout.on("error", () => {});
       try {
-        const cutOffLine = await exportHistory(await wholeHistoryFile(path), format, write);
+        const cutOffLine = await exportHistory(await wholeHistoryFile(path, judges), format, write, hasKafkaShape);
         if (cutOffLine !== undefined) process.stderr.write(`weirtest: left out line ${cutOffLine}, which is cut off\n`);
       } catch (error) {
         if (error instanceof ReaderLeft) return;

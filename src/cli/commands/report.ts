@@ -4,12 +4,15 @@ import type { Command } from "commander";
 import { analyse } from "../../../checkers/analyse.js";
 import { type CheckOptions, MODEL_NAMES } from "../../../checkers/models.js";
 import { plainText } from "../../../reports/terminal.js";
+import { judgesFor } from "../../core/judges.js";
+import { save } from "../../core/save.js";
 import { UserError } from "../../env/errors.js";
 import { historyFiles } from "../../history/directory.js";
 import { listFlag } from "../flags.js";
-import { save } from "../save.js";
+import { pluginFlag } from "../plugin-flag.js";
 
 interface Flags extends CheckOptions {
+  readonly plugin?: readonly string[];
   readonly out?: string;
 }
 
@@ -22,10 +25,11 @@ export function register(program: Command): void {
     .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the history's own, or kafka)`)
     .addOption(listFlag("--allow <names>", "anomalies to allow (default: those that the run allowed)"))
     .addOption(listFlag("--forbid <names>", "anomalies to forbid (default: those that the run forbade)"))
+    .addOption(pluginFlag())
     .action(report);
 }
 
-async function report(path: string, { out, ...given }: Flags): Promise<void> {
+async function report(path: string, { out, plugin = [], ...given }: Flags): Promise<void> {
   const isFolder = (name: string) => existsSync(name) && statSync(name).isDirectory();
   const file = out ?? join(isFolder(path) ? path : ".", "report.html");
   if (isFolder(file)) throw new UserError(`${file} is a directory; --out names the file to write`);
@@ -36,10 +40,11 @@ async function report(path: string, { out, ...given }: Flags): Promise<void> {
   const [history] = historyFiles(path);
   const ofRun = new RunFiles(RunFiles.isUsualName(history) ? dirname(history) : undefined).config()?.options;
   const options = given.allow || given.forbid ? given : { ...given, allow: ofRun?.allow, forbid: ofRun?.forbid };
-  const analysis = await analyse(path, options);
+  const judges = await judgesFor(plugin);
+  const analysis = await analyse(path, judges, options);
   try {
     const { reportOf } = await import("../../../reports/html/report.js");
-    save(file, reportOf(analysis));
+    save(file, await reportOf(analysis, judges));
     process.stdout.write(`${plainText(file)}\n`);
   } finally {
     analysis.close();

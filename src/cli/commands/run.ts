@@ -3,13 +3,13 @@ import type { Command } from "commander";
 import { duration } from "../../../reports/words.js";
 import { ClientLostError } from "../../clients/client.js";
 import { guarded } from "../../clients/guard.js";
+import { checkAndReport } from "../../core/verdict.js";
 import { Random } from "../../env/random.js";
 import { realEnv } from "../../env/real/index.js";
 import { wakingClock } from "../../env/real/waking-clock.js";
 import { deferred, ignore } from "../../env/wait.js";
 import { HISTORY_FILE, runTest } from "../../harness/run.js";
 import { assemble } from "../assemble.js";
-import { conclude } from "../conclude.js";
 import { makeHosts } from "../parts/hosts.js";
 import type { Setting } from "../parts/part.js";
 import { Progress } from "../progress.js";
@@ -86,5 +86,12 @@ async function run(command: Command): Promise<void> {
     for (const cleanUp of cleanUps) await cleanUp();
   }
   const { model, allow, forbid, json } = options;
-  process.exitCode = await conclude({ historyPath: join(outDir, HISTORY_FILE), outDir, model, allow, forbid, json });
+  process.exitCode = await checkAndReport({
+    historyPath: join(outDir, HISTORY_FILE),
+    outDir,
+    model,
+    allow,
+    forbid,
+    json,
+  });
 }

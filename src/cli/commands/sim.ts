@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { plainText } from "../../../reports/terminal.js";
+import { save } from "../../core/save.js";
+import { checkAndReport } from "../../core/verdict.js";
 import { UserError } from "../../env/errors.js";
 import { HISTORY_FILE } from "../../harness/run.js";
-import { conclude } from "../conclude.js";
 import type { RunOptions } from "../parts/part.js";
 import { createRunDirectory, defaultRunDirectory } from "../run-directory.js";
 import { commandLine, givenFlags, MAX_SEED, resolveOptions } from "../run-options.js";
-import { save } from "../save.js";
 import { formatReplay, readReplay } from "../sim/replay-file.js";
 import { simulateInto } from "../sim/save.js";
 import { drawScenario, type Scenario, simulatedFlags } from "../sim/scenario.js";
@@ -139,7 +139,7 @@ class SimSession {
   }
 
   private conclude(outDir: string, { options: { model, allow, forbid } }: Scenario, quiet = false): Promise<number> {
-    return conclude({
+    return checkAndReport({
       historyPath: join(outDir, HISTORY_FILE),
       outDir,
       model,

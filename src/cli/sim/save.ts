@@ -1,13 +1,13 @@
 import { join } from "node:path";
+import { save } from "../../core/save.js";
 import { EPOCH_MS } from "../../env/sim/world.js";
 import { HISTORY_FILE } from "../../harness/run.js";
 import { writeConfig } from "../run-directory.js";
-import { save } from "../save.js";
 import type { Scenario } from "./scenario.js";
 import { runTrial, type Trial } from "./trial.js";
 import { WireTrace } from "./wire-trace.js";
 
-/** Simulates a scenario into a run directory, ready for `conclude`. */
+/** Simulates a scenario into a run directory, ready for `checkAndReport`. */
 export async function simulateInto(folder: string, scenario: Scenario, command: string): Promise<Trial> {
   const trace = new WireTrace();
   const trial = await runTrial(scenario, trace.watch);

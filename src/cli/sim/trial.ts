@@ -1,5 +1,6 @@
 import { analyse } from "../../../checkers/analyse.js";
 import type { Result } from "../../../checkers/result.js";
+import { judgesFor } from "../../core/judges.js";
 import { UserError } from "../../env/errors.js";
 import type { World } from "../../env/sim/world.js";
 import { type PlannedOperation, recorded, replayed } from "../../harness/plan.js";
@@ -29,6 +30,7 @@ export async function runTrial(
   const events = simulation.history.trimEnd().split("\n");
   const analysis = await analyse(
     events.map((line) => JSON.parse(line)),
+    await judgesFor([]),
     options,
   );
   analysis.close();

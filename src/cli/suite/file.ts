@@ -3,7 +3,8 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { z } from "zod";
-import { ANOMALY_NAMES, type AnomalyName } from "../../../checkers/catalogue.js";
+import { anomalyNamesOf } from "../../../checkers/models.js";
+import { judgesFor } from "../../core/judges.js";
 import { messageOf, UserError } from "../../env/errors.js";
 import { parseYaml } from "../../systems/defined/yaml.js";
 import { defaultTimeoutSeconds } from "../launch.js";
@@ -30,7 +31,9 @@ const SUITE = z.strictObject({
         name: z.string().min(1),
         run: flags.optional(),
         matrix: z.record(z.string(), z.array(flagValue).min(1)).optional(),
-        expect: z.preprocess((names) => [names].flat(), z.array(z.enum(ANOMALY_NAMES)).min(1)).optional(),
+        expect: z
+          .preprocess((names) => [names].flat(), z.array(z.enum(anomalyNamesOf(await judgesFor([])))).min(1))
+          .optional(),
         timeout: seconds.optional(),
       }),
     )
@@ -44,7 +47,7 @@ export interface Case {
   readonly name: string;
   readonly request: RunRequest;
   /** At least one of these must be found. Empty if the run must be valid. */
-  readonly expected: readonly AnomalyName[];
+  readonly expected: readonly string[];
   readonly timeoutSeconds: number;
 }
 

@@ -1,4 +1,3 @@
-import type { AnomalyName } from "../../../checkers/catalogue.js";
 import { forbiddenIn } from "../../../reports/junit.js";
 import type { CaseRecord } from "../../../reports/suite/record.js";
 import { counted, listed, number } from "../../../reports/words.js";
@@ -9,7 +8,7 @@ export type Judgement = Pick<CaseRecord, "status" | "message" | "anomalies">;
 /** `whyStopped` is used if the run was stopped. Only a run that came to its own end with a verdict can pass. */
 export function judge(
   { result, crash, wasStopped }: Ending,
-  expected: readonly AnomalyName[],
+  expected: readonly string[],
   whyStopped: string,
 ): Judgement {
   const forbidden = result ? forbiddenIn(result) : [];

@@ -1,9 +1,9 @@
 import type { CheckpointFigures, Recovery } from "../../checkers/pipeline/summary.js";
 import { quantile, type Spread, spreadsPicture } from "../charts/spreads.js";
+import { section, table } from "../html/document.js";
 import { type Content, html } from "../markup.js";
 import type { Story } from "../story/story.js";
 import { capitalised, clipped, duration, number } from "../words.js";
-import { section, table } from "./document.js";
 
 type Figure = Exclude<keyof CheckpointFigures, "kind" | "completed">;
 

@@ -1,11 +1,10 @@
 /** The ordering workload's messages: what depended on what, and what a peer made of them. */
 
-import type { AnomalyName } from "../../checkers/catalogue.js";
 import type { Example, RecordFact } from "../../checkers/result.js";
+import { pathPicture, type Stop, stage } from "../charts/path.js";
 import type { Markup } from "../markup.js";
-import { pathPicture, type Stop, stage } from "./path.js";
 
-export function messagesPicture(name: AnomalyName, { sentence, records = [] }: Example): Markup | undefined {
+export function messagesPicture(name: string, { sentence, records = [] }: Example): Markup | undefined {
   const [earlier, later, one, other, missing] = [
     ["earlier"],
     ["later"],

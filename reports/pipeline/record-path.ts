@@ -1,17 +1,16 @@
 /** A pipeline's record, from its send to what came out for it. */
 
-import type { AnomalyName } from "../../checkers/catalogue.js";
 import type { Example, RecordFact } from "../../checkers/result.js";
 import { isFields, isList } from "../../src/history/datum.js";
+import { pathPicture, type Stage, type Stop, stage } from "../charts/path.js";
 import type { Markup } from "../markup.js";
 import { textOf } from "../story/faults.js";
 import { someOf } from "../words.js";
-import { pathPicture, type Stage, type Stop, stage } from "./path.js";
 
 const CAPTION = "The record's way from its send, through the input topic and the job, to the output topic.";
 
 export function recordPath(
-  name: AnomalyName,
+  name: string,
   job: string,
   { sentence, records = [], operations }: Example,
 ): Markup | undefined {
@@ -48,7 +47,7 @@ export function recordPath(
   return pathPicture(stages, sentence, CAPTION);
 }
 
-function inputStage(name: AnomalyName, input: RecordFact | undefined): Stage {
+function inputStage(name: string, input: RecordFact | undefined): Stage {
   if (input === undefined || input.offset === null) return stage("Input topic", "absent", "not there", "");
   return stage(
     "Input topic",

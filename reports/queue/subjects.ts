@@ -1,40 +1,14 @@
 /** What each finding is about, which is what ties findings into incidents. */
 
-import type { Analysis } from "../../checkers/analyse.js";
-import type { AnomalyName } from "../../checkers/catalogue.js";
+import type { AnomalyName } from "../../checkers/anomaly-name.js";
 import type { Finding } from "../../checkers/findings.js";
 import type { QueueFacts } from "../../checkers/queue/facts.js";
 import { recordAt } from "../../checkers/queue/log-order.js";
 import { NONE } from "../../src/history/store/columns.js";
-
-export interface Subjects {
-  /** Things that findings may have in common are numbered from 0 up to this. */
-  readonly count: number;
-  /** Calls `touch` with each thing that the finding is about. Returns the operation where the trouble began. */
-  visit(name: AnomalyName, finding: Finding, touch: (thing: number) => void): number;
-}
-
-/** Anomalies that one cause tends to bring about together. Any other is a family of its own. */
-const FAMILIES: readonly (readonly string[])[] = [
-  ["lost-write", "inconsistent-offsets", "unseen", "missing-from-final-read", "lost-offset-commit"],
-  ["poll-skip", "int-poll-skip"],
-  ["nonmonotonic-poll", "int-nonmonotonic-poll"],
-  ["nonmonotonic-send", "int-nonmonotonic-send"],
-  ["missing-output", "duplicate-output", "wrong-state", "wrong-window", "repeated-window"],
-  ["fifo-in-partition", "causal-in-partition", "total-in-partition"],
-  ["fifo-across-partitions", "causal-across-partitions", "total-across-partitions"],
-];
-
-export function familyOf(name: AnomalyName): string {
-  return FAMILIES.find((family) => family.includes(name))?.[0] ?? name;
-}
-
-export function subjectsOf({ queue }: Analysis): Subjects {
-  return queue ? queueSubjects(queue) : { count: 0, visit: (_, { op, otherOp }) => (op === NONE ? otherOp : op) };
-}
+import type { Subjects, Symptom } from "../story/incidents.js";
 
 /** The things are the operations, and then the places between neighbouring records of a key. */
-function queueSubjects({ ops, messages, records, log, keys }: QueueFacts): Subjects {
+export function queueSubjects({ ops, messages, records, log, keys }: QueueFacts): Subjects {
   function touchRecord(record: number, touch: (thing: number) => void): void {
     if (record === NONE || log.slotOf[record] === NONE) return;
     const before = ops.count + log.slotOf[record] + messages.key[records.message[record]];
@@ -49,7 +23,7 @@ function queueSubjects({ ops, messages, records, log, keys }: QueueFacts): Subje
     return messages.sender[message];
   }
 
-  function visit(name: AnomalyName, finding: Finding, touch: (thing: number) => void): number {
+  function visit(name: string, finding: Finding, touch: (thing: number) => void): number {
     const { op, otherOp, message, record, otherRecord } = finding;
     if (message !== NONE) {
       const sender = touchMessage(message, touch);
@@ -73,4 +47,20 @@ function queueSubjects({ ops, messages, records, log, keys }: QueueFacts): Subje
   }
 
   return { count: ops.count + log.slotCount + keys.length + 1, visit };
+}
+
+/** The most records that a torn transaction is taken to account for. */
+const RECORDS_PER_TEAR = 3;
+const HALVES_OF_A_TEAR: readonly string[] = ["lost-write", "G1a", "unseen"] satisfies AnomalyName[];
+
+/** The gravest symptom leads, unless torn transactions account for it. A truncation tears some too, and is no tear. */
+export function withBestFirst(symptoms: readonly Symptom[]): readonly Symptom[] {
+  const place = symptoms.findIndex(({ findings }) => findings.name === "torn-transaction");
+  if (place <= 0) return symptoms;
+  const torn = symptoms[place];
+  const isHalf = ({ findings }: Symptom) => HALVES_OF_A_TEAR.includes(findings.name);
+  const isTear =
+    symptoms.slice(0, place).every(isHalf) &&
+    symptoms.filter(isHalf).every(({ count }) => count <= torn.count * RECORDS_PER_TEAR);
+  return isTear ? [torn, ...symptoms.toSpliced(place, 1)] : symptoms;
 }

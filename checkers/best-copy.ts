@@ -2,27 +2,32 @@ import { Damage, show } from "../src/history/datum.js";
 import { historyFiles } from "../src/history/directory.js";
 import type { Header } from "../src/history/event.js";
 import { type Archive, HistoryError, readHistory, type Source } from "../src/history/read.js";
-import type { Checker, Judgement } from "./checker.js";
-import { type CheckOptions, isModelName, MODEL_NAMES, type Policy, policyOf } from "./models.js";
-import { CHECKERS, DEFAULT_WORKLOAD } from "./workloads.js";
+import type { AnomalyDefinitions } from "./anomaly.js";
+import type { CheckerPart, Checkers, Judgement } from "./checker.js";
+import { type CheckOptions, isModelName, MODEL_NAMES, modelNamed, type Policy, policyOf } from "./models.js";
+
+/** A history with no header is taken to be of Jepsen's Kafka test. */
+const IMPORTED_WORKLOAD = "queue";
 
 /** A history that its workload's checker has been through. The caller closes the archive. */
 export interface Judged {
   readonly archive: Archive;
+  readonly workload: string;
+  readonly definitions: AnomalyDefinitions;
   readonly policy: Policy;
   readonly judgement: Judgement;
   readonly notes: readonly string[];
 }
 
 /** Of the copies of a history in a run directory, takes the first that is whole, or else the first that is readable. */
-export async function judge(source: Source, options: CheckOptions): Promise<Judged> {
-  if (typeof source !== "string") return judgeOne(source, options);
+export async function judgeBestCopy(source: Source, checkers: Checkers, options: CheckOptions): Promise<Judged> {
+  if (typeof source !== "string") return judgeOne(source, checkers, options);
   const flaws: string[] = [];
   let firstError: HistoryError | undefined;
   let best: Judged | undefined;
   for (const file of historyFiles(source)) {
     try {
-      const judged = await judgeOne(file, options);
+      const judged = await judgeOne(file, checkers, options);
       const isWhole = !judged.judgement.isDamaged && judged.archive.cutOffLine === undefined;
       if (isWhole || best === undefined) {
         best?.archive.close();
@@ -46,43 +51,49 @@ export async function judge(source: Source, options: CheckOptions): Promise<Judg
   return best;
 }
 
-/** The file that `judge` would take for a path. */
-export async function wholeHistoryFile(path: string): Promise<string> {
+/** The file that `judgeBestCopy` would take for a path. */
+export async function wholeHistoryFile(path: string, checkers: Checkers): Promise<string> {
   const files = historyFiles(path);
   if (files.length === 1) return files[0];
-  const { archive } = await judge(path, {});
+  const { archive } = await judgeBestCopy(path, checkers, {});
   archive.close();
   return archive.name;
 }
 
-async function judgeOne(source: Source, options: CheckOptions): Promise<Judged> {
-  const { archive, sink } = await readHistory(source, checkerFor);
+async function judgeOne(source: Source, checkers: Checkers, options: CheckOptions): Promise<Judged> {
+  const { archive, sink } = await readHistory(source, (header) => partFor(header, checkers).create(header));
   try {
-    const { model } = policyOf({ model: options.model ?? (archive.header?.options.model as string | undefined) });
+    const definitions = partFor(archive.header, checkers).anomalies;
+    const model = modelNamed(options.model ?? (archive.header?.options.model as string | undefined));
     const judgement = sink.judge(archive, model);
     const { allow = [], forbid = [] } = options;
     const promised = (judgement.promised ?? []).filter((name) => !allow.includes(name));
-    const policy = policyOf({ model, allow, forbid: [...forbid, ...promised] });
+    const policy = policyOf(model, { allow, forbid: [...forbid, ...promised] }, definitions);
     const { cutOffLine } = archive;
     const notes =
       cutOffLine === undefined ? [] : [`The history is cut off at line ${cutOffLine}; all before it was checked.`];
-    return { archive, policy, judgement, notes };
+    return { archive, workload: workloadOf(archive.header), definitions, policy, judgement, notes };
   } catch (error) {
     archive.close();
     throw error;
   }
 }
 
-function checkerFor(header: Header | undefined): Checker {
-  const factory = CHECKERS.get(header?.workload ?? DEFAULT_WORKLOAD);
-  if (factory === undefined) {
+function workloadOf(header: Header | undefined): string {
+  return header?.workload ?? IMPORTED_WORKLOAD;
+}
+
+function partFor(header: Header | undefined, checkers: Checkers): CheckerPart {
+  const part = checkers.get(workloadOf(header))?.checker;
+  if (part === undefined) {
+    const known = [...checkers.keys()].join(", ");
     throw new Damage(
-      `there is no checker for the workload ${show(header?.workload)}, only ${[...CHECKERS.keys()].join(", ")}`,
+      `there is no checker for the workload ${show(workloadOf(header))}, only ${known}; if a plug-in adds it, give that with --plugin FILE`,
     );
   }
   const model = header?.options.model;
   if (model !== undefined && !isModelName(model)) {
     throw new Damage(`the header's model is ${show(model)}, which is none of ${MODEL_NAMES.join(", ")}`);
   }
-  return factory(header);
+  return part;
 }

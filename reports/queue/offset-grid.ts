@@ -5,12 +5,12 @@ import { recordAt } from "../../checkers/queue/log-order.js";
 import { show } from "../../src/history/datum.js";
 import { NONE } from "../../src/history/store/columns.js";
 import { OK } from "../../src/history/timeline.js";
+import { add, type Selection } from "../charts/d3.js";
+import { CHARACTER_WIDTH, drawing, figure, write } from "../charts/svg.js";
 import type { Markup } from "../markup.js";
 import { firstWhere } from "../story/axis.js";
 import type { Proof } from "../story/story.js";
 import { counted } from "../words.js";
-import { add, type Selection } from "./d3.js";
-import { CHARACTER_WIDTH, drawing, figure, write } from "./svg.js";
 
 const COLUMNS = 11;
 const LABEL_WIDTH = 236;

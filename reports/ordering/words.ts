@@ -1,9 +1,9 @@
 /** The ordering workload's verdict, as the terminal and the page both tell it. */
 
-import type { AnomalyName } from "../checkers/catalogue.js";
-import type { OrderingSummary } from "../checkers/ordering/summary.js";
-import type { Result } from "../checkers/result.js";
-import { counted, duration, number } from "./words.js";
+import type { AnomalyName } from "../../checkers/anomaly-name.js";
+import type { OrderingSummary } from "../../checkers/ordering/summary.js";
+import type { Result } from "../../checkers/result.js";
+import { counted, duration, number } from "../words.js";
 
 export const ORDERS = [
   ["fifo", "FIFO", "Each sender's messages arrive in the order sent."],

@@ -1,9 +1,9 @@
 import { ABORTS } from "../../src/history/queue/history.js";
 import { NONE } from "../../src/history/store/columns.js";
 import { FAIL } from "../../src/history/timeline.js";
+import type { Clients } from "../queue/clients.js";
+import { firstRecordOf, lastRecordOf, type QueueFacts } from "../queue/facts.js";
 import type { AbortClass, AbortTable } from "../result.js";
-import type { Clients } from "./clients.js";
-import { firstRecordOf, lastRecordOf, type QueueFacts } from "./facts.js";
 
 /** The first and last offsets that one operation read from one key. */
 interface Span {

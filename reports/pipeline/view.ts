@@ -1,8 +1,14 @@
-import type { PipelineSummary } from "../checkers/pipeline/summary.js";
-import { counted, number } from "./words.js";
+import type { PipelineSummary } from "../../checkers/pipeline/summary.js";
+import type { View } from "../view.js";
+import { counted, number } from "../words.js";
 
-/** The pipeline workload's verdict, as the terminal and the page both tell it. */
-export function guaranteeSentence({ job, guarantee, inputs, outputs, late }: PipelineSummary): string {
+export const PIPELINE_VIEW: View = {
+  kind: "view",
+  verdict: ({ pipeline }) => guaranteeSentence(pipeline as PipelineSummary),
+  page: async () => (await import("./page.js")).PIPELINE_PAGE,
+};
+
+function guaranteeSentence({ job, guarantee, inputs, outputs, late }: PipelineSummary): string {
   const flow = `The ${job} job turned ${counted(inputs, "input")} into ${counted(outputs, "output")}`;
   const setAside = late > 0 ? `, ${number(late)} of them for late inputs` : "";
   if (guarantee === "unknown") return `${flow}${setAside}; the history does not show which guarantee held.`;

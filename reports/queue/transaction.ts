@@ -4,11 +4,11 @@ import { messagesSentBy, type QueueFacts } from "../../checkers/queue/facts.js";
 import { show } from "../../src/history/datum.js";
 import { NONE } from "../../src/history/store/columns.js";
 import { FAIL, lastEventOf } from "../../src/history/timeline.js";
+import { add } from "../charts/d3.js";
+import { arrow, drawing, figure, write } from "../charts/svg.js";
 import type { Markup } from "../markup.js";
 import type { Proof } from "../story/story.js";
 import { counted } from "../words.js";
-import { add } from "./d3.js";
-import { arrow, drawing, figure, write } from "./svg.js";
 
 const MAX_WRITES = 5;
 const PITCH = 184;

@@ -1,11 +1,11 @@
 /** Requests and replies between clients and nodes, in order of time, with the clients' operations beside them. */
 
+import { add, type Selection } from "../charts/d3.js";
+import { arrow, drawing, figure, write } from "../charts/svg.js";
 import { type Content, html, type Markup } from "../markup.js";
-import type { ClientOp, Exchange } from "../story/exchange.js";
 import type { WireRequest } from "../story/run-files.js";
 import { counted, duration, moment } from "../words.js";
-import { add, type Selection } from "./d3.js";
-import { arrow, drawing, figure, write } from "./svg.js";
+import type { ClientOp, Exchange } from "./exchange.js";
 
 const [TIME_WIDTH, OP_WIDTH, WIRE_WIDTH, NODE_PITCH] = [56, 200, 246, 60];
 const [TOP, STEP, LINE] = [50, 23, 14];

@@ -1,11 +1,10 @@
-import { CATALOGUE } from "../../checkers/catalogue.js";
+import { badge, bullets, section, table } from "../html/document.js";
 import { type Content, html } from "../markup.js";
-import { counterExamples, ORDERS, registerSentences, SCOPES } from "../ordering.js";
 import type { Story } from "../story/story.js";
 import { capitalised } from "../words.js";
-import { badge, bullets, section, table } from "./document.js";
+import { counterExamples, ORDERS, registerSentences, SCOPES } from "./words.js";
 
-export function orderingSection({ analysis: { result } }: Story): Content {
+export function orderingSection({ analysis: { result, definitions } }: Story): Content {
   const { ordering, anomalies } = result;
   if (ordering === undefined) return false;
   const rows = ORDERS.map(([order, name, meaning]) => [
@@ -17,7 +16,7 @@ export function orderingSection({ analysis: { result } }: Story): Content {
     }),
   ]);
   const examples = counterExamples(result).map(
-    (name) => html`<a href="#allowed-${name}">${CATALOGUE[name].title}</a>. ${anomalies[name]?.examples[0].sentence}`,
+    (name) => html`<a href="#allowed-${name}">${definitions[name].title}</a>. ${anomalies[name]?.examples[0].sentence}`,
   );
   const delivery =
     ordering.delivery === "causal"

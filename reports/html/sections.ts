@@ -1,14 +1,12 @@
 /** The sections that follow the incidents and the timeline. */
 
-import { CATALOGUE } from "../../checkers/catalogue.js";
-import { whyAllowed } from "../../checkers/models.js";
-import type { AbortClass, Quantiles } from "../../checkers/result.js";
+import type { Quantiles } from "../../checkers/result.js";
 import { pictureOf } from "../charts/pictures.js";
 import { type Content, html } from "../markup.js";
 import { proofOf, type Story } from "../story/story.js";
-import { clipped, counted, duration, extent, moment, number, percent } from "../words.js";
+import { clipped, counted, duration, extent, moment, number } from "../words.js";
 import { badge, bullets, section, table } from "./document.js";
-import { evidenceTable } from "./incidents.js";
+import { operationsTable } from "./incidents.js";
 
 const MAX_TABLE_ROWS = 300;
 
@@ -19,40 +17,17 @@ export function allowedSection(story: Story): Content {
   if (allowed.length === 0) return false;
   const entries = allowed.map((findings) => {
     const { name, count } = findings;
+    const { title, unit, allowedBy } = analysis.definitions[name];
+    const why = allowedBy?.[model] ?? "It was allowed by name for this check.";
     const proof = proofOf(analysis, findings, 0);
     return html`<details id="allowed-${name}">
-<summary><b>${CATALOGUE[name].title}</b> <code>${name}</code> <span class="muted">· ${counted(count, CATALOGUE[name].unit)}</span><span class="why">${whyAllowed(model, name)}</span></summary>
+<summary><b>${title}</b> <code>${name}</code> <span class="muted">· ${counted(count, unit)}</span><span class="why">${why}</span></summary>
 <p class="sentence">${clipped(proof.example.sentence, 1200)}</p>
-${pictureOf(story, name, proof)}${evidenceTable(proof.example)}</details>`;
+${pictureOf(story, name, proof)}${operationsTable(story, proof.example)}</details>`;
   });
   return section("allowed", "Seen, and allowed", [
     html`<p class="muted">These do not count against the verdict. Pass <code>--forbid NAME</code> if your system promises more than the ${model} model.</p>`,
     html`<div class="card allowed">${entries}</div>`,
-  ]);
-}
-
-const ABORT_MEANINGS: Record<AbortClass, string> = {
-  advance: "It went on past the aborted transaction's records, so they were never processed.",
-  rewind: "It went back to where the aborted transaction had begun.",
-  "rewind-further": "It went back to before where the transaction had begun.",
-  other: "It began anywhere else.",
-};
-
-export function abortsSection({ analysis: { result } }: Story): Content {
-  if (result.aborts === undefined) return false;
-  const entries = Object.entries(result.aborts);
-  const total = entries.reduce((sum, [, counts]) => sum + counts.withoutRebalance + counts.withRebalance, 0);
-  const rows = entries.map(([name, { withoutRebalance, withRebalance }]) => [
-    html`<b>${name}</b>`,
-    ABORT_MEANINGS[name as AbortClass],
-    number(withoutRebalance),
-    number(withRebalance),
-    html`<meter max="${total}" value="${withoutRebalance + withRebalance}"></meter> ${percent(withoutRebalance + withRebalance, total)}`,
-  ]);
-  const headings = ["Next poll", "Meaning", ">No rebalance", ">After a rebalance", ">Share"];
-  return section("aborts", "After an abort", [
-    html`<p class="muted">Where a consumer's next poll began after it aborted a transaction that had polled records. This is measured, not judged.</p>`,
-    html`<div class="card">${table("After an abort", headings, rows)}</div>`,
   ]);
 }
 

@@ -1,10 +1,10 @@
 /** The requests and operations of a replayed run that bear on one incident. */
 
 import { lastEventOf, OUTCOMES } from "../../src/history/timeline.js";
-import { distance, type Span } from "./axis.js";
-import { phrasesOf } from "./operations.js";
-import type { WireRequest } from "./run-files.js";
-import type { Card, Story } from "./story.js";
+import { distance, type Span } from "../story/axis.js";
+import { phrasesOf } from "../story/operations.js";
+import type { WireRequest } from "../story/run-files.js";
+import type { Card, Story } from "../story/story.js";
 
 const NS_PER_MS = 1e6;
 const MAX_REQUESTS = 22;
@@ -80,7 +80,7 @@ export function exchangeOf(story: Story, wire: readonly WireRequest[], { ops: ci
       to: axis.end(op),
       line: timeline.events.line[lastEventOf(timeline, op)],
       outcome: OUTCOMES[timeline.ops.outcome[op]],
-      phrases: phrasesOf(analysis.archive.event(lastEventOf(timeline, op))),
+      phrases: phrasesOf(analysis.archive.event(lastEventOf(timeline, op)), story.view.notation),
       role: example.operations[cited.indexOf(op)]?.role,
     })),
   };

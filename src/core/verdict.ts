@@ -3,14 +3,16 @@ import { join } from "node:path";
 import { type Analysis, analyse } from "../../checkers/analyse.js";
 import type { CheckOptions } from "../../checkers/models.js";
 import type { Verdict } from "../../checkers/result.js";
-import { junitOfRun } from "../../reports/junit.js";
 import { plainText, summarise } from "../../reports/terminal.js";
 import { messageOf } from "../env/errors.js";
+import { type Judges, judgesFor } from "./judges.js";
 import { save } from "./save.js";
 
-export interface Conclusion extends CheckOptions {
+export interface VerdictRequest extends CheckOptions {
   /** A file, a run directory, or "-" for standard input. */
   readonly historyPath: string;
+  /** The files of the plug-ins that the user named. */
+  readonly plugins?: readonly string[];
   /** Without it, nothing is written. */
   readonly outDir?: string;
   /** Print the result as one line of JSON instead of the summary. */
@@ -20,16 +22,19 @@ export interface Conclusion extends CheckOptions {
 }
 
 /** All that follows a history, for `run` and `check` alike. Resolves with the verdict's exit code. */
-export async function conclude({ historyPath, outDir, json, quiet, ...options }: Conclusion): Promise<number> {
-  const analysis = await analyse(historyPath, options);
+export async function checkAndReport(request: VerdictRequest): Promise<number> {
+  const { historyPath, plugins = [], outDir, json, quiet, ...options } = request;
+  const judges = await judgesFor(plugins);
+  const analysis = await analyse(historyPath, judges, options);
   try {
     const { result } = analysis;
     if (outDir !== undefined) {
       save(join(outDir, "results.json"), `${JSON.stringify(result, null, 2)}\n`);
-      save(join(outDir, "junit.xml"), junitOfRun(result));
+      const { junitOfRun } = await import("../../reports/junit.js");
+      save(join(outDir, "junit.xml"), await junitOfRun(result, judges));
     }
-    if (!quiet) process.stdout.write(json ? `${JSON.stringify(result)}\n` : summarise(result));
-    if (outDir !== undefined) await draw(analysis, join(outDir, "report.html"), !json && !quiet);
+    if (!quiet) process.stdout.write(json ? `${JSON.stringify(result)}\n` : await summarise(result, judges));
+    if (outDir !== undefined) await draw(analysis, judges, join(outDir, "report.html"), !json && !quiet);
     return exitCodeOf(result.valid);
   } finally {
     analysis.close();
@@ -42,14 +47,16 @@ export function exitCodeOf(verdict: Verdict): number {
 }
 
 /** The verdict is saved by now, and stands whatever becomes of the drawing. */
-async function draw(analysis: Analysis, file: string, announces: boolean): Promise<void> {
+async function draw(analysis: Analysis, judges: Judges, file: string, announces: boolean): Promise<void> {
   try {
     // A page from an earlier check must not stay beside a newer verdict.
     rmSync(file, { force: true });
     const { reportOf } = await import("../../reports/html/report.js");
-    save(file, reportOf(analysis));
+    save(file, await reportOf(analysis, judges));
     if (announces) process.stdout.write(`Report: ${plainText(file)}\n`);
   } catch (error) {
+    // A broken plug-in is for its author to mend, so it must not pass for a success.
+    if (error instanceof Error && error.name === "PluginError") throw error;
     process.stderr.write(`weirtest: the verdict stands, but there is no report: ${plainText(messageOf(error))}\n`);
   }
 }

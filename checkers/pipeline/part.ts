@@ -1,0 +1,71 @@
+import { type AnomalyDefinitions, REPEATED, STALLED } from "../anomaly.js";
+import type { CheckerPart } from "../checker.js";
+import { pipelineChecker } from "./checker.js";
+
+export const PIPELINE_ANOMALIES = {
+  stalled: STALLED,
+  "broken-input": {
+    title: "Broken input topic",
+    unit: "input",
+    guarantee: "The input topic holds each committed input once, and no other.",
+    headline: "the broker lost, repeated or invented the pipeline's inputs",
+  },
+  "missing-output": {
+    title: "Missing output",
+    unit: "input",
+    guarantee: "Every committed input is covered by an output.",
+    headline: "some inputs never came out of the pipeline",
+    family: "bad recovery",
+    allowedBy: { "at-most-once": "At-most-once processing may lose a result." },
+  },
+  "duplicate-output": {
+    title: "Duplicate output",
+    unit: "input",
+    guarantee: "No input is covered twice.",
+    headline: "some inputs came out of the pipeline twice",
+    family: "bad recovery",
+    allowedBy: { "at-least-once": REPEATED },
+  },
+  "wrong-state": {
+    title: "Wrong state",
+    unit: "output",
+    guarantee: "A key's count and sum take in each of its inputs once.",
+    headline: "the pipeline's counts and sums went wrong",
+    family: "bad recovery",
+  },
+  "aborted-output": {
+    title: "Output from aborted input",
+    unit: "input",
+    guarantee: "An input that was never committed has no output.",
+    headline: "the pipeline gave output for inputs that were never committed",
+  },
+  "unfounded-output": {
+    title: "Unfounded output",
+    unit: "output",
+    guarantee: "Every output keeps to the contract and names inputs that were sent.",
+    headline: "the pipeline gave output that no input explains",
+  },
+  "wrong-window": {
+    title: "Wrong window",
+    unit: "output",
+    guarantee: "A window holds and adds up its own inputs, and only a late input is set aside.",
+    headline: "the pipeline gave a wrong result for a window",
+    family: "bad recovery",
+  },
+  "repeated-window": {
+    title: "Repeated window",
+    unit: "output",
+    guarantee: "A window fires again only to add late inputs to its last result.",
+    headline: "a window fired again without cause",
+    family: "bad recovery",
+    allowedBy: { "at-least-once": REPEATED },
+  },
+  "reordered-output": {
+    title: "Outputs out of order",
+    unit: "output",
+    guarantee: "A key's outputs come in the order of its inputs.",
+    headline: "a key's outputs came out of order",
+  },
+} satisfies AnomalyDefinitions;
+
+export const PIPELINE_CHECKER: CheckerPart = { anomalies: PIPELINE_ANOMALIES, create: pipelineChecker };

@@ -1,0 +1,209 @@
+import { type AnomalyDefinitions, byEveryModel, byKafkaModels, REPEATED, STALLED } from "../anomaly.js";
+import type { CheckerPart } from "../checker.js";
+import { queueChecker } from "./checker.js";
+
+const INTERLEAVED = "Kafka appends each record as it arrives, so concurrent transactions interleave.";
+const UNORDERED = "The model does not promise that transactions fall in the order of a process or of real time.";
+const UNCOMMITTED = "A read_uncommitted consumer sees records as they are appended, whatever becomes of them.";
+
+export const QUEUE_ANOMALIES = {
+  "lost-write": {
+    title: "Lost write",
+    unit: "value",
+    guarantee: "A committed record is delivered before any that follows it.",
+    headline: "committed records were lost",
+    family: "loss",
+  },
+  "inconsistent-offsets": {
+    title: "Two values at one offset",
+    unit: "offset",
+    guarantee: "An offset holds the same record for ever.",
+    headline: "different records were given the same offset",
+    family: "loss",
+  },
+  duplicate: {
+    title: "Duplicate",
+    unit: "value",
+    guarantee: "A record that is sent once is stored once.",
+    headline: "records that were sent once were stored twice",
+    allowedBy: { "at-least-once": REPEATED },
+  },
+  G1a: {
+    title: "Aborted read",
+    unit: "value",
+    guarantee: "A record whose send failed or was aborted is never read.",
+    headline: "consumers read records whose send had failed or aborted",
+    allowedBy: { "read-uncommitted": UNCOMMITTED },
+  },
+  "torn-transaction": {
+    title: "Torn transaction",
+    unit: "transaction",
+    guarantee: "A transaction's records are delivered all or none.",
+    headline: "only part of a transaction was delivered",
+    allowedBy: { "read-uncommitted": UNCOMMITTED },
+  },
+  "unwritten-read": {
+    title: "Read of an unwritten value",
+    unit: "value",
+    guarantee: "Every record that is read was sent to that key.",
+    headline: "consumers read records that nobody sent",
+  },
+  "read-before-send": {
+    title: "Read before its send",
+    unit: "value",
+    guarantee: "No record is read before its send has begun.",
+    headline: "consumers read records before anyone had sent them",
+  },
+  "precommitted-read": {
+    title: "Read before commit",
+    unit: "operation",
+    guarantee: "No record is read before its transaction commits.",
+    headline: "records were read before their transaction committed",
+    allowedBy: { "read-uncommitted": UNCOMMITTED },
+  },
+  "G1c-wr": {
+    title: "Circular reads",
+    unit: "cycle",
+    guarantee: "Transactions cannot each read what the other has yet to commit.",
+    headline: "transactions read each other's records before either committed",
+    allowedBy: { "read-uncommitted": UNCOMMITTED },
+  },
+  unseen: {
+    title: "Unseen write",
+    unit: "value",
+    guarantee: "An acknowledged record is delivered in the end.",
+    headline: "acknowledged records were never delivered",
+    family: "loss",
+  },
+  "missing-from-final-read": {
+    title: "Missing from a final read",
+    unit: "absence",
+    guarantee: "Every node serves every committed record once the faults are healed.",
+    headline: "committed records were missing when the log was read back",
+    family: "loss",
+  },
+  stalled: STALLED,
+  "lost-offset-commit": {
+    title: "Lost offset commit",
+    unit: "offset",
+    guarantee: "Offsets that a transaction committed stay committed.",
+    headline: "a consumer group's committed offset was lost",
+    family: "loss",
+  },
+  "aborted-offset-commit": {
+    title: "Aborted offset commit",
+    unit: "offset",
+    guarantee: "A failed transaction commits no offsets.",
+    headline: "a failed transaction moved a consumer group's offset",
+  },
+  "unoffered-offset-commit": {
+    title: "Offset from nowhere",
+    unit: "offset",
+    guarantee: "A group's offset is one that a consumer offered.",
+    headline: "a consumer group has an offset that nobody committed",
+  },
+  "poll-skip": {
+    title: "Skip between polls",
+    unit: "pair",
+    guarantee: "A consumer goes on from where it left off, missing nothing.",
+    headline: "a consumer skipped records",
+    family: "skips",
+  },
+  "int-poll-skip": {
+    title: "Skip within an operation",
+    unit: "pair",
+    guarantee: "One operation's polls miss no record.",
+    headline: "a consumer skipped records",
+    family: "skips",
+  },
+  "nonmonotonic-poll": {
+    title: "Rewind between polls",
+    unit: "pair",
+    guarantee: "A consumer does not go back unless it is told to.",
+    headline: "a consumer went back over records",
+    family: "rewinds",
+    allowedBy: { "at-least-once": REPEATED },
+  },
+  "int-nonmonotonic-poll": {
+    title: "Rewind within an operation",
+    unit: "pair",
+    guarantee: "One operation's polls only move forward.",
+    headline: "a consumer went back over records",
+    family: "rewinds",
+    allowedBy: { "at-least-once": REPEATED },
+  },
+  "nonmonotonic-send": {
+    title: "Sends out of order",
+    unit: "pair",
+    guarantee: "A producer's records are stored in the order sent.",
+    headline: "a producer's records were stored out of order",
+    family: "send order",
+  },
+  "int-nonmonotonic-send": {
+    title: "Sends out of order within an operation",
+    unit: "pair",
+    guarantee: "One operation's records are stored in the order sent.",
+    headline: "a producer's records were stored out of order",
+    family: "send order",
+  },
+  G0: {
+    title: "Write cycle",
+    unit: "cycle",
+    guarantee: "Transactions' writes fall in one order on every key.",
+    headline: "transactions' writes were interleaved",
+    allowedBy: byKafkaModels(INTERLEAVED),
+  },
+  G1b: {
+    title: "Intermediate read",
+    unit: "pair",
+    guarantee: "A reader sees all of a transaction's writes to a key at once.",
+    headline: "a consumer saw only the first part of a transaction",
+    allowedBy: byKafkaModels("A Kafka poll may end at any record, even in the middle of a committed transaction."),
+  },
+  G1c: {
+    title: "Cycle of writes and reads",
+    unit: "cycle",
+    guarantee: "Information flows between transactions in one direction.",
+    headline: "transactions depended on each other in a circle",
+    allowedBy: byKafkaModels(INTERLEAVED),
+  },
+  "int-send-skip": {
+    title: "Interleaved sends",
+    unit: "pair",
+    guarantee: "A transaction's records on a key lie next to each other.",
+    allowedBy: {
+      ...byKafkaModels(INTERLEAVED),
+      "read-committed": "Interleaving is harmless as long as it makes no cycle.",
+    },
+  },
+  "G0-process": {
+    title: "Write cycle with process order",
+    unit: "cycle",
+    guarantee: "The order of writes agrees with each client's own.",
+    allowedBy: byEveryModel(UNORDERED),
+  },
+  "G0-realtime": {
+    title: "Write cycle with real time",
+    unit: "cycle",
+    guarantee: "The order of writes agrees with real time.",
+    allowedBy: byEveryModel(UNORDERED),
+  },
+  "G1c-process": {
+    title: "Cycle of reads with process order",
+    unit: "cycle",
+    guarantee: "The flow of information agrees with each client's own order.",
+    allowedBy: byEveryModel(UNORDERED),
+  },
+  "G1c-realtime": {
+    title: "Cycle of reads with real time",
+    unit: "cycle",
+    guarantee: "The flow of information agrees with real time.",
+    allowedBy: byEveryModel(UNORDERED),
+  },
+} satisfies AnomalyDefinitions;
+
+export const QUEUE_CHECKER: CheckerPart = {
+  anomalies: QUEUE_ANOMALIES,
+  create: queueChecker,
+  hasJepsenKafkaShape: true,
+};
