@@ -43,7 +43,8 @@ const BROKER_BUGS: Readonly<Record<BrokerBug, Bug>> = {
     modelledOn: "Jepsen, Bufstream 0.1.0, #3",
     mechanism: "A batch is remembered without the offset that it was given, so its retry is acknowledged with offset 0",
     showsAs: ["inconsistent-offsets", "duplicate"],
-    preset: LONG_PAUSES,
+    // A pause that outlasts the agents' leases may leave no write applied. A dropped reply always does.
+    preset: { ...LONG_PAUSES, nemesis: "pause:coordinator,wire:drop-reply/Produce" },
   },
   "dropped-commit": {
     modelledOn: "Jepsen, Bufstream 0.1.0, #4",
