@@ -14,6 +14,8 @@ export interface CheckerPart {
   create(header: Header | undefined): Checker;
   /** @internal Jepsen's Kafka checker can read the history, once weirtest's bookkeeping is left out. */
   readonly hasJepsenKafkaShape?: boolean;
+  /** @internal A history counts as cut off unless the harness has ended it with END_OF_RUN. */
+  readonly needsEndOfRun?: boolean;
 }
 
 /** By the name of the workload. */

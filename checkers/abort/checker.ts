@@ -5,7 +5,7 @@ import { abortTable } from "./table.js";
 /** The workload does not rewind after an abort: where its consumers go next is what it measures. */
 export function abortChecker(): Checker {
   return new QueueChecker({
-    consumersRoam: true,
+    whyJumpsPass: "the abort workload measures them and does not judge them",
     extras: (facts, clients) => ({ aborts: abortTable(facts, clients) }),
   });
 }

@@ -21,8 +21,8 @@ import { queueStats } from "./stats.js";
 
 /** How a workload that writes the queue's kind of history departs from the queue's rules. */
 export interface QueueVariant {
-  /** Its consumers may go anywhere from one operation to the next. */
-  readonly consumersRoam?: boolean;
+  /** Why skips and rewinds from one operation to the next are not judged. */
+  readonly whyJumpsPass?: string;
   extras?(facts: QueueFacts, clients: Clients): Judgement["extras"];
 }
 
@@ -50,7 +50,7 @@ export class QueueChecker extends QueueBuilder implements Checker {
       precommittedReads(facts),
       intermediateReads(facts),
       ...pollOrderWithinOps(facts, clients),
-      ...(this.variant.consumersRoam ? [] : pollOrderBetweenOps(facts, clients, gaps.seeks)),
+      ...(this.variant.whyJumpsPass ? [] : pollOrderBetweenOps(facts, clients, gaps.seeks)),
       ...sendOrder(facts, clients),
       missingFromFinalReads(facts, gaps.markedReads),
       stalls(facts, archive),
@@ -62,7 +62,7 @@ export class QueueChecker extends QueueBuilder implements Checker {
       timeline: facts,
       findings,
       calls: queueCalls(facts, clients, gaps.seeks),
-      checks: queueChecks(facts, gaps, stats.records, archive),
+      checks: queueChecks(facts, gaps, stats.records, archive, this.variant.whyJumpsPass),
       isDamaged: gaps.blindPolls.length > 0,
       stats,
       extras: this.variant.extras?.(facts, clients),

@@ -8,7 +8,14 @@ import { recoveryCheck } from "../stalls.js";
 import type { QueueFacts } from "./facts.js";
 import type { Gaps } from "./gaps.js";
 
-export function queueChecks(facts: QueueFacts, gaps: Gaps, { acknowledged }: RecordCounts, archive: Archive): Check[] {
+/** `whyJumpsPass` says why skips and rewinds between polls are not judged, if they are not. */
+export function queueChecks(
+  facts: QueueFacts,
+  gaps: Gaps,
+  { acknowledged }: RecordCounts,
+  archive: Archive,
+  whyJumpsPass: string | undefined,
+): Check[] {
   const sent = sendCounts(facts);
   const nodes = gaps.markedReads.flatMap(({ via }) => via ?? []);
   return [
@@ -62,7 +69,7 @@ export function queueChecks(facts: QueueFacts, gaps: Gaps, { acknowledged }: Rec
       unit: "committed send",
       whyNone: "no send committed",
     },
-    ...pollOrderChecks(facts),
+    ...pollOrderChecks(facts, whyJumpsPass),
     {
       name: "Cycles",
       anomalies: ["G0", "G1c", "G1c-wr", "G0-process", "G0-realtime", "G1c-process", "G1c-realtime"],
@@ -88,8 +95,7 @@ function sendCounts({ ops, steps, isCommitted }: QueueFacts) {
   return counts;
 }
 
-function pollOrderChecks({ header, batches, annotations }: QueueFacts): Check[] {
-  const isMeasured = header?.workload === "abort";
+function pollOrderChecks({ header, batches, annotations }: QueueFacts, whyJumpsPass: string | undefined): Check[] {
   const subscribes = [...annotations.assignments.values()].some((assignment) => assignment.subscribes);
   const between = { anomalies: ["poll-skip", "nonmonotonic-poll"], unit: "poll result" } as const;
   const checks: Check[] = [
@@ -103,8 +109,8 @@ function pollOrderChecks({ header, batches, annotations }: QueueFacts): Check[] 
     {
       ...between,
       name: "Skips and rewinds between polls",
-      judged: isMeasured ? 0 : batches.count,
-      whyNone: isMeasured ? "the abort workload measures them and does not judge them" : "no poll returned a record",
+      judged: whyJumpsPass ? 0 : batches.count,
+      whyNone: whyJumpsPass ?? "no poll returned a record",
     },
   ];
   if (!subscribes || header !== undefined || annotations.hasRebalanceLog) return checks;

@@ -50,12 +50,25 @@ export function badge(tone: Tone, word: string): Markup {
   return html`<span class="badge ${tone}"><span aria-hidden="true">${SIGNS[tone]}</span> ${word}</span>`;
 }
 
-/** A heading that starts with ">" is of a column of numbers. A wide table scrolls by itself. */
-export function table(label: string, headings: readonly string[], rows: readonly (readonly Content[])[]): Markup {
-  const align = (column: number) => headings[column].startsWith(">") && html` class="number"`;
-  const head = headings.map(
-    (heading, column) => html`<th scope="col"${align(column)}>${heading.replace(/^>/, "")}</th>`,
-  );
+type Rows = readonly (readonly Content[])[];
+
+/** A heading that starts with ">" is of a column of numbers. */
+export function table(label: string, headings: readonly string[], rows: Rows): Markup {
+  const columns = headings.map((heading) => ({
+    heading: heading.replace(/^>/, ""),
+    isOfNumbers: heading.startsWith(">"),
+  }));
+  return tableOfColumns(label, columns, rows);
+}
+
+/** A wide table scrolls by itself. */
+export function tableOfColumns(
+  label: string,
+  columns: readonly { heading: string; isOfNumbers: boolean }[],
+  rows: Rows,
+): Markup {
+  const align = (column: number) => columns[column].isOfNumbers && html` class="number"`;
+  const head = columns.map(({ heading }, column) => html`<th scope="col"${align(column)}>${heading}</th>`);
   const body = rows.map(
     (cells) => html`<tr>${cells.map((cell, column) => html`<td${align(column)}>${cell}</td>`)}</tr>`,
   );

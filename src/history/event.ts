@@ -43,3 +43,6 @@ export interface HistoryEvent extends Operation {
 }
 
 export const NEMESIS = "nemesis";
+
+/** The `f` of the nemesis's `info` that ends a whole history, for a workload whose own operations do not show that. */
+export const END_OF_RUN = "end-run";
