@@ -31,6 +31,18 @@ function whole(_: unknown, errorCode: number) {
   return { errorCode };
 }
 
+function eachTopic({ topics }: Request<"CreateTopics" | "CreatePartitions">, errorCode: number) {
+  return { topics: topics.map(({ name }) => ({ name, errorCode })) };
+}
+
+function eachResource({ resources }: Request<"DescribeConfigs" | "AlterConfigs">, errorCode: number) {
+  return { results: resources.map(({ type, name }) => ({ type, name, errorCode })) };
+}
+
+function eachGroup({ groupIds }: Request<"DeleteGroups">, errorCode: number) {
+  return { groups: groupIds.map((groupId) => ({ groupId, errorCode })) };
+}
+
 /** The requests that an agent passes to the coordinator, and how each says that it failed. */
 export const REFUSALS = {
   ListOffsets: allPartitions,
@@ -40,9 +52,19 @@ export const REFUSALS = {
   Heartbeat: whole,
   LeaveGroup: whole,
   SyncGroup: whole,
-  CreateTopics: ({ topics }: Request<"CreateTopics">, errorCode: number) => ({
-    topics: topics.map(({ name }) => ({ name, errorCode })),
+  ListGroups: whole,
+  DescribeGroups: eachGroup,
+  DeleteGroups: eachGroup,
+  OffsetDelete: whole,
+  CreateTopics: eachTopic,
+  CreatePartitions: eachTopic,
+  DeleteTopics: ({ names }: Request<"DeleteTopics">, errorCode: number) => ({
+    topics: names.map((name) => ({ name, errorCode })),
   }),
+  DeleteRecords: allPartitions,
+  DescribeConfigs: eachResource,
+  AlterConfigs: eachResource,
+  IncrementalAlterConfigs: eachResource,
   InitProducerId: whole,
   AddPartitionsToTxn: allPartitions,
   AddOffsetsToTxn: whole,
@@ -55,4 +77,5 @@ export type ForwardedApi = keyof typeof REFUSALS;
 export type Handler<Name extends ForwardedApi> = (
   request: Request<Name>,
   version: number,
+  clientId: string,
 ) => Reply<Name> | Promise<Reply<Name>>;

@@ -15,6 +15,16 @@ export interface TopicPartition {
   readonly index: number;
 }
 
+export function isLegalTopic(name: string): boolean {
+  return /^(?!\.\.?$)[\w.-]{1,249}$/.test(name);
+}
+
+export interface TopicList {
+  readonly counts: readonly (readonly [name: string, partitionCount: number])[];
+  /** How often a topic had been deleted or grown by then. */
+  readonly reshapes: number;
+}
+
 /** Where a batch's bytes are. */
 export interface Location {
   readonly chunk: string;
@@ -49,6 +59,7 @@ export interface ReadResult {
   readonly errorCode: number;
   readonly highWatermark: number;
   readonly lastStableOffset: number;
+  readonly logStartOffset: number;
   readonly aborted: readonly { producerId: number; firstOffset: number }[];
   readonly slices: readonly Slice[];
 }
@@ -67,12 +78,12 @@ export interface Grant {
 type Leased<Argument, Result> = (argument: Argument & { lease: number }) => Promise<{ result?: Result }>;
 
 export interface LeasedCalls {
-  renew: [object, readonly AgentInfo[]];
-  topics: [object, [name: string, partitionCount: number][]];
+  renew: [object, { agents: readonly AgentInfo[]; reshapes: number }];
+  topics: [{ toCreate: readonly string[] }, TopicList];
   commit: [{ writes: readonly Write[] }, WriteResult[]];
   read: [ReadRequest, ReadResult[]];
   /** A Kafka request that needs no record bytes, answered whole by the coordinator. */
-  kafka: [{ api: ApiName; version: number; request: unknown }, unknown];
+  kafka: [{ api: ApiName; version: number; request: unknown; clientId: string }, unknown];
 }
 
 export type CoordinatorService = { [Name in keyof LeasedCalls]: Leased<LeasedCalls[Name][0], LeasedCalls[Name][1]> } & {

@@ -1,3 +1,4 @@
+import { ADMIN_APIS, authorizedOperations, byTopic } from "./admin-apis.js";
 import {
   array,
   bool,
@@ -34,7 +35,6 @@ const noEpoch = orElse(-1, int16);
 const throttleMs = int32;
 const errorCode = int16;
 
-const byTopic = <T>(partition: Type<T>) => array(struct({ name: string, partitions: array(partition) }));
 const partitionErrors = byTopic(struct({ index: int32, errorCode }));
 const producer = { producerId: int64, epoch: int16 };
 const member = { groupId: string, generationId: int32, memberId: string };
@@ -113,55 +113,66 @@ export const APIS = {
   },
   ListOffsets: {
     key: 2,
-    versions: [1, 3],
+    versions: [1, 5],
     firstFlexible: 6,
     request: struct({
       replicaId: none32,
       isolationLevel: since(2, int8),
-      topics: byTopic(struct({ index: int32, timestamp: int64 })),
+      topics: byTopic(struct({ index: int32, leaderEpoch: since(4, none32), timestamp: int64 })),
     }),
     response: struct({
       throttleMs: since(2, throttleMs),
-      topics: byTopic(struct({ index: int32, errorCode, timestamp: none64, offset: none64 })),
+      topics: byTopic(
+        struct({ index: int32, errorCode, timestamp: none64, offset: none64, leaderEpoch: since(4, none32) }),
+      ),
     }),
   },
   Metadata: {
     key: 3,
-    versions: [4, 6],
+    versions: [0, 8],
     firstFlexible: 9,
-    request: struct({ topics: nullableArray(struct({ name: string })), allowAutoTopicCreation: bool }),
+    request: struct({
+      topics: nullableArray(struct({ name: string })),
+      allowAutoTopicCreation: since(4, bool),
+      includeClusterOperations: since(8, bool),
+      includeTopicOperations: since(8, bool),
+    }),
     response: struct({
-      throttleMs,
+      throttleMs: since(3, throttleMs),
       brokers: brokerList,
-      clusterId: nullableString,
-      controllerId: int32,
+      clusterId: since(2, nullableString),
+      controllerId: since(1, int32),
       topics: array(
         struct({
           errorCode,
           name: string,
-          isInternal: bool,
+          isInternal: since(1, bool),
           partitions: array(
             struct({
               errorCode,
               index: int32,
               leaderId: int32,
+              leaderEpoch: since(7, none32),
               replicas: array(int32),
               inSyncReplicas: array(int32),
               offlineReplicas: since(5, array(int32)),
             }),
           ),
+          operations: since(8, authorizedOperations),
         }),
       ),
+      operations: since(8, authorizedOperations),
     }),
   },
   OffsetCommit: {
     key: 8,
-    versions: [2, 5],
+    versions: [2, 7],
     firstFlexible: 8,
     request: struct({
       ...member,
+      instanceId: since(7, nullableString),
       retentionMs: until(4, none64),
-      topics: byTopic(struct({ index: int32, offset: int64, metadata: nullableString })),
+      topics: byTopic(struct({ index: int32, offset: int64, leaderEpoch: since(6, none32), metadata: nullableString })),
     }),
     response: struct({ throttleMs: since(3, throttleMs), topics: partitionErrors }),
   },
@@ -339,6 +350,7 @@ export const APIS = {
     }),
     response: struct({ throttleMs, topics: partitionErrors }),
   },
+  ...ADMIN_APIS,
 } as const satisfies Record<string, Api>;
 
 export type ApiName = keyof typeof APIS;

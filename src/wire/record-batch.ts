@@ -2,7 +2,7 @@ import { writeInt64 } from "./bytes.js";
 import { crc32c } from "./crc32c.js";
 import { CODE } from "./error-codes.js";
 
-/** What a broker needs to know of a record batch (magic 2). It never opens the records, so any compression works. */
+/** What a broker needs to know of a record batch (magic 2). It stores the records unopened, so any compression works. */
 export interface BatchHeader {
   readonly count: number;
   readonly maxTimestampMs: number;
@@ -13,7 +13,7 @@ export interface BatchHeader {
 }
 
 /** Byte positions in a batch. */
-const AT = {
+export const AT = {
   baseOffset: 0,
   length: 8,
   leaderEpoch: 12,

@@ -45,9 +45,13 @@ test("no request, however damaged, brings a node down", () =>
       timeoutMs: 1000,
       sessionTimeoutMs: 1000,
       protocols: [{ name: "p" }],
+      instanceId: "i",
+      groupIds: ["g"],
+      names: ["other"],
+      resources: [{ type: 2, name: "t", configs: [{ name: "cleanup.policy", operation: 2, value: "compact" }] }],
     };
     const frames = Object.entries(APIS).flatMap(([api, { versions }]) => {
-      const partitions = api === "OffsetFetch" || api === "AddPartitionsToTxn" ? [0] : [partition];
+      const partitions = ["OffsetFetch", "AddPartitionsToTxn", "OffsetDelete"].includes(api) ? [0] : [partition];
       return versions.map((version) =>
         encodeRequest(api, { ...header, version }, { ...full, topics: [{ name: "t", partitions }] }),
       );
@@ -78,5 +82,5 @@ test("an ApiVersions that is too new gets the list in the oldest layout", () =>
     const frame = await exchange(env, addressOf(), encodeRequest("ApiVersions", { ...header, version: 9 }, {}));
     const { errorCode, apis } = decodeResponse("ApiVersions", 0, frame);
     expect(errorCode).toBe(CODE.UNSUPPORTED_VERSION);
-    expect(apis).toHaveLength(18);
+    expect(apis).toHaveLength(Object.keys(APIS).length);
   }));

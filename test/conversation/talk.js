@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { sleep, waitUntil } from "../../src/env/wait.ts";
 import { crc32c } from "../../src/wire/crc32c.ts";
 import { BrokerSession } from "../../src/wire/session.ts";
@@ -72,8 +73,8 @@ export class Talk {
     return this.call("AddPartitionsToTxn", 1, { ...producer, topics: this.at(index) });
   }
 
-  produce(producer, sequence, { index = 0, count = 1, version = 11, acks = -1, damage = () => {} } = {}) {
-    const records = batch(producer, sequence, count, this.env.clock.wallMs());
+  produce(producer, sequence, { index = 0, count = 1, version = 11, acks = -1, damage = () => {}, ...shape } = {}) {
+    const records = batch(producer, sequence, count, { atMs: this.env.clock.wallMs(), ...shape });
     damage(records);
     const { transactionalId } = producer;
     const topics = this.at({ index, records });
@@ -102,15 +103,18 @@ export class Talk {
   }
 }
 
-function batch({ producerId, epoch, transactionalId }, sequence, count, nowMs) {
+function batch({ producerId, epoch, transactionalId }, sequence, count, { atMs, stepMs = 0, isCompressed = false }) {
   // Zigzag varints: the length, attributes, two deltas, no key, a value of one byte, no headers.
-  const records = Array.from({ length: count }, (_, i) => Buffer.from([14, 0, 0, 2 * i, 1, 2, 120, 0]));
-  const bytes = Buffer.concat([Buffer.alloc(HEADER_BYTES), ...records]);
+  const records = Buffer.from(
+    Array.from({ length: count }, (_, i) => [14, 0, 2 * i * stepMs, 2 * i, 1, 2, 120, 0]).flat(),
+  );
+  const bytes = Buffer.concat([Buffer.alloc(HEADER_BYTES), isCompressed ? gzipSync(records) : records]);
   bytes.writeInt32BE(bytes.length - 12, 8);
   bytes[16] = 2;
-  bytes.writeInt16BE(transactionalId ? 0x10 : 0, 21);
+  bytes.writeInt16BE((transactionalId ? 0x10 : 0) | (isCompressed ? 1 : 0), 21);
   bytes.writeInt32BE(count - 1, 23);
-  for (const position of [27, 35]) bytes.writeBigInt64BE(BigInt(nowMs), position);
+  bytes.writeBigInt64BE(BigInt(atMs), 27);
+  bytes.writeBigInt64BE(BigInt(atMs + (count - 1) * stepMs), 35);
   bytes.writeBigInt64BE(BigInt(producerId), 43);
   bytes.writeInt16BE(epoch, 51);
   bytes.writeInt32BE(sequence, 53);

@@ -4,12 +4,15 @@ import { FrameSplitter } from "../../wire/frames.js";
 
 const MAX_FRAME_BYTES = 8 << 20;
 const MAX_WAITING_FRAMES = 16;
+/** The start of a TLS handshake, which as the size of a frame is far over the limit. */
+const TLS_HELLO = Buffer.from([0x16, 0x03]);
 
 /** Answers one client's requests in order, one at a time, and stops reading from a client that runs ahead. */
 export function serveClient(
   env: Env,
   connection: Connection,
   answer: (frame: Buffer) => Promise<Buffer | undefined>,
+  onTls: () => void,
 ): void {
   const splitter = new FrameSplitter(MAX_FRAME_BYTES);
   let waiting: Buffer[] = [];
@@ -42,6 +45,7 @@ export function serveClient(
       try {
         waiting = waiting.concat(splitter.push(bytes));
       } catch (error) {
+        if (TLS_HELLO.equals(bytes.subarray(0, TLS_HELLO.length))) onTls();
         reject(error);
       }
       if (waiting.length > MAX_WAITING_FRAMES) connection.pause();

@@ -7,6 +7,10 @@ import type { Lease } from "./lease.js";
 const MAX_WAIT_MS = 1000;
 const MAX_BYTES = 16 << 20;
 
+type FetchRequest = Pick<Request<"Fetch">, "minBytes" | "maxBytes" | "maxWaitMs" | "isolationLevel"> & {
+  readonly topics: { name: string; partitions: { index: number; offset: number; maxBytes: number }[] }[];
+};
+
 /** Asks the coordinator which batches to serve, and the store for their bytes. */
 export class Fetcher {
   constructor(
@@ -14,7 +18,7 @@ export class Fetcher {
     private readonly chunks: Chunks,
   ) {}
 
-  async fetch(request: Request<"Fetch">): Promise<Reply<"Fetch">> {
+  async fetch(request: FetchRequest): Promise<Reply<"Fetch">> {
     const partitions = request.topics.flatMap(({ name: topic, partitions }) =>
       partitions.map(({ index, offset, maxBytes }) => ({ topic, index, offset, maxBytes })),
     );

@@ -6,7 +6,7 @@ import type { AgentInfo, CoordinatorService, LeasedCalls } from "../services.js"
 
 /** How long an agent waits for the store or the coordinator before it pushes back on its client. */
 export const PATIENCE_MS = 1000;
-const RENEW_MS = 300;
+export const RENEW_MS = 300;
 
 /** An agent's standing with the coordinator, and its way of calling it. */
 export class Lease {
@@ -15,6 +15,8 @@ export class Lease {
   readonly life: string;
   /** The agents that held a lease when the coordinator last said. */
   agents: readonly AgentInfo[] = [];
+  /** How often a topic had been deleted or grown by then. */
+  reshapes = 0;
   private id: number | undefined;
   private acquiring: Promise<number> | undefined;
   private attempts = 0;
@@ -72,8 +74,9 @@ export class Lease {
   }
 
   private renew(): void {
-    this.call("renew", {}).then((agents) => {
+    this.call("renew", {}).then(({ agents, reshapes }) => {
       this.agents = agents;
+      this.reshapes = reshapes;
     }, ignore);
   }
 }

@@ -6,6 +6,8 @@ import { serveRpc } from "../../wire/rpc.js";
 import type { CoordinatorConfig } from "../config.js";
 import { eachPartition, type ForwardedApi, type Handler } from "../refusals.js";
 import type { CoordinatorService, Write, WriteResult } from "../services.js";
+import { Configs } from "./configs.js";
+import { GroupAdmin } from "./group-admin.js";
 import { Groups } from "./groups.js";
 import { Journal } from "./journal.js";
 import { Leases } from "./leases.js";
@@ -24,9 +26,11 @@ type OffsetRequest = Request<"OffsetCommit" | "TxnOffsetCommit">;
 export async function startCoordinator(env: Env, { listen, bug }: CoordinatorConfig): Promise<void> {
   const journal = new Journal(env, bug);
   const leases = new Leases(env, journal);
-  const topics = new Topics(journal, bug);
   const offsets = new Offsets(journal);
-  const groups = new Groups(env, journal);
+  const topics = new Topics(journal, offsets, bug);
+  const groups = new Groups(env, journal, offsets);
+  const groupAdmin = new GroupAdmin(groups, offsets, topics);
+  const configs = new Configs(topics);
   const transactions = new Transactions(env, new Sessions(journal, topics, offsets, bug), topics, bug);
   const append = journal.change<Write>("batch", (write) => topics.find(write)?.append(write), {
     urgent: bug !== "ack-before-commit",
@@ -58,6 +62,12 @@ export async function startCoordinator(env: Env, { listen, bug }: CoordinatorCon
 
   const handlers: { [Name in ForwardedApi]: Handler<Name> } = {
     CreateTopics: topics.create,
+    CreatePartitions: topics.createPartitions,
+    DeleteTopics: topics.delete,
+    DeleteRecords: topics.deleteRecords,
+    DescribeConfigs: configs.describe,
+    AlterConfigs: configs.replace,
+    IncrementalAlterConfigs: configs.amend,
     ListOffsets: topics.listOffsets,
     InitProducerId: transactions.initProducerId,
     AddPartitionsToTxn: transactions.addPartitions,
@@ -67,6 +77,10 @@ export async function startCoordinator(env: Env, { listen, bug }: CoordinatorCon
     SyncGroup: groups.sync,
     Heartbeat: groups.heartbeat,
     LeaveGroup: groups.leave,
+    ListGroups: groupAdmin.list,
+    DescribeGroups: groupAdmin.describe,
+    DeleteGroups: groupAdmin.delete,
+    OffsetDelete: groupAdmin.deleteOffsets,
     OffsetFetch: offsets.fetch,
     OffsetCommit: (request) =>
       commitOffsets(request, groups.get(request.groupId).admitCommit(request, false), offsets.commit),
@@ -105,10 +119,12 @@ export async function startCoordinator(env: Env, { listen, bug }: CoordinatorCon
       await journal.settled();
       return grant;
     },
-    renew: leased(({ lease }) => leases.renew(lease)),
-    topics: leased(() => topics.counts()),
+    renew: leased(({ lease }) => ({ agents: leases.renew(lease), reshapes: topics.reshapes })),
+    topics: leased(({ toCreate }) => topics.list(toCreate)),
     commit: leased(({ writes }) => writes.map(commit)),
     read: leased((request) => read(env.clock, topics, request)),
-    kafka: leased(({ api, request, version }): unknown => handlers[api as ForwardedApi](request as never, version)),
+    kafka: leased(({ api, request, version, clientId }): unknown =>
+      handlers[api as ForwardedApi](request as never, version, clientId),
+    ),
   });
 }

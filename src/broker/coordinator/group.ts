@@ -1,15 +1,7 @@
 import type { Env } from "../../env/env.js";
 import type { Reply, Request } from "../../wire/apis.js";
 import { CODE } from "../../wire/error-codes.js";
-
-interface MemberRecord {
-  readonly id: string;
-  readonly sessionTimeoutMs: number;
-  readonly rebalanceTimeoutMs: number;
-  readonly protocolType: string;
-  readonly protocols: Request<"JoinGroup">["protocols"];
-  assignment: string;
-}
+import { type MemberRecord, recordOf, speaks } from "./member.js";
 
 interface Member {
   record: MemberRecord;
@@ -23,11 +15,27 @@ export interface GroupSnapshot {
   readonly id: string;
   readonly generation: number;
   readonly stable: boolean;
+  readonly protocolType: string;
+  readonly protocolName?: string;
+  readonly leaderId: string;
   readonly members: MemberRecord[];
 }
 
-interface Claim {
+export interface GroupDescription {
+  readonly state: string;
+  readonly protocolType: string;
+  readonly protocolName?: string;
+  readonly members: NonNullable<NonNullable<Reply<"DescribeGroups">["groups"]>[number]["members"]>;
+}
+
+const STATES = { stable: "Stable", joining: "PreparingRebalance", syncing: "CompletingRebalance" };
+
+interface MemberName {
   readonly memberId: string;
+  readonly instanceId: string | null;
+}
+
+interface Claim extends MemberName {
   readonly generationId: number;
 }
 
@@ -37,6 +45,8 @@ export class Group {
   private phaseDeadlineMs = 0;
   private generation = 0;
   private leaderId = "";
+  private protocolType = "";
+  private protocolName: string | undefined;
   private members = new Map<string, Member>();
 
   constructor(
@@ -45,7 +55,10 @@ export class Group {
     private readonly save: (snapshot: GroupSnapshot) => void,
   ) {}
 
-  restore({ generation, stable, members }: GroupSnapshot): void {
+  restore({ generation, stable, protocolType, protocolName, leaderId, members }: GroupSnapshot): void {
+    this.protocolType = protocolType;
+    this.protocolName = protocolName;
+    this.leaderId = leaderId;
     this.generation = generation;
     this.members = new Map(members.map((record) => [record.id, { record, heardAtMs: this.nowMs() }]));
     this.enter(stable ? "stable" : "joining");
@@ -55,23 +68,64 @@ export class Group {
     return this.members.has(memberId);
   }
 
-  accepts({ protocolType, protocols, memberId }: Request<"JoinGroup">): boolean {
-    const others = this.records().filter(({ id }) => id !== memberId);
+  describe(): GroupDescription {
+    const { phase, protocolType, protocolName } = this;
+    const isStable = phase === "stable";
+    const members = this.records().map((record) => ({
+      ...this.introduce(record),
+      clientId: record.clientId,
+      ...(isStable ? { assignment: record.assignment } : { metadata: "" }),
+    }));
+    const state = members.length === 0 ? "Empty" : STATES[phase];
+    return { state, protocolType, protocolName: isStable ? protocolName : "", members };
+  }
+
+  /** What the members said of themselves when they joined. */
+  subscriptions(): string[] {
+    return this.records().map(({ protocols }) => protocols[0].metadata);
+  }
+
+  accepts({ protocolType, protocols, memberId, instanceId }: Request<"JoinGroup">): boolean {
+    const others = this.records().filter(({ id }) => id !== (memberId || this.holderOf(instanceId)?.record.id));
     return (
       others.every((other) => other.protocolType === protocolType) &&
       protocols.some(({ name }) => others.every((other) => speaks(other, name)))
     );
   }
 
-  join(id: string, request: Request<"JoinGroup">): Promise<Reply<"JoinGroup">> {
-    const { sessionTimeoutMs, protocolType, protocols } = request;
-    const rebalanceTimeoutMs = request.rebalanceTimeoutMs < 0 ? sessionTimeoutMs : request.rebalanceTimeoutMs;
+  /** Whether the sender is a member, and still the one that holds its instance id. */
+  recognise({ memberId, instanceId }: MemberName): number {
+    const member = instanceId === null ? this.members.get(memberId) : this.holderOf(instanceId);
+    if (!member) return CODE.UNKNOWN_MEMBER_ID;
+    return member.record.id === memberId ? CODE.NONE : CODE.FENCED_INSTANCE_ID;
+  }
+
+  join(id: string, request: Request<"JoinGroup">, clientId: string): Promise<Reply<"JoinGroup">> {
+    this.protocolType = request.protocolType;
     return new Promise((answerJoin) => {
       this.dismiss(this.members.get(id), CODE.REBALANCE_IN_PROGRESS);
-      const record = { id, sessionTimeoutMs, rebalanceTimeoutMs, protocolType, protocols, assignment: "" };
-      this.members.set(id, { record, heardAtMs: this.nowMs(), answerJoin });
+      this.members.set(id, { record: recordOf(id, request, clientId), heardAtMs: this.nowMs(), answerJoin });
       this.rebalance();
     });
+  }
+
+  /** A static member that starts again fences its earlier self, and in a stable group takes over with no rebalance. */
+  joinAsInstance(id: string, request: Request<"JoinGroup">, clientId: string) {
+    const earlier = this.holderOf(request.instanceId)?.record;
+    if (!earlier) return this.join(id, request, clientId);
+    const { generation: generationId, protocolName, leaderId } = this;
+    this.remove(earlier.id, "was replaced", CODE.FENCED_INSTANCE_ID);
+    if (leaderId === earlier.id) this.leaderId = id;
+    const record = { ...recordOf(id, request, clientId), assignment: earlier.assignment };
+    this.members.set(id, { record, heardAtMs: this.nowMs() });
+    if (this.phase !== "stable" || this.commonProtocol() !== protocolName) {
+      const joined = this.join(id, request, clientId);
+      this.persist();
+      return joined;
+    }
+    this.persist();
+    // Under the leader's earlier id, so that a leader does not assign again.
+    return { generationId, protocolName, leaderId, memberId: id };
   }
 
   sync(request: Request<"SyncGroup">): Reply<"SyncGroup"> | Promise<Reply<"SyncGroup">> {
@@ -91,8 +145,11 @@ export class Group {
     return errorCode === CODE.NONE && this.phase === "joining" ? CODE.REBALANCE_IN_PROGRESS : errorCode;
   }
 
-  leave(memberId: string): number {
-    if (!this.has(memberId)) return CODE.UNKNOWN_MEMBER_ID;
+  /** An administrator may name a static member by its instance id alone. */
+  leave({ memberId: given, instanceId }: MemberName): number {
+    const memberId = given || (this.holderOf(instanceId)?.record.id ?? "");
+    const errorCode = this.recognise({ memberId, instanceId });
+    if (errorCode !== CODE.NONE) return errorCode;
     this.remove(memberId, "left");
     this.rebalance();
     return CODE.NONE;
@@ -112,20 +169,41 @@ export class Group {
   evictSilent(): void {
     const nowMs = this.nowMs();
     const overdue = this.phase !== "stable" && nowMs > this.phaseDeadlineMs;
+    // A static member that misses a join keeps its place until its session ends.
+    const isLate = ({ instanceId }: MemberRecord) => overdue && (instanceId === null || this.phase === "syncing");
     const silent = [...this.members.values()].filter(
       ({ record, heardAtMs, answerJoin, answerSync }) =>
-        !answerJoin && !answerSync && (overdue || nowMs - heardAtMs > record.sessionTimeoutMs),
+        !answerJoin && !answerSync && (isLate(record) || nowMs - heardAtMs > record.sessionTimeoutMs),
     );
     for (const { record } of silent) this.remove(record.id, "timed out");
     if (silent.length > 0) this.rebalance();
+    if (this.phase === "joining" && nowMs > this.phaseDeadlineMs && this.joined().length > 0) this.startGeneration();
   }
 
-  private identify({ memberId, generationId }: Claim): number {
-    const member = this.members.get(memberId);
-    if (!member) return CODE.UNKNOWN_MEMBER_ID;
-    if (generationId !== this.generation) return CODE.ILLEGAL_GENERATION;
-    member.heardAtMs = this.nowMs();
+  private identify(claim: Claim): number {
+    const errorCode = this.recognise(claim);
+    if (errorCode !== CODE.NONE) return errorCode;
+    if (claim.generationId !== this.generation) return CODE.ILLEGAL_GENERATION;
+    (this.members.get(claim.memberId) as Member).heardAtMs = this.nowMs();
     return CODE.NONE;
+  }
+
+  private holderOf(instanceId: string | null): Member | undefined {
+    if (instanceId === null) return undefined;
+    return [...this.members.values()].find(({ record }) => record.instanceId === instanceId);
+  }
+
+  private joined(): string[] {
+    return [...this.members].filter(([, { answerJoin }]) => answerJoin).map(([id]) => id);
+  }
+
+  private commonProtocol(): string | undefined {
+    const records = this.records();
+    return records[0]?.protocols.find(({ name }) => records.every((record) => speaks(record, name)))?.name;
+  }
+
+  private introduce({ id, instanceId, protocols }: MemberRecord) {
+    return { memberId: id, instanceId, metadata: protocols.find(({ name }) => name === this.protocolName)?.metadata };
   }
 
   private rebalance(): void {
@@ -140,20 +218,18 @@ export class Group {
   private startGeneration(): void {
     const records = this.records();
     this.generation++;
-    if (!this.has(this.leaderId)) this.leaderId = records[0]?.id ?? "";
+    const joined = this.joined();
+    if (!joined.includes(this.leaderId)) this.leaderId = joined[0] ?? "";
+    this.protocolName = this.commonProtocol();
     this.enter(records.length === 0 ? "stable" : "syncing");
     this.persist();
     this.env.log(
       `group ${JSON.stringify(this.id)} is at generation ${this.generation}, with ${records.length} members`,
     );
 
-    const protocolName = records[0]?.protocols.find(({ name }) => records.every((r) => speaks(r, name)))?.name;
-    const roster = records.map(({ id, protocols }) => ({
-      memberId: id,
-      metadata: protocols.find(({ name }) => name === protocolName)?.metadata,
-    }));
+    const roster = records.map((record) => this.introduce(record));
     for (const [memberId, member] of this.members) {
-      const { generation: generationId, leaderId } = this;
+      const { generation: generationId, protocolName, leaderId } = this;
       member.answerJoin?.({
         generationId,
         protocolName,
@@ -175,9 +251,9 @@ export class Group {
     this.persist();
   }
 
-  private remove(memberId: string, reason: string): void {
+  private remove(memberId: string, reason: string, errorCode: number = CODE.UNKNOWN_MEMBER_ID): void {
     this.env.log(`${JSON.stringify(memberId)} ${reason}`);
-    this.dismiss(this.members.get(memberId), CODE.UNKNOWN_MEMBER_ID);
+    this.dismiss(this.members.get(memberId), errorCode);
     this.members.delete(memberId);
   }
 
@@ -197,7 +273,16 @@ export class Group {
   }
 
   private persist(): void {
-    this.save({ id: this.id, generation: this.generation, stable: this.phase === "stable", members: this.records() });
+    const { id, generation, phase, protocolType, protocolName, leaderId } = this;
+    this.save({
+      id,
+      generation,
+      stable: phase === "stable",
+      protocolType,
+      protocolName,
+      leaderId,
+      members: this.records(),
+    });
   }
 
   private records(): MemberRecord[] {
@@ -207,8 +292,4 @@ export class Group {
   private nowMs(): number {
     return this.env.clock.monotonicMs();
   }
-}
-
-function speaks({ protocols }: MemberRecord, protocol: string): boolean {
-  return protocols.some(({ name }) => name === protocol);
 }

@@ -3,8 +3,9 @@ import { CODE } from "../../wire/error-codes.js";
 import type { Handler } from "../refusals.js";
 import { Group, type GroupSnapshot } from "./group.js";
 import type { Journal } from "./journal.js";
+import type { Offsets } from "./offsets.js";
 
-const SESSION_TIMEOUT_MS = { min: 100, max: 30 * 60_000 };
+export const SESSION_TIMEOUT_MS = { min: 100, max: 30 * 60_000 };
 const FIRST_VERSION_WITH_ID_STEP = 4;
 
 /** Finds the group that a request is for, and checks what can be checked without its state. */
@@ -14,12 +15,24 @@ export class Groups {
   private readonly invited = new Map<string, number>();
   private readonly snapshots = new Map<string, GroupSnapshot>();
   private readonly save: (snapshot: GroupSnapshot) => void;
+  readonly delete: (id: string) => void;
 
   constructor(
     private readonly env: Env,
     journal: Journal,
+    offsets: Offsets,
   ) {
     this.save = journal.change("group", (snapshot) => void this.snapshots.set(snapshot.id, snapshot));
+    this.delete = journal.change("group-delete", (id) => {
+      this.groups.delete(id);
+      this.snapshots.delete(id);
+      offsets.forget(({ groupId }) => groupId === id);
+    });
+  }
+
+  /** The groups that have had a member. */
+  joinedIds(): string[] {
+    return [...this.snapshots.keys()];
   }
 
   recovered(): void {
@@ -32,8 +45,8 @@ export class Groups {
     return group;
   }
 
-  readonly join: Handler<"JoinGroup"> = (request, version) => {
-    const { groupId, sessionTimeoutMs, memberId } = request;
+  readonly join: Handler<"JoinGroup"> = (request, version, clientId) => {
+    const { groupId, sessionTimeoutMs, memberId, instanceId } = request;
     if (groupId === "") return { errorCode: CODE.INVALID_GROUP_ID };
     if (sessionTimeoutMs < SESSION_TIMEOUT_MS.min || sessionTimeoutMs > SESSION_TIMEOUT_MS.max) {
       return { errorCode: CODE.INVALID_SESSION_TIMEOUT };
@@ -41,11 +54,14 @@ export class Groups {
     const group = this.get(groupId);
     if (!group.accepts(request)) return { errorCode: CODE.INCONSISTENT_GROUP_PROTOCOL };
     if (memberId !== "") {
+      const errorCode = instanceId === null ? CODE.NONE : group.recognise(request);
+      if (errorCode !== CODE.NONE) return { errorCode, memberId };
       const known = this.invited.delete(memberId) || group.has(memberId);
-      return known ? group.join(memberId, request) : { errorCode: CODE.UNKNOWN_MEMBER_ID, memberId };
+      return known ? group.join(memberId, request, clientId) : { errorCode: CODE.UNKNOWN_MEMBER_ID, memberId };
     }
     const newId = `member-${this.env.random.token()}`;
-    if (version < FIRST_VERSION_WITH_ID_STEP) return group.join(newId, request);
+    if (instanceId !== null) return group.joinAsInstance(newId, request, clientId);
+    if (version < FIRST_VERSION_WITH_ID_STEP) return group.join(newId, request, clientId);
     this.invited.set(newId, this.env.clock.monotonicMs() + sessionTimeoutMs);
     return { errorCode: CODE.MEMBER_ID_REQUIRED, memberId: newId };
   };
@@ -56,8 +72,8 @@ export class Groups {
 
   readonly leave: Handler<"LeaveGroup"> = ({ groupId, memberId, members }, version) => {
     const group = this.get(groupId);
-    if (version < 3) return { errorCode: group.leave(memberId) };
-    return { members: members.map((member) => ({ ...member, errorCode: group.leave(member.memberId) })) };
+    if (version < 3) return { errorCode: group.leave({ memberId, instanceId: null }) };
+    return { members: members.map((member) => ({ ...member, errorCode: group.leave(member) })) };
   };
 
   evictSilent(): void {

@@ -19,11 +19,13 @@ export class Offsets {
   private offers = 0;
   readonly commit: (offsets: GroupOffset[]) => void;
   readonly stage: (staged: { producerId: number; offsets: GroupOffset[] }) => void;
+  readonly delete: (place: TopicPartition & { groupId: string }) => void;
 
   constructor(journal: Journal) {
     const numbered = (offsets: GroupOffset[]): Offer[] =>
       offsets.map((offset) => ({ ...offset, order: this.offers++ }));
     this.commit = journal.change("offsets", (offsets) => this.accept(numbered(offsets)));
+    this.delete = journal.change("offset-delete", (place) => this.forget((offset) => nameOf(offset) === nameOf(place)));
     this.stage = journal.change("txn-offsets", ({ producerId, offsets }) => {
       this.pending.set(producerId, [...(this.pending.get(producerId) ?? []), ...numbered(offsets)]);
     });
@@ -33,6 +35,20 @@ export class Offsets {
   settle(producerId: number, commit: boolean): void {
     if (commit) this.accept(this.pending.get(producerId) ?? []);
     this.pending.delete(producerId);
+  }
+
+  /** A part of deleting a topic or a group, which has its own journal entry. */
+  forget(isGone: (offset: GroupOffset) => boolean): void {
+    for (const [key, offer] of this.committed) if (isGone(offer)) this.committed.delete(key);
+    for (const [producerId, offers] of this.pending)
+      this.pending.set(
+        producerId,
+        offers.filter((offer) => !isGone(offer)),
+      );
+  }
+
+  groupIds(): string[] {
+    return [...this.committed.values(), ...[...this.pending.values()].flat()].map(({ groupId }) => groupId);
   }
 
   readonly fetch: Handler<"OffsetFetch"> = ({ groupId, topics, requireStable }) => {

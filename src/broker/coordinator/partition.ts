@@ -30,6 +30,7 @@ const SEQUENCE_LIMIT = 2 ** 31;
 /** The order of one partition's batches, and what its producers and transactions have done in it. */
 export class Partition {
   highWatermark = 0;
+  logStartOffset = 0;
   /** Worked out at each write, and once for all the writes that recovery replays. */
   private lastStableOffset = 0;
   /** Fetches that wait for this partition to grow. */
@@ -93,16 +94,26 @@ export class Partition {
     this.grow(1, marker.maxTimestampMs, marker);
   }
 
+  /** Deletes the records before an offset. What is known of their producers stays. */
+  startAt(offset: number): void {
+    this.logStartOffset = offset;
+    this.entries.splice(
+      0,
+      firstIndex(this.entries, (entry) => entry.endOffset > offset),
+    );
+  }
+
   end(committedOnly: boolean): number {
     return committedOnly ? this.lastStableOffset : this.highWatermark;
   }
 
   /** Gives one batch even if it is over the cap, so that a consumer always gets on. */
   read(offset: number, maxBytes: number, committedOnly: boolean): ReadResult {
-    const { entries, highWatermark, lastStableOffset } = this;
+    const { entries, highWatermark, lastStableOffset, logStartOffset } = this;
     const endOffset = this.end(committedOnly);
     const first = firstIndex(entries, (entry) => entry.endOffset > offset);
-    const last = maxBytes > 0 ? firstIndex(entries, (entry) => entry.offset >= endOffset) : first;
+    const last =
+      maxBytes > 0 && offset >= logStartOffset ? firstIndex(entries, (entry) => entry.offset >= endOffset) : first;
     const keepsNewest = this.bug === "filtered-fetch";
 
     const chosen: Entry[] = [];
@@ -116,15 +127,15 @@ export class Partition {
 
     const readEnd = chosen.at(-1)?.endOffset;
     return {
-      errorCode: offset < 0 || offset > highWatermark ? CODE.OFFSET_OUT_OF_RANGE : CODE.NONE,
+      errorCode: offset < logStartOffset || offset > highWatermark ? CODE.OFFSET_OUT_OF_RANGE : CODE.NONE,
       highWatermark,
       lastStableOffset,
+      logStartOffset,
       aborted: committedOnly && readEnd !== undefined ? this.abortedBetween(offset, readEnd) : [],
-      slices: offset < 0 ? [] : chosen.map((entry) => ({ offset: entry.offset, content: entry.content })),
+      slices: chosen.map((entry) => ({ offset: entry.offset, content: entry.content })),
     };
   }
 
-  /** To the batch, since the records inside are never opened. */
   firstAtOrAfter(timestampMs: number): Entry | undefined {
     return this.entries.find((entry) => entry.maxTimestampMs >= timestampMs);
   }

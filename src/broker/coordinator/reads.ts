@@ -8,6 +8,7 @@ const UNKNOWN: ReadResult = {
   errorCode: CODE.UNKNOWN_TOPIC_OR_PARTITION,
   highWatermark: -1,
   lastStableOffset: -1,
+  logStartOffset: -1,
   aborted: [],
   slices: [],
 };

@@ -7,7 +7,7 @@ import type { TopicPartition, Write } from "../services.js";
 import { type Identity, type Session, type Sessions, sameIdentity } from "./sessions.js";
 import type { Topics } from "./topics.js";
 
-const MAX_TIMEOUT_MS = 15 * 60_000;
+export const MAX_TIMEOUT_MS = 15 * 60_000;
 
 interface Claim extends Identity {
   readonly transactionalId: string | null;

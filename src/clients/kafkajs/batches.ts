@@ -1,7 +1,7 @@
 import { messageOf } from "../../env/errors.js";
+import { CODECS } from "../../wire/compression.js";
 import { codecOf, matchesChecksum } from "../../wire/record-batch.js";
 import { ClientBrokenError } from "../client.js";
-import { CODECS } from "./compression.js";
 import type { BatchDecoder, Compression } from "./internals.js";
 
 /** What is changed in how kafkajs opens record batches. */

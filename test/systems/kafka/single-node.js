@@ -50,6 +50,7 @@ listener.name.sasl.scram-sha-512.sasl.jaas.config=${MODULES}.scram.ScramLoginMod
 `;
   const replication = Object.keys(definition.settings).filter((name) => /replication.factor|isr|insync/.test(name));
   const set = Object.fromEntries(replication.map((name) => [name, "1"]));
+  set["auto.create.topics.enable"] = "true";
   const system = await definedSystem({
     definition: parseDefinition(definition, "the test"),
     context: { source: "the test", baseFolder: folder, set, say() {} },
