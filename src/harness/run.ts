@@ -11,6 +11,7 @@ import type { FaultTable, Written } from "./fault.js";
 import { leaveOut } from "./leave-out.js";
 import { runNemesis } from "./nemesis.js";
 import { type FaultRequest, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
+import { relayRemarks } from "./remarks.js";
 import { warmUp } from "./warm-up.js";
 import { Wiring } from "./wiring.js";
 import { runWorker } from "./workers.js";
@@ -136,6 +137,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     history.close();
   }
 
+  const lastRemarks = relayRemarks(parent, test.system, test.hosts);
   try {
     await Promise.race([failure.promise, phases(), observer.interrupted ?? failure.promise]);
   } finally {
@@ -145,6 +147,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     env.close();
     wiring.close();
     observer.phase?.("stopping", history);
+    await lastRemarks();
     await cluster.stop();
   }
 }

@@ -1,7 +1,8 @@
 import type { BrokerBug, BrokerConfig } from "../broker/config.js";
 import { readStatus } from "../env/status.js";
 import { CLIENTS, type NodeSpec, type Site } from "../hosts/hosts.js";
-import { KAFKA_PORT, type System } from "./system.js";
+import { parseUnservedLine } from "../wire/unserved-line.js";
+import { KAFKA_PORT, type ReadySite, type Remark, type System } from "./system.js";
 
 export interface BuiltinOptions {
   readonly agents: number;
@@ -18,6 +19,22 @@ export const BY_STATUS: Pick<System, "isReady" | "wallMs"> = {
     (await readStatus(env, site.address(CLIENTS, name, STATUS_PORT)))?.ready === true,
   wallMs: async (env, { name }, site) => (await readStatus(env, site.address(CLIENTS, name, STATUS_PORT)))?.wallMs,
 };
+
+const LINES_SEARCHED = 1000;
+
+/** What clients asked for in vain. It comes from the agents' logs, which outlast a kill and can be read in a pause. */
+async function unservedRemarks(nodes: readonly NodeSpec[], site: ReadySite): Promise<Remark[]> {
+  const agents = nodes.filter(({ role }) => role === "agent");
+  const logs = await Promise.all(agents.map(({ name }) => site.logTail(name, LINES_SEARCHED)));
+  return logs
+    .flat()
+    .flatMap((line) => parseUnservedLine(line) ?? [])
+    .map(({ what, clientId }) => {
+      const client = clientId ? `the client "${clientId}"` : "a client";
+      const text = `${client} asked for ${what}, which the built-in broker does not serve; use --system kafka`;
+      return { subject: what, text };
+    });
+}
 
 export function builtinSystem({ agents, transactionVersion, bug }: BuiltinOptions): System {
   const nodes: NodeSpec[] = [
@@ -49,6 +66,7 @@ export function builtinSystem({ agents, transactionVersion, bug }: BuiltinOption
     startTimeoutMs: 30_000,
     recoveryMs: 10_000,
     program: (node, site) => ({ kind: "builtin", name: "broker", config: configure(node, site) }),
+    remarks: (site) => unservedRemarks(nodes, site),
     ...BY_STATUS,
   };
 }

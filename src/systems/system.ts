@@ -23,6 +23,12 @@ export interface Application {
   brokers(node: string, site: Site): readonly BrokerRoute[];
 }
 
+export interface Remark {
+  /** Of the remarks on one subject, the user is told the first. */
+  readonly subject: string;
+  readonly text: string;
+}
+
 /** How to start a system under test. */
 export interface System extends Traits {
   readonly nodes: readonly NodeSpec[];
@@ -37,6 +43,8 @@ export interface System extends Traits {
   readonly recoveryMs: number;
   program(node: NodeSpec, site: Site): Program;
   isReady(env: Env, node: NodeSpec, site: ReadySite): Promise<boolean>;
+  /** What the user should know of how clients have used the system so far. */
+  remarks?(site: ReadySite): Promise<Remark[]>;
   /** A built-in node's own reading of its wall clock, if it answers. The hosts read the clocks of the rest. */
   wallMs?(env: Env, node: NodeSpec, site: Site): Promise<number | undefined>;
 }
