@@ -10,8 +10,8 @@ import type { Result, Stats } from "./result.js";
 export interface CheckerPart {
   /** All that it can find. */
   readonly anomalies: AnomalyDefinitions;
-  /** @internal */
-  create(header: Header | undefined): Checker;
+  /** @internal A promise lets it load its code only when a history needs it. */
+  create(header: Header | undefined): Checker | Promise<Checker>;
   /** @internal Jepsen's Kafka checker can read the history, once weirtest's bookkeeping is left out. */
   readonly hasJepsenKafkaShape?: boolean;
   /** @internal A history counts as cut off unless the harness has ended it with END_OF_RUN. */

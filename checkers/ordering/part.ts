@@ -1,6 +1,5 @@
 import { type AnomalyDefinitions, byEveryModel, STALLED } from "../anomaly.js";
 import type { CheckerPart } from "../checker.js";
-import { orderingChecker } from "./checker.js";
 
 const UNLINKED = "Kafka orders the records of each partition, and a consumer interleaves partitions as it likes.";
 
@@ -84,4 +83,7 @@ export const ORDERING_ANOMALIES = {
   },
 } satisfies AnomalyDefinitions;
 
-export const ORDERING_CHECKER: CheckerPart = { anomalies: ORDERING_ANOMALIES, create: orderingChecker };
+export const ORDERING_CHECKER: CheckerPart = {
+  anomalies: ORDERING_ANOMALIES,
+  create: async (header) => (await import("./checker.js")).orderingChecker(header),
+};

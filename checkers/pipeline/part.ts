@@ -1,6 +1,5 @@
 import { type AnomalyDefinitions, REPEATED, STALLED } from "../anomaly.js";
 import type { CheckerPart } from "../checker.js";
-import { pipelineChecker } from "./checker.js";
 
 export const PIPELINE_ANOMALIES = {
   stalled: STALLED,
@@ -68,4 +67,7 @@ export const PIPELINE_ANOMALIES = {
   },
 } satisfies AnomalyDefinitions;
 
-export const PIPELINE_CHECKER: CheckerPart = { anomalies: PIPELINE_ANOMALIES, create: pipelineChecker };
+export const PIPELINE_CHECKER: CheckerPart = {
+  anomalies: PIPELINE_ANOMALIES,
+  create: async (header) => (await import("./checker.js")).pipelineChecker(header),
+};

@@ -1,6 +1,6 @@
 import { show } from "../../src/history/datum.js";
 import { QueueBuilder } from "../../src/history/queue/builder.js";
-import { hasSteps } from "../../src/history/queue/draft.js";
+import { hasSteps } from "../../src/history/queue/flat-event.js";
 import { type Archive, HistoryError } from "../../src/history/read.js";
 import type { Checker, Judgement } from "../checker.js";
 import { stalls } from "../stalls.js";

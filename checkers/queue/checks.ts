@@ -96,7 +96,6 @@ function sendCounts({ ops, steps, isCommitted }: QueueFacts) {
 }
 
 function pollOrderChecks({ header, batches, annotations }: QueueFacts, whyJumpsPass: string | undefined): Check[] {
-  const subscribes = [...annotations.assignments.values()].some((assignment) => assignment.subscribes);
   const between = { anomalies: ["poll-skip", "nonmonotonic-poll"], unit: "poll result" } as const;
   const checks: Check[] = [
     {
@@ -113,7 +112,8 @@ function pollOrderChecks({ header, batches, annotations }: QueueFacts, whyJumpsP
       whyNone: whyJumpsPass ?? "no poll returned a record",
     },
   ];
-  if (!subscribes || header !== undefined || annotations.hasRebalanceLog) return checks;
+  if (header !== undefined || annotations.hasRebalanceLog) return checks;
+  if (![...annotations.assignments.values()].some(({ subscribes }) => subscribes)) return checks;
   const name = "Skips and rewinds between the polls of subscribed consumers";
   return [...checks, { ...between, name, judged: 0, whyNone: "the history does not log rebalances" }];
 }

@@ -1,6 +1,6 @@
 import { Damage, type Datum, entriesOf, type Fields, isFields, isList, toJsonText } from "./datum.js";
 import { NEMESIS } from "./event.js";
-import { hasSteps } from "./queue/draft.js";
+import { hasSteps } from "./queue/flat-event.js";
 
 /** Jepsen needs indexes that count up from 0, and a time and a value in every operation. */
 export function toEdnOperation({ index: _, time, type, process, f, value, ...rest }: Fields, index: number): string {

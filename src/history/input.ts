@@ -1,6 +1,5 @@
 import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
 import { Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
 import { Damage } from "./datum.js";
 import { adviceOn, ForeignFile, SIGNATURE_BYTES } from "./foreign.js";
 import { readAt, Spool } from "./spool.js";
@@ -99,6 +98,7 @@ async function* decode(source: AsyncIterable<Uint8Array>, mayBeCompressed: boole
 }
 
 async function* gunzip(source: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+  const { createGunzip } = await import("node:zlib");
   const inflater = createGunzip({ chunkSize: CHUNK_BYTES });
   Readable.from(source)
     .on("error", (error) => inflater.destroy(error))

@@ -5,8 +5,7 @@ import { splitterInto } from "./entries.js";
 import type { Header } from "./event.js";
 import { ForeignFile } from "./foreign.js";
 import { type Input, openInput, STANDARD_INPUT } from "./input.js";
-import { scanAhead } from "./parallel/scan-ahead.js";
-import { Intake, type Sink } from "./sink.js";
+import { Intake, type Sink, type SinkMaker } from "./sink.js";
 import { type Ending, MAX_EVENT_BYTES } from "./splitter.js";
 import { PARSERS } from "./syntax/detect.js";
 import type { Parser } from "./syntax/parser.js";
@@ -49,12 +48,12 @@ export interface ReadOptions {
 /** Streams a history into the sink that `sinkFor` makes from its header. The caller closes the archive. */
 export async function readHistory<S extends Sink>(
   source: Source,
-  sinkFor: (header: Header | undefined) => S,
+  sinkFor: SinkMaker<S>,
   options: ReadOptions = {},
 ): Promise<{ archive: Archive; sink: S }> {
   const intake = new Intake(sinkFor);
   const archive = await (typeof source === "string" ? readFile(source, intake, options) : readObjects(source, intake));
-  return { archive, sink: intake.sink ?? sinkFor(undefined) };
+  return { archive, sink: intake.sink ?? (await sinkFor(undefined)) };
 }
 
 async function readObjects(source: Exclude<Source, string>, intake: Intake<Sink>): Promise<Archive> {
@@ -62,8 +61,17 @@ async function readObjects(source: Exclude<Source, string>, intake: Intake<Sink>
   const entries: Fields[] = [];
   const take = (entry: unknown) => intake.take(entry as Datum, entries.push(entry as Fields), entries.length - 1);
   try {
-    if (Symbol.iterator in source) for (const entry of source) take(entry);
-    else for await (const entry of source) take(entry);
+    if (Symbol.iterator in source) {
+      for (const entry of source) {
+        take(entry);
+        if (intake.isWaiting) await intake.catchUp();
+      }
+    } else {
+      for await (const entry of source) {
+        take(entry);
+        if (intake.isWaiting) await intake.catchUp();
+      }
+    }
   } catch (error) {
     throw error instanceof Damage ? new HistoryError(name, entries.length, error.message) : error;
   }
@@ -88,17 +96,26 @@ async function readFile(path: string, intake: Intake<Sink>, { replay = true, pau
 async function readEntries(input: Input, intake: Intake<Sink>, pause: ReadOptions["pause"]): Promise<Ending> {
   const splitter = splitterInto(intake);
   let file = input.file && input.file.size >= PARALLEL_BYTES && availableParallelism() > 1 ? input.file : undefined;
+  /** Damage in an entry that had to wait comes earlier in the file than any that the splitter met, and so wins. */
+  async function delivered<T>(split: () => T): Promise<T> {
+    try {
+      return split();
+    } finally {
+      await intake.catchUp();
+    }
+  }
   try {
     for await (const chunk of input.chunks) {
-      splitter.push(chunk);
+      await delivered(() => splitter.push(chunk));
       await pause?.();
-      // Only the first entry tells whether the sink takes drafts, so every file starts in this thread.
-      if (file === undefined || !intake.takesDrafts) continue;
+      // Only the first entry tells whether the sink takes flat events, so every file starts in this thread.
+      if (file === undefined || !intake.takesFlatEvents) continue;
+      const { scanAhead } = await import("./parallel/scan-ahead.js");
       const ending = await scanAhead(file.fd, intake.entryCount, intake);
       if (ending !== undefined) return ending;
       file = undefined;
     }
-    return splitter.finish();
+    return await delivered(() => splitter.finish());
   } catch (error) {
     if (error instanceof Damage) error.line ??= splitter.line;
     throw error;

@@ -108,14 +108,14 @@ describe("fuzzing", () => {
     );
 
   /** Everything that a reader took from some text, in a form that does not depend on the order of a poll's keys. */
-  function reading(text, { chunkBytes, takesDrafts }) {
+  function reading(text, { chunkBytes, takesFlatEvents }) {
     const intake = new Intake(() => new QueueBuilder());
     const splitter = splitterInto({
-      get takesDrafts() {
-        return takesDrafts && intake.takesDrafts;
+      get takesFlatEvents() {
+        return takesFlatEvents && intake.takesFlatEvents;
       },
       take: (...args) => intake.take(...args),
-      takeDraft: (...args) => intake.takeDraft(...args),
+      takeFlatEvent: (...args) => intake.takeFlatEvent(...args),
     });
     try {
       const bytes = Buffer.from(text);
@@ -140,8 +140,8 @@ describe("fuzzing", () => {
 
   test("the quick scanner and the general parser agree, however the bytes are split", () => {
     const property = fc.property(mangled, fc.integer({ min: 1, max: 300 }), (text, chunkBytes) => {
-      const general = reading(text, { chunkBytes: 2 ** 20, takesDrafts: false });
-      expect(reading(text, { chunkBytes, takesDrafts: true })).toEqual(general);
+      const general = reading(text, { chunkBytes: 2 ** 20, takesFlatEvents: false });
+      expect(reading(text, { chunkBytes, takesFlatEvents: true })).toEqual(general);
     });
     fc.assert(property, { seed: SCALE, numRuns: 500 * SCALE });
   });

@@ -1,8 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { check } from "../../src/index.ts";
 import { act, countsOf, header, history, recovered, verdictOf } from "../checkers/support/script.js";
+import { scratch } from "../support/cli.js";
 
 const PEERS = [0, 1, 2];
 const start = (options) =>
@@ -191,4 +194,14 @@ test("the frozen sample is read as ever", async () => {
     true,
     ["fifo-across-partitions", "causal-across-partitions", "total-across-partitions"],
   ]);
+});
+
+test("a file's first damage is the one named, though the checker is loaded after its first lines were read", async () => {
+  const file = join(scratch(), "history.jsonl");
+  const first = (peers) => JSON.stringify(header({ workload: "ordering", options: { peers, partitions: 1 } }));
+  const rest = ['{"type":"ok","process":0,"f":"receive"}', "{]", "{}", ""];
+  writeFileSync(file, [first(2), ...rest].join("\n"));
+  await expect(check(file)).rejects.toThrow(/line 2: process 0 completes/);
+  writeFileSync(file, [first(0), ...rest].join("\n"));
+  await expect(check(file)).rejects.toThrow(/line 1: the header's peers/);
 });

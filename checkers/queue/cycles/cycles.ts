@@ -5,35 +5,38 @@ import { OK } from "../../../src/history/timeline.js";
 import type { AnomalyName } from "../../anomaly-name.js";
 import { Findings } from "../../findings.js";
 import type { QueueFacts } from "../facts.js";
+import { type CyclicSubgraph, cyclicSubgraphOf, type Seed, shortestCycle } from "./cyclic-subgraph.js";
 import { dependencies } from "./dependencies.js";
 import { explainCycle } from "./explain.js";
 import { kindOf, maskOf, PROCESS, REALTIME, targetOf, together, WR, WW } from "./graph.js";
-import { type Seed, shortestCycle, type Tangle, tangleOf } from "./tangle.js";
 
 export function cycles(facts: QueueFacts): Findings[] {
-  const tangle = tangleOf(dependencies(facts));
-  if (tangle.graph.size === 0) return [];
-  const over = (...kinds: number[]) => ({ mask: maskOf(...kinds), labels: tangle.graph.components(maskOf(...kinds)) });
+  const subgraph = cyclicSubgraphOf(dependencies(facts));
+  if (subgraph.graph.size === 0) return [];
+  const over = (...kinds: number[]) => ({
+    mask: maskOf(...kinds),
+    labels: subgraph.graph.components(maskOf(...kinds)),
+  });
   const writes = over(WW);
   const reads = over(WR);
   const data = over(WW, WR);
   const writesByProcess = over(WW, PROCESS);
   const dataByProcess = over(WW, WR, PROCESS);
   const writesInTime = over(WW, PROCESS, REALTIME);
-  const dataInTime = { mask: maskOf(WW, WR, PROCESS, REALTIME), labels: tangle.labels };
+  const dataInTime = { mask: maskOf(WW, WR, PROCESS, REALTIME), labels: subgraph.labels };
 
   const report = (name: AnomalyName, level: Level, ...seeds: Seed[][]) =>
-    findingsOf(facts, tangle, name, level, seeds.flat());
+    findingsOf(facts, subgraph, name, level, seeds.flat());
   /** One edge of a kind from each component, among those that are on no cycle of a narrower level. */
   const needing = (kind: number, level: Level, narrower?: Level) =>
-    seedEdges(tangle, kind, level.labels, narrower?.labels);
+    seedEdges(subgraph, kind, level.labels, narrower?.labels);
   return [
     report("G0", writes, needing(WW, writes)),
     report("G1c-wr", reads, facts.isTransactional ? needing(WR, reads) : []),
     report("G1c", data, needing(WR, data, reads), needing(WW, data, writes), junctions(writes.labels, reads.labels)),
     report("G0-process", writesByProcess, needing(PROCESS, writesByProcess, writes)),
     report("G1c-process", dataByProcess, needing(WR, dataByProcess, data)),
-    report("G0-realtime", writesInTime, realtimeSeeds(facts, tangle, writesInTime.labels, writesByProcess.labels)),
+    report("G0-realtime", writesInTime, realtimeSeeds(facts, subgraph, writesInTime.labels, writesByProcess.labels)),
     report("G1c-realtime", dataInTime, needing(WR, dataInTime, dataByProcess)),
   ];
 }
@@ -44,22 +47,33 @@ interface Level {
   readonly labels: Int32Array;
 }
 
-function findingsOf(facts: QueueFacts, tangle: Tangle, name: AnomalyName, level: Level, seeds: Seed[]): Findings {
+function findingsOf(
+  facts: QueueFacts,
+  subgraph: CyclicSubgraph,
+  name: AnomalyName,
+  level: Level,
+  seeds: Seed[],
+): Findings {
   const chosen: Seed[] = [];
   const found = new Findings(name, (_, index) =>
-    explainCycle(facts, shortestCycle(tangle, level.mask, level.labels, chosen[index])),
+    explainCycle(facts, shortestCycle(subgraph, level.mask, level.labels, chosen[index])),
   );
-  const isReported = new Uint8Array(tangle.graph.size);
+  const isReported = new Uint8Array(subgraph.graph.size);
   for (const seed of seeds) {
     if (isReported[level.labels[seed.from]] === 1) continue;
     isReported[level.labels[seed.from]] = 1;
     chosen.push(seed);
-    found.add({ op: tangle.opOf[seed.from], otherOp: seed.to === NONE ? NONE : tangle.opOf[seed.to] });
+    found.add({ op: subgraph.opOf[seed.from], otherOp: seed.to === NONE ? NONE : subgraph.opOf[seed.to] });
   }
   return found;
 }
 
-function seedEdges({ graph }: Tangle, kind: number, labels: Int32Array, narrower: Int32Array | undefined): Seed[] {
+function seedEdges(
+  { graph }: CyclicSubgraph,
+  kind: number,
+  labels: Int32Array,
+  narrower: Int32Array | undefined,
+): Seed[] {
   const seeds: Seed[] = [];
   const hasSeed = new Uint8Array(graph.size);
   for (let from = 0; from < graph.size; from++) {
@@ -104,7 +118,12 @@ function junctions(writes: Int32Array, reads: Int32Array): Seed[] {
  * One real-time edge from each component that joins operations on no narrower cycle. If there is any, there is one
  * from the component's first operation to complete, or one to its last to be invoked.
  */
-function realtimeSeeds({ ops }: QueueFacts, { opOf }: Tangle, labels: Int32Array, narrower: Int32Array): Seed[] {
+function realtimeSeeds(
+  { ops }: QueueFacts,
+  { opOf }: CyclicSubgraph,
+  labels: Int32Array,
+  narrower: Int32Array,
+): Seed[] {
   const ended = (node: number) =>
     ops.outcome[opOf[node]] === OK ? ops.completion[opOf[node]] : Number.POSITIVE_INFINITY;
   const isMember = (node: number) => labels[node] !== NONE && opOf[node] !== NONE;

@@ -17,7 +17,7 @@ export interface Dependencies {
 
 export function dependencies(facts: QueueFacts): Dependencies {
   const { ops, steps, batches, reads, senderOf } = facts;
-  const stretchOf = tangledStretches(facts);
+  const stretchOf = backwardStretches(facts);
   const edges = new EdgeList();
   const { nodeOf, opOf } = layOutInTime(facts, stretchOf, edges);
   const isWithinStretch = (from: number, to: number) =>
@@ -85,7 +85,7 @@ function forEachWriteWrite({ log, keys, senderOf }: QueueFacts, visit: (from: nu
  * point back, and lies within a stretch of the history that overlapping backward edges span. This labels each
  * operation with its stretch, or NONE, which leaves most of a healthy history out of the graph.
  */
-function tangledStretches(facts: QueueFacts): Int32Array {
+function backwardStretches(facts: QueueFacts): Int32Array {
   const { ops, events, senderOf, firstReader } = facts;
   const placeOf = new Int32Array(ops.count);
   for (let op = 0; op < ops.count; op++) placeOf[op] = lastEventOf(facts, op);

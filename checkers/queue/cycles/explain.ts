@@ -4,8 +4,8 @@ import type { CycleEdge, EdgeKind, RecordFact } from "../../result.js";
 import { messagesSentBy, type QueueFacts, recordsReadBy } from "../facts.js";
 import { recordAt } from "../log-order.js";
 import { sentence, Words } from "../words.js";
+import type { Links } from "./cyclic-subgraph.js";
 import { PROCESS, WR, WW } from "./graph.js";
-import type { Links } from "./tangle.js";
 
 const KIND_NAMES: readonly EdgeKind[] = ["ww", "wr", "process", "realtime"];
 const MAX_EDGES = 24;

@@ -3,7 +3,7 @@ import { Worker } from "node:worker_threads";
 import { Damage } from "../datum.js";
 import type { EntryTaker } from "../entries.js";
 import type { Ending } from "../splitter.js";
-import { type Reel, TAPE_CELLS, TapeReader } from "./tape.js";
+import { TAPE_CELLS, type TapeContents, TapeReader } from "./tape.js";
 
 /** How many tapes the worker may be ahead. */
 const TAPE_COUNT = 8;
@@ -20,7 +20,7 @@ export interface Job {
 
 export type Report =
   /** `oversized` holds the cells if they did not fit a shared tape. */
-  | { readonly kind: "reel"; readonly reel: Reel; readonly oversized?: Float64Array }
+  | { readonly kind: "tape"; readonly contents: TapeContents; readonly oversized?: Float64Array }
   | { readonly kind: "end"; readonly ending: Ending }
   | { readonly kind: "damage"; readonly cause: string; readonly line: number };
 
@@ -46,7 +46,7 @@ export async function scanAhead(fd: number, skip: number, taker: EntryTaker): Pr
       hasStarted = true;
       if (report.kind === "end") return report.ending;
       if (report.kind === "damage") throw new Damage(report.cause, report.line);
-      reader.play(report.oversized ?? tapes[job.played[0] % TAPE_COUNT], report.reel, taker);
+      reader.play(report.oversized ?? tapes[job.played[0] % TAPE_COUNT], report.contents, taker);
       Atomics.add(job.played, 0, 1);
       Atomics.notify(job.played, 0);
     }

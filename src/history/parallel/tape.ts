@@ -2,29 +2,29 @@
 
 import type { Datum, Fields } from "../datum.js";
 import type { EntryTaker } from "../entries.js";
-import { Draft, NO_FIELDS } from "../queue/draft.js";
+import { FlatEvent, NO_FIELDS } from "../queue/flat-event.js";
 
 export const TAPE_CELLS = 2 ** 17;
 
 const TYPES = ["invoke", "ok", "fail", "info"];
 const FS = ["txn", "send", "poll"];
-/** Stands in place of a draft's type, for an entry that is carried whole. */
+/** Stands in place of a flat event's type, for an entry that is carried whole. */
 const WHOLE = -1;
 const FIXED_CELLS = 11;
 
 /** A cell holds a number from 0 up as itself, or else one of these marks. */
 const NULL = -1;
-/** The datum is the next of the reel's `others`. */
+/** The datum is the next of the tape's `others`. */
 const OTHER = -2;
 
 /** What goes with a tape's cells. */
-export interface Reel {
+export interface TapeContents {
   readonly length: number;
   readonly others: Datum[];
 }
 
-export function cellsFor(draft: Draft | undefined): number {
-  return FIXED_CELLS + (draft ? draft.end : 0);
+export function cellsFor(flat: FlatEvent | undefined): number {
+  return FIXED_CELLS + (flat ? flat.end : 0);
 }
 
 /** `indexOf` is a call into the engine, where this loop is inlined. */
@@ -34,7 +34,7 @@ function placeIn(words: readonly string[], word: Datum | undefined): number {
   return place;
 }
 
-export class TapeWriter implements Reel {
+export class TapeWriter implements TapeContents {
   length = 0;
   readonly others: Datum[] = [];
 
@@ -45,21 +45,21 @@ export class TapeWriter implements Reel {
     this.cells[this.length++] = this.cellOf(entry);
   }
 
-  writeDraft(draft: Draft, line: number, position: number): void {
-    this.start(placeIn(TYPES, draft.type), line, position);
+  writeFlatEvent(flat: FlatEvent, line: number, position: number): void {
+    this.start(placeIn(TYPES, flat.type), line, position);
     const { cells } = this;
-    const { cells: steps, end } = draft;
+    const { cells: steps, end } = flat;
     let at = this.length;
-    cells[at++] = placeIn(FS, draft.f);
-    cells[at++] = this.cellOf(draft.process as Datum);
-    cells[at++] = this.cellOf(draft.time ?? null);
-    cells[at++] = draft.fields === NO_FIELDS ? NULL : this.cellOf(draft.fields);
-    cells[at++] = draft.pollCount;
-    cells[at++] = draft.answeredPollCount;
-    cells[at++] = draft.otherEnd;
+    cells[at++] = placeIn(FS, flat.f);
+    cells[at++] = this.cellOf(flat.process as Datum);
+    cells[at++] = this.cellOf(flat.time ?? null);
+    cells[at++] = flat.fields === NO_FIELDS ? NULL : this.cellOf(flat.fields);
+    cells[at++] = flat.pollCount;
+    cells[at++] = flat.answeredPollCount;
+    cells[at++] = flat.otherEnd;
     cells[at++] = end;
     for (let cell = 0; cell < end; cell++) cells[at++] = steps[cell];
-    for (let other = 0; other < draft.otherEnd; other++) this.others.push(draft.others[other]);
+    for (let other = 0; other < flat.otherEnd; other++) this.others.push(flat.others[other]);
     this.length = at;
   }
 
@@ -81,43 +81,43 @@ export class TapeReader {
   /** The line of the entry being played. */
   line = 1;
   /** Its steps stay on the tape. */
-  private readonly draft = new Draft();
+  private readonly flat = new FlatEvent();
 
-  play(cells: Float64Array, { length, others }: Reel, taker: EntryTaker): void {
-    const { draft } = this;
-    [draft.cells, draft.others, draft.otherEnd] = [cells, others, 0];
+  play(cells: Float64Array, { length, others }: TapeContents, taker: EntryTaker): void {
+    const { flat } = this;
+    [flat.cells, flat.others, flat.otherEnd] = [cells, others, 0];
     for (let at = 0; at < length; ) {
       const type = cells[at++] | 0;
       this.line = cells[at++] | 0;
       const position = cells[at++];
       if (type === WHOLE) taker.take(this.datum(cells[at++]), this.line, position);
       else {
-        taker.takeDraft(this.readDraft(type, at), this.line, position);
-        at = draft.end;
+        taker.takeFlatEvent(this.readFlatEvent(type, at), this.line, position);
+        at = flat.end;
       }
     }
   }
 
-  private readDraft(type: number, start: number): Draft {
-    const { draft } = this;
-    const { cells } = draft;
+  private readFlatEvent(type: number, start: number): FlatEvent {
+    const { flat } = this;
+    const { cells } = flat;
     let at = start;
-    draft.type = TYPES[type];
-    draft.f = FS[cells[at++] | 0];
-    draft.process = this.datum(cells[at++]);
-    draft.time = this.datum(cells[at++]);
-    draft.fields = (this.datum(cells[at++]) as Fields | null) ?? NO_FIELDS;
-    draft.pollCount = cells[at++] | 0;
-    draft.answeredPollCount = cells[at++] | 0;
-    draft.firstOther = draft.otherEnd;
-    draft.otherEnd += cells[at++] | 0;
-    draft.start = at + 1;
-    draft.end = draft.start + (cells[at] | 0);
-    return draft;
+    flat.type = TYPES[type];
+    flat.f = FS[cells[at++] | 0];
+    flat.process = this.datum(cells[at++]);
+    flat.time = this.datum(cells[at++]);
+    flat.fields = (this.datum(cells[at++]) as Fields | null) ?? NO_FIELDS;
+    flat.pollCount = cells[at++] | 0;
+    flat.answeredPollCount = cells[at++] | 0;
+    flat.firstOther = flat.otherEnd;
+    flat.otherEnd += cells[at++] | 0;
+    flat.start = at + 1;
+    flat.end = flat.start + (cells[at] | 0);
+    return flat;
   }
 
   private datum(cell: number): Datum {
     if (cell >= 0) return cell;
-    return cell === NULL ? null : this.draft.others[this.draft.otherEnd++];
+    return cell === NULL ? null : this.flat.others[this.flat.otherEnd++];
   }
 }

@@ -4,7 +4,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { Damage } from "../datum.js";
 import { splitterInto } from "../entries.js";
 import { fileChunks } from "../input.js";
-import type { Draft } from "../queue/draft.js";
+import type { FlatEvent } from "../queue/flat-event.js";
 import type { Job, Report } from "./scan-ahead.js";
 import { cellsFor, TAPE_CELLS, TapeWriter } from "./tape.js";
 
@@ -20,7 +20,7 @@ let writer = new TapeWriter(tapes[0]);
 
 function sendTape(): void {
   const { length, others, cells } = writer;
-  report({ kind: "reel", reel: { length, others }, ...(cells.length > TAPE_CELLS && { oversized: cells }) });
+  report({ kind: "tape", contents: { length, others }, ...(cells.length > TAPE_CELLS && { oversized: cells }) });
   sent++;
   for (let done = Atomics.load(played, 0); sent - done >= tapes.length; done = Atomics.load(played, 0)) {
     Atomics.wait(played, 0, done);
@@ -28,8 +28,8 @@ function sendTape(): void {
   writer = new TapeWriter(tapes[sent % tapes.length]);
 }
 
-function writerWithRoom(draft: Draft | undefined, position: number): TapeWriter {
-  const needed = cellsFor(draft);
+function writerWithRoom(flat: FlatEvent | undefined, position: number): TapeWriter {
+  const needed = cellsFor(flat);
   if (writer.length + needed <= TAPE_CELLS && position - tapeStart < BYTES_PER_TAPE) return writer;
   sendTape();
   tapeStart = position;
@@ -38,12 +38,12 @@ function writerWithRoom(draft: Draft | undefined, position: number): TapeWriter 
 }
 
 const splitter = splitterInto({
-  takesDrafts: true,
+  takesFlatEvents: true,
   take(entry, line, position) {
     if (++seen > skip) writerWithRoom(undefined, position).writeWhole(entry, line, position);
   },
-  takeDraft(draft, line, position) {
-    if (++seen > skip) writerWithRoom(draft, position).writeDraft(draft, line, position);
+  takeFlatEvent(flat, line, position) {
+    if (++seen > skip) writerWithRoom(flat, position).writeFlatEvent(flat, line, position);
   },
 });
 

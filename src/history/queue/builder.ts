@@ -6,7 +6,7 @@ import { IntColumn, NONE } from "../store/columns.js";
 import { Names } from "../store/names.js";
 import { TimelineBuilder } from "../timeline.js";
 import { AnnotationsBuilder } from "./annotations.js";
-import { Draft, hasSteps, NO_FIELDS } from "./draft.js";
+import { FlatEvent, hasSteps, NO_FIELDS } from "./flat-event.js";
 import { ABORT_WORKED, ABORTS, POLLS, type QueueHistory, UNANSWERED } from "./history.js";
 import { offsetOf, RecordTable, reportedOffsetOf } from "./records.js";
 
@@ -19,7 +19,7 @@ export class QueueBuilder implements Sink {
   private readonly keys = new Names("a key");
   private readonly table = new RecordTable();
   private readonly annotations = new AnnotationsBuilder(this.keys);
-  private readonly draft = new Draft();
+  private readonly flat = new FlatEvent();
 
   private readonly sendStart = new IntColumn();
   private readonly batchStart = new IntColumn();
@@ -33,8 +33,8 @@ export class QueueBuilder implements Sink {
 
   add(event: Fields, line: number): void {
     if (hasSteps(event.f) && event.process !== NEMESIS) {
-      this.draft.fillFrom(event);
-      this.addDraft(this.draft, line);
+      this.flat.fillFrom(event);
+      this.addFlatEvent(this.flat, line);
       return;
     }
     const op = this.timeline.add(event, line);
@@ -76,15 +76,15 @@ export class QueueBuilder implements Sink {
     this.flags.push(flags);
   }
 
-  addDraft(draft: Draft, line: number): void {
-    const op = this.timeline.addClientEvent(draft, line);
-    if (draft.type === "invoke") this.invoke(op, draft);
-    else this.complete(op, draft);
-    if (draft.fields === NO_FIELDS) return;
-    if (draft.fields["abort?"] === true) this.flags.cells[op] |= ABORTS;
-    if (draft.type === "invoke") return;
-    this.annotations.addCompletion(op, draft.fields);
-    this.addErrors(op, draft.fields, line);
+  addFlatEvent(flat: FlatEvent, line: number): void {
+    const op = this.timeline.addClientEvent(flat, line);
+    if (flat.type === "invoke") this.invoke(op, flat);
+    else this.complete(op, flat);
+    if (flat.fields === NO_FIELDS) return;
+    if (flat.fields["abort?"] === true) this.flags.cells[op] |= ABORTS;
+    if (flat.type === "invoke") return;
+    this.annotations.addCompletion(op, flat.fields);
+    this.addErrors(op, flat.fields, line);
   }
 
   private addErrors(
@@ -99,17 +99,17 @@ export class QueueBuilder implements Sink {
     if (error === ABORTED && isAbsent(abortError)) this.flags.cells[op] |= ABORT_WORKED;
   }
 
-  private invoke(op: number, draft: Draft): void {
+  private invoke(op: number, flat: FlatEvent): void {
     const { table } = this;
-    this.addOperation(draft.pollCount === 0 ? 0 : (draft.pollCount << FLAG_BITS) | POLLS | UNANSWERED);
-    for (let step = draft.start; step < draft.end; step = draft.next(step)) {
-      if (!draft.isSend(step)) continue;
-      const message = this.sentMessage(draft, step);
+    this.addOperation(flat.pollCount === 0 ? 0 : (flat.pollCount << FLAG_BITS) | POLLS | UNANSWERED);
+    for (let step = flat.start; step < flat.end; step = flat.next(step)) {
+      if (!flat.isSend(step)) continue;
+      const message = this.sentMessage(flat, step);
       const earlier = table.sender.cells[message];
       if (earlier !== NONE) {
         const first = `line ${this.timeline.invocationLine(earlier)}`;
         throw new Damage(
-          `${describeSend(draft, step)} was already sent on ${first}; each value may be sent to a key once`,
+          `${describeSend(flat, step)} was already sent on ${first}; each value may be sent to a key once`,
         );
       }
       table.sender.cells[message] = op;
@@ -117,67 +117,67 @@ export class QueueBuilder implements Sink {
     }
   }
 
-  private complete(op: number, draft: Draft): void {
-    this.completeSends(op, draft);
+  private complete(op: number, flat: FlatEvent): void {
+    this.completeSends(op, flat);
     this.batchStart.cells[op] = this.batchKey.length;
-    this.addBatches(op, draft);
+    this.addBatches(op, flat);
     this.batchEnd.cells[op] = this.batchKey.length;
 
     const flags = this.flags.cells[op];
-    const polls = Math.max(flags >> FLAG_BITS, draft.pollCount);
+    const polls = Math.max(flags >> FLAG_BITS, flat.pollCount);
     this.flags.cells[op] =
-      (flags & ABORTS) | (polls > 0 ? POLLS : 0) | (draft.answeredPollCount < polls ? UNANSWERED : 0);
+      (flags & ABORTS) | (polls > 0 ? POLLS : 0) | (flat.answeredPollCount < polls ? UNANSWERED : 0);
   }
 
   /** A completion lists its invocation's sends in order. One that is not `ok` may leave some out. */
-  private completeSends(op: number, draft: Draft): void {
+  private completeSends(op: number, flat: FlatEvent): void {
     const { table } = this;
     const start = this.sendStart.cells[op];
     const end = op + 1 < this.sendStart.length ? this.sendStart.cells[op + 1] : this.sendMessage.length;
     let send = start;
     let listed = 0;
-    for (let step = draft.start; step < draft.end; step = draft.next(step)) {
-      if (!draft.isSend(step)) continue;
+    for (let step = flat.start; step < flat.end; step = flat.next(step)) {
+      if (!flat.isSend(step)) continue;
       listed++;
-      const message = this.sentMessage(draft, step, send < end ? this.sendMessage.cells[send] : NONE);
+      const message = this.sentMessage(flat, step, send < end ? this.sendMessage.cells[send] : NONE);
       while (send < end && this.sendMessage.cells[send] !== message) send++;
       if (send++ >= end) {
         const invocation = `the invocation on line ${this.timeline.invocationLine(op)}`;
-        throw new Damage(`${describeSend(draft, step)} does not match the sends of ${invocation}`);
+        throw new Damage(`${describeSend(flat, step)} does not match the sends of ${invocation}`);
       }
-      const offset = draft.offset(draft.firstRecord(step));
+      const offset = flat.offset(flat.firstRecord(step));
       const known = reportedOffsetOf(offset);
       if (known !== null) table.reported.cells[message] = table.record(message, known);
     }
-    if (draft.type === "ok" && listed < end - start) {
+    if (flat.type === "ok" && listed < end - start) {
       throw new Damage(`this is ok, but lacks a send of the invocation on line ${this.timeline.invocationLine(op)}`);
     }
   }
 
-  private addBatches(op: number, draft: Draft): void {
+  private addBatches(op: number, flat: FlatEvent): void {
     const { table } = this;
-    for (let step = draft.start, end = step; step < draft.end; step = end) {
-      end = draft.next(step);
-      let read = draft.firstRecord(step);
-      if (draft.isSend(step) || read === end) continue;
-      const key = this.keys.id(draft.key(step));
+    for (let step = flat.start, end = step; step < flat.end; step = end) {
+      end = flat.next(step);
+      let read = flat.firstRecord(step);
+      if (flat.isSend(step) || read === end) continue;
+      const key = this.keys.id(flat.key(step));
       this.batchOp.push(op);
       this.batchKey.push(key);
       this.readStart.push(this.readRecord.length);
       for (; read < end; read += 2) {
-        const message = table.message(key, draft.value(read));
-        this.readRecord.push(table.record(message, offsetOf(draft.offset(read))));
+        const message = table.message(key, flat.value(read));
+        this.readRecord.push(table.record(message, offsetOf(flat.offset(read))));
       }
     }
   }
 
-  private sentMessage(draft: Draft, send: number, guess = NONE): number {
-    const key = this.keys.id(draft.key(send));
-    const value = draft.value(draft.firstRecord(send));
+  private sentMessage(flat: FlatEvent, send: number, guess = NONE): number {
+    const key = this.keys.id(flat.key(send));
+    const value = flat.value(flat.firstRecord(send));
     return guess !== NONE && this.table.isMessage(guess, key, value) ? guess : this.table.message(key, value);
   }
 }
 
-function describeSend(draft: Draft, send: number): string {
-  return `value ${show(draft.value(draft.firstRecord(send)))} for key ${show(draft.key(send))}`;
+function describeSend(flat: FlatEvent, send: number): string {
+  return `value ${show(flat.value(flat.firstRecord(send)))} for key ${show(flat.key(send))}`;
 }

@@ -3,7 +3,7 @@ import { NEMESIS } from "../event.js";
 import * as ascii from "../syntax/ascii.js";
 import { Literal } from "../syntax/literal.js";
 import type { Parser } from "../syntax/parser.js";
-import { type Draft, NO_FIELDS } from "./draft.js";
+import { type FlatEvent, NO_FIELDS } from "./flat-event.js";
 
 const { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, HASH, OPEN_BRACE, OPEN_BRACKET, QUOTE, SPACE, ZERO } = ascii;
 
@@ -34,7 +34,7 @@ const SPELLINGS = {
 };
 
 /**
- * Reads a send, poll or txn event, as programs print it on one line of JSON or EDN, straight into a draft. It declines
+ * Reads a send, poll or txn event, as programs print it on one line of JSON or EDN, straight into a flat event. It declines
  * whatever it does not expect, and the general parser then reads that event or says what is wrong with it.
  *
  * Each method takes a position and returns the next, since a cursor kept in a field takes twice the time.
@@ -49,14 +49,14 @@ export class Scanner {
 
   constructor(
     private readonly parser: Parser,
-    private readonly draft: Draft,
+    private readonly flat: FlatEvent,
   ) {
     this.isJson = parser.syntax === "json";
     this.spelled = this.isJson ? SPELLINGS.json : SPELLINGS.edn;
   }
 
   event(): boolean {
-    const { parser, draft } = this;
+    const { parser, flat } = this;
     const { bytes } = parser;
     if (bytes !== this.bytes)
       [this.bytes, this.view] = [bytes, new DataView(bytes.buffer, bytes.byteOffset, bytes.length)];
@@ -65,15 +65,15 @@ export class Scanner {
       pos += OP_TAG.length;
     }
     if (bytes[pos++] !== OPEN_BRACE) return false;
-    draft.clear();
+    flat.clear();
     pos = this.fields(pos);
     parser.pos = pos;
-    const isWhole = draft.type !== undefined && draft.f !== undefined;
-    return pos !== DECLINE && isWhole && draft.process !== NEMESIS;
+    const isWhole = flat.type !== undefined && flat.f !== undefined;
+    return pos !== DECLINE && isWhole && flat.process !== NEMESIS;
   }
 
   private fields(start: number): number {
-    const { draft, spelled, view, bytes } = this;
+    const { flat, spelled, view, bytes } = this;
     let hasIndex = false;
     let hasValue = false;
     let pos = start;
@@ -81,15 +81,15 @@ export class Scanner {
       if (!hasIndex && spelled.index.isAt(view, pos)) {
         pos = this.atom(this.space(pos + spelled.index.length), 1);
         hasIndex = true;
-      } else if (draft.time === undefined && spelled.time.isAt(view, pos)) {
+      } else if (flat.time === undefined && spelled.time.isAt(view, pos)) {
         pos = this.large(this.space(pos + spelled.time.length));
-        draft.time = this.datum;
-      } else if (draft.type === undefined && spelled.type.isAt(view, pos)) {
+        flat.time = this.datum;
+      } else if (flat.type === undefined && spelled.type.isAt(view, pos)) {
         pos = this.type(this.space(pos + spelled.type.length));
-      } else if (draft.process === undefined && spelled.process.isAt(view, pos)) {
+      } else if (flat.process === undefined && spelled.process.isAt(view, pos)) {
         pos = this.atom(this.space(pos + spelled.process.length), 1);
-        draft.process = this.datum;
-      } else if (draft.f === undefined && spelled.f.isAt(view, pos)) {
+        flat.process = this.datum;
+      } else if (flat.f === undefined && spelled.f.isAt(view, pos)) {
         pos = this.f(this.space(pos + spelled.f.length));
       } else if (!hasValue && spelled.value.isAt(view, pos)) {
         pos = this.steps(this.space(pos + spelled.value.length));
@@ -103,29 +103,29 @@ export class Scanner {
   }
 
   private type(pos: number): number {
-    const { spelled, view, draft } = this;
+    const { spelled, view, flat } = this;
     const { invoke, ok, fail, info } = spelled;
     const word = invoke.isAt(view, pos) ? invoke : ok.isAt(view, pos) ? ok : fail.isAt(view, pos) ? fail : info;
-    draft.type = word === invoke ? "invoke" : word === ok ? "ok" : word === fail ? "fail" : "info";
+    flat.type = word === invoke ? "invoke" : word === ok ? "ok" : word === fail ? "fail" : "info";
     return word !== info || info.isAt(view, pos) ? pos + word.length : DECLINE;
   }
 
   private f(pos: number): number {
-    const { spelled, view, draft } = this;
+    const { spelled, view, flat } = this;
     const { txn, send, poll } = spelled;
     const word = txn.isAt(view, pos) ? txn : send.isAt(view, pos) ? send : poll;
-    draft.f = word === txn ? "txn" : word === send ? "send" : "poll";
+    flat.f = word === txn ? "txn" : word === send ? "send" : "poll";
     return word !== poll || poll.isAt(view, pos) ? pos + word.length : DECLINE;
   }
 
   private otherField(pos: number): number {
-    const { draft, parser } = this;
+    const { flat, parser } = this;
     if (this.bytes[pos] !== (this.isJson ? QUOTE : COLON)) return DECLINE;
     parser.pos = pos;
     const name = parser.fieldName(1);
-    if (name in draft.fields || SCANNED_FIELDS.has(name)) return DECLINE;
-    if (draft.fields === NO_FIELDS) draft.fields = {};
-    (draft.fields as Record<string, Datum>)[name] = parser.value(1);
+    if (name in flat.fields || SCANNED_FIELDS.has(name)) return DECLINE;
+    if (flat.fields === NO_FIELDS) flat.fields = {};
+    (flat.fields as Record<string, Datum>)[name] = parser.value(1);
     return parser.pos;
   }
 
@@ -153,21 +153,21 @@ export class Scanner {
     const offset = isPair ? this.datum : null;
     pos = this.atom(pos, SEND_DEPTH);
     if (pos === DECLINE || (isPair && this.bytes[pos++] !== CLOSE_BRACKET)) return DECLINE;
-    this.draft.addSend(key, offset, this.datum);
+    this.flat.addSend(key, offset, this.datum);
     return pos;
   }
 
   private poll(start: number): number {
-    const { bytes, draft } = this;
-    draft.pollCount++;
+    const { bytes, flat } = this;
+    flat.pollCount++;
     if (bytes[start] === CLOSE_BRACKET) return start;
     let pos = this.separator(start);
     if (pos === DECLINE || bytes[pos++] !== OPEN_BRACE) return DECLINE;
-    draft.answeredPollCount++;
+    flat.answeredPollCount++;
     if (bytes[pos] === CLOSE_BRACE) return pos + 1;
     do {
       pos = this.polledKey(pos);
-      draft.beginBatch(this.datum);
+      flat.beginBatch(this.datum);
       pos = this.records(pos);
       if (pos === DECLINE) return DECLINE;
       if (bytes[pos] === CLOSE_BRACE) return pos + 1;
@@ -189,7 +189,7 @@ export class Scanner {
   }
 
   private records(start: number): number {
-    const { bytes, draft } = this;
+    const { bytes, flat } = this;
     if (start === DECLINE || bytes[start] !== OPEN_BRACKET) return DECLINE;
     let pos = start + 1;
     if (bytes[pos] === CLOSE_BRACKET) return pos + 1;
@@ -198,7 +198,7 @@ export class Scanner {
       const offset = this.datum;
       pos = this.atom(pos, RECORD_DEPTH);
       if (pos === DECLINE || bytes[pos++] !== CLOSE_BRACKET) return DECLINE;
-      draft.addRead(offset, this.datum);
+      flat.addRead(offset, this.datum);
       if (bytes[pos] === CLOSE_BRACKET) return pos + 1;
       pos = this.separator(pos);
     }

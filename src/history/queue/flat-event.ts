@@ -22,7 +22,7 @@ const NULL = -1;
  * offset and value. A batch, which is what one poll returned for one key, is followed by the key and then by each
  * record's offset and value.
  */
-export class Draft implements Envelope {
+export class FlatEvent implements Envelope {
   type: Datum | undefined;
   process: Datum | undefined;
   f: Datum | undefined;

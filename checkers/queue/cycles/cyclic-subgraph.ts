@@ -3,12 +3,12 @@ import type { Dependencies } from "./dependencies.js";
 import { edgeTo, Graph, isIn, kindOf, maskOf, PROCESS, REALTIME, targetOf, together, WR, WW } from "./graph.js";
 
 /** Only the nodes and edges that are on some cycle. Every search for a particular kind runs on this. */
-export interface Tangle extends Dependencies {
+export interface CyclicSubgraph extends Dependencies {
   /** The components over all kinds of edge. */
   readonly labels: Int32Array;
 }
 
-export function tangleOf({ graph, opOf }: Dependencies): Tangle {
+export function cyclicSubgraphOf({ graph, opOf }: Dependencies): CyclicSubgraph {
   const labels = graph.components(maskOf(WW, WR, PROCESS, REALTIME));
   const kept = new IntColumn();
   const renumbered = labels.map((label, node) => (label === NONE ? NONE : kept.push(node)));
@@ -22,9 +22,9 @@ export function tangleOf({ graph, opOf }: Dependencies): Tangle {
     }
     start[from + 1] = edges.length;
   }
-  const tangle = new Graph(nodes.length, start, edges.toArray());
+  const subgraph = new Graph(nodes.length, start, edges.toArray());
   return {
-    graph: tangle,
+    graph: subgraph,
     opOf: nodes.map((node) => opOf[node]),
     labels: nodes.map((node) => renumbered[labels[node]]),
   };
@@ -46,7 +46,7 @@ export interface Links {
 }
 
 /** Searches breadth first, within the seed's component, for the shortest way back to its start. */
-export function shortestCycle({ graph, opOf }: Tangle, mask: number, labels: Int32Array, seed: Seed): Links {
+export function shortestCycle({ graph, opOf }: CyclicSubgraph, mask: number, labels: Int32Array, seed: Seed): Links {
   // By node, the operation's node from which it was reached, and how, packed like an edge.
   const arrival = noRows(graph.size);
   const queue = new IntColumn();
