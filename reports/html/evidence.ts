@@ -9,7 +9,11 @@ export function evidenceSection(evidence: EvidenceTable): Markup {
       html`${first}${isGap && html` ${badge("doubt", "gap")}`}`,
       ...rest,
     ]);
-    return html`<h3>${title}</h3>${table(title, headings, cells)}`;
+    return html`<div class="card"><h3>${title}</h3>${table(title, headings, cells)}</div>`;
   });
-  return section("evidence", "What the verdict covers", html`${bullets(evidenceRemarks(evidence))}${parts}`);
+  return section(
+    "evidence",
+    "What the verdict covers",
+    html`${bullets(evidenceRemarks(evidence))}<div class="columns">${parts}</div>`,
+  );
 }
