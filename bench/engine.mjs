@@ -2,10 +2,10 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { resolveOptions } from "../dist/src/cli/run-options.js";
-import { simulate } from "../dist/src/cli/simulate.js";
+import { parseRequest } from "../dist/src/core/request.js";
 import { CLIENTS } from "../dist/src/hosts/hosts.js";
-import { CONTROL_PORT, JOB_MANAGER } from "../dist/src/systems/engine.js";
+import { simulate } from "../dist/src/sim/simulate.js";
+import { CONTROL_PORT, JOB_MANAGER } from "../dist/src/systems/pipeline/engine.js";
 import { RpcClient } from "../dist/src/wire/rpc.js";
 import { inScratchFolder, measureCheck, printRow, writeJsonLines } from "./check/measure.mjs";
 import { JOBS, pipelineHistory } from "./engine/histories.mjs";
@@ -81,7 +81,11 @@ async function recordsByTask(job) {
     },
   });
   const flags = { workload: "pipeline", nemesis: "none", timeLimit: 3, rate: 40, batch: 500, hotShare: 0.9 };
-  await simulate(resolveOptions({ ...flags, seed: 1, transactions: false, parallelism: 4, job }), undefined, watched);
+  await simulate(
+    (await parseRequest({ ...flags, seed: 1, transactions: false, parallelism: 4, job })).spec,
+    undefined,
+    watched,
+  );
   return (operator) => [0, 1, 2, 3].map((subtask) => records[`${operator}-${subtask}`]);
 }
 

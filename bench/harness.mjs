@@ -1,11 +1,13 @@
 // The harness alone: the queue's generator, the workers and the history writer, with a client that does nothing.
+
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { assemble } from "../dist/src/cli/assemble.js";
-import { resolveOptions } from "../dist/src/cli/run-options.js";
+import { assemble } from "../dist/src/core/assemble.js";
+import { parseRequest } from "../dist/src/core/request.js";
 import { realEnv } from "../dist/src/env/real/index.js";
 import { runTest } from "../dist/src/harness/run.js";
+import { idleContext } from "../dist/src/parts/part.js";
 
 const SECONDS = 16;
 const SAMPLES = 4;
@@ -15,13 +17,12 @@ const idleWorker = { invoke: async (operation) => ({ type: "ok", ...operation })
 
 export async function run() {
   const folder = mkdtempSync(join(tmpdir(), "weirtest-bench-"));
-  const options = resolveOptions({ nemesis: "none", rate: 1e7, timeLimit: SECONDS, seed: 1 });
-  const real = await assemble(
-    options,
-    { outDir: folder, say() {}, atEnd() {} },
-    { setUp: nothing, tearDown: nothing },
-    "bench",
-  );
+  const { spec } = await parseRequest({ nemesis: "none", rate: 1e7, timeLimit: SECONDS, seed: 1 });
+  const real = await assemble(spec, {
+    ...idleContext("real"),
+    hosts: { setUp: nothing, tearDown: nothing },
+    prefix: "bench",
+  });
   const workload = { ...real.workload, start: async () => ({ openWorker: () => idleWorker, finish: nothing }) };
   let counts;
   const sample = () =>

@@ -1,28 +1,45 @@
 import { UserError } from "../src/env/errors.js";
-import { type Fault, NoEffectError } from "../src/harness/fault.js";
-
-export interface FaultCommands {
-  /** Says what went wrong, if anything. */
-  inject(): Promise<string | undefined>;
-  heal(): Promise<void>;
-}
+import { NoEffectError } from "../src/harness/fault.js";
+import { ownCommands } from "../src/hosts/own-commands.js";
+import { defineFault } from "../src/parts/fault.js";
 
 /** A fault that the user's own commands inject and heal. Their word is its only proof. */
-export function commandFault({ inject, heal }: FaultCommands): Fault {
-  return {
-    lane: "command",
-    triesOnce: true,
-    draw({ target }) {
-      if (target !== undefined) throw new UserError("the command fault takes no target");
-      return { nodes: [], description: "run the --inject command" };
+export const commandPart = defineFault({
+  name: "command",
+  simulable: false,
+  options: {
+    inject: {
+      kind: "text",
+      placeholder: "command",
+      isStrict: true,
+      help: "a shell command that begins a fault of your own, named command",
     },
-    prepare: () => ({
-      async apply() {
-        const problem = await inject();
-        if (problem !== undefined) throw new NoEffectError(`the --inject command ${problem}`);
-        return "the --inject command ended with status 0";
+    heal: {
+      kind: "text",
+      placeholder: "command",
+      isStrict: true,
+      help: "the shell command that ends it; it must be safe to repeat",
+    },
+  },
+  create(options, context) {
+    if (!options.inject || !options.heal) throw new UserError("give --inject and --heal together");
+    const { inject, heal } = ownCommands(options.inject, options.heal);
+    context.atEnd(heal);
+    return {
+      lane: "command",
+      triesOnce: true,
+      draw({ target }) {
+        if (target !== undefined) throw new UserError("the command fault takes no target");
+        return { nodes: [], description: "run the --inject command" };
       },
-      heal,
-    }),
-  };
-}
+      prepare: () => ({
+        async apply() {
+          const problem = await inject();
+          if (problem !== undefined) throw new NoEffectError(`the --inject command ${problem}`);
+          return "the --inject command ended with status 0";
+        },
+        heal,
+      }),
+    };
+  },
+});

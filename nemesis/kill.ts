@@ -15,12 +15,12 @@ export const kill: Fault = aimable("kill", {
     return {
       hit: () => gone,
       async apply() {
-        gone = await changeState(context, nodes, "down", (node) => context.cluster.kill(node));
+        gone = await changeState(context, nodes, "down", (node) => context.nodes.kill(node));
         return `the process of ${gone.join(", ")} is gone`;
       },
       // It does not wait for readiness, so the next fault can land in the middle of a recovery.
       async heal() {
-        await Promise.all(nodes.map((node) => context.cluster.restart(node)));
+        await Promise.all(nodes.map((node) => context.nodes.restart(node)));
       },
     };
   },

@@ -15,11 +15,11 @@ export const pause: Fault = aimable("pause", {
     return {
       hit: () => stopped,
       async apply() {
-        stopped = await changeState(context, nodes, "paused", (node) => context.cluster.hosts.pause(node));
+        stopped = await changeState(context, nodes, "paused", (node) => context.nodes.pause(node));
         return `the process state of ${stopped.join(", ")} is stopped`;
       },
       async heal() {
-        await Promise.all(nodes.map((node) => context.cluster.hosts.resume(node)));
+        await Promise.all(nodes.map((node) => context.nodes.resume(node)));
       },
     };
   },

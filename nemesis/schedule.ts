@@ -1,4 +1,3 @@
-import { UserError } from "../src/env/errors.js";
 import type { Random } from "../src/env/random.js";
 import type { FaultTable } from "../src/harness/fault.js";
 import type { FaultRequest, PlannedFault } from "../src/harness/plan.js";
@@ -16,18 +15,6 @@ export interface ScheduleOptions {
 
 const QUIET_CHANCE = 1 / 4;
 const INTERVALS_A_PERIOD = 2;
-
-/** Reads a list such as `pause,kill:coordinator`. */
-export function parseFaults(list: string, table: FaultTable, all: readonly string[]): FaultRequest[] {
-  if (list === "none") return [];
-  return [...new Set(list.split(",").flatMap((item) => (item.trim() === "all" ? all : item.trim())))].map((item) => {
-    const [fault, ...target] = item.split(":");
-    if (!Object.hasOwn(table, fault)) {
-      throw new UserError(`unknown fault "${fault}"; --nemesis takes ${Object.keys(table).join(", ")}, all or none`);
-    }
-    return target.length > 0 ? { fault, target: target.join(":") } : { fault };
-  });
-}
 
 /**
  * First each request comes once and alone, so that even the shortest run has them all. Then come periods, each

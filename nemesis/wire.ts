@@ -2,6 +2,7 @@ import { UserError } from "../src/env/errors.js";
 import type { Random } from "../src/env/random.js";
 import { deferred, ignore, waitUntil, withDeadline } from "../src/env/wait.js";
 import { type Fault, NoEffectError } from "../src/harness/fault.js";
+import { KAFKA_PORT, protocolOf } from "../src/systems/system.js";
 import { APIS, type ApiName } from "../src/wire/apis.js";
 import { Tampering, type WireAction } from "./wire-tampering.js";
 
@@ -65,6 +66,7 @@ export const wire: Fault<WireAction> = {
   needs: "wireProxy",
 
   unavailable({ system, hosts, isSecured }) {
+    if (protocolOf(system) !== KAFKA_PORT) return "the wire fault understands only Kafka's protocol";
     if (isSecured) return "the wire fault cannot work with TLS or SASL";
     if (!system.application || hosts.networkOf) return undefined;
     return "the wire fault must hit the pipeline, whose nodes cannot reach the proxy from these hosts; give --hosts local or netns";

@@ -2,32 +2,73 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 
-const INTERFACES = {
-  client: "src/clients/client.js",
-  hosts: "src/hosts/hosts.js",
-  system: "src/systems/system.js",
-};
-
-/** What each part may import besides itself. "type " allows only `import type`. */
+/** What each folder may import besides itself. "type " allows only `import type`. */
 const MAY_IMPORT = {
   "src/env/": [],
   "src/history/": ["src/env/"],
   "src/wire/": ["src/env/"],
   "src/storage/": ["src/env/", "src/wire/crc32c.js"],
-  "src/clients/": ["src/env/", "src/wire/"],
+  "src/parts/": ["src/env/", "type "],
+  "src/toolchain/": ["src/env/", "src/hosts/tools.js"],
+  "src/clients/": ["src/env/", "src/wire/", "src/parts/", "src/toolchain/"],
   "src/broker/": ["src/env/", "src/wire/", "src/storage/"],
   "src/engine/": ["src/env/", "src/wire/", "src/clients/"],
-  "src/hosts/": ["src/env/", "src/wire/"],
-  "src/systems/": ["src/env/", "src/wire/", "src/hosts/", "type src/broker/config.js", "type src/engine/"],
-  "src/harness/": ["src/env/", "src/history/", "src/wire/", ...Object.values(INTERFACES)],
+  "src/bugs/": [
+    "type src/parts/",
+    "type src/broker/config.js",
+    "type src/engine/config.js",
+    "type src/clients/client.js",
+  ],
+  "src/hosts/": ["src/env/", "src/wire/", "src/parts/", "reports/plain-text.js"],
+  "src/systems/": [
+    "src/env/",
+    "src/wire/",
+    "src/parts/",
+    "src/toolchain/",
+    "src/hosts/",
+    "src/clients/",
+    "src/bugs/",
+    "src/broker/main.js",
+    "src/engine/main.js",
+    "type src/broker/config.js",
+    "type src/engine/",
+    "type checkers/pipeline/",
+  ],
+  "src/harness/": [
+    "src/env/",
+    "src/history/",
+    "src/wire/",
+    "src/clients/client.js",
+    "src/hosts/hosts.js",
+    "src/systems/system.js",
+  ],
   "checkers/": ["src/history/", "src/env/errors.js"],
   "reports/": ["src/history/", "src/env/errors.js", "src/env/shell.js", "checkers/"],
-  "workloads/": ["src/env/", "src/history/event.js", "src/harness/", INTERFACES.client, "checkers/"],
-  "nemesis/": ["src/env/", "src/wire/", "src/history/event.js", "src/harness/", INTERFACES.hosts, INTERFACES.system],
-  "src/core/": ["src/env/", "src/history/", "checkers/", "reports/"],
-  "src/cli/": [""],
-  "src/index.ts": [""],
+  "workloads/": [
+    "src/env/",
+    "src/history/event.js",
+    "src/parts/",
+    "src/harness/",
+    "src/clients/client.js",
+    "src/systems/pipeline/",
+    "checkers/",
+    "reports/",
+  ],
+  "nemesis/": [
+    "src/env/",
+    "src/wire/",
+    "src/history/event.js",
+    "src/parts/",
+    "src/harness/",
+    "src/hosts/hosts.js",
+    "src/hosts/own-commands.js",
+    "src/systems/system.js",
+  ],
 };
+/** These wire the others together. Each may import all but those after it. */
+const TOP = ["src/core/", "src/sim/", "src/suite/", "src/cli/", "src/index.ts"];
+for (const [i, folder] of TOP.entries())
+  MAY_IMPORT[folder] = [...Object.keys(MAY_IMPORT).filter((other) => !TOP.includes(other)), ...TOP.slice(0, i)];
 
 /** Code that also runs in the simulator, where one real timer or unseeded number would break replay. */
 const SIMULATED =
@@ -40,6 +81,7 @@ const EXEMPT = {
 };
 
 const problems = [];
+const importsOf = new Map();
 const files = ["src", "workloads", "checkers", "nemesis", "reports"].flatMap((root) =>
   readdirSync(root, { recursive: true })
     .map((name) => `${root}/${name.replaceAll("\\", "/")}`)
@@ -56,6 +98,7 @@ for (const file of files) {
   const imports = source.matchAll(/(?:\b(?:import|export) (type )?[^";]*?\bfrom |\bimport ?\(?)"(\.[^"]*)"/g);
   for (const [, typeOnly, specifier] of imports) {
     const target = posix.join(posix.dirname(file), specifier);
+    if (!typeOnly) importsOf.set(file, [...(importsOf.get(file) ?? []), target.replace(/\.js$/, ".ts")]);
     const allowed = [part, ...MAY_IMPORT[part]].some(
       (prefix) => target.startsWith(prefix) || (typeOnly && `type ${target}`.startsWith(prefix)),
     );
@@ -64,6 +107,17 @@ for (const file of files) {
   const leak = SIMULATED.test(file) && !EXEMPT[file] && REAL_WORLD.exec(source);
   if (leak) problems.push(`${file} uses ${leak[0]}; take time, randomness, sockets and files from its Env`);
 }
+
+/** Types count too: a cycle of them hides which file is the lower. */
+const cleared = new Set();
+function findCycles(file, path) {
+  if (path.includes(file)) problems.push(`a cycle: ${[...path.slice(path.indexOf(file)), file].join(" -> ")}`);
+  else if (!cleared.has(file)) {
+    for (const target of new Set(importsOf.get(file))) findCycles(target, [...path, file]);
+    cleared.add(file);
+  }
+}
+for (const file of files) findCycles(file, []);
 
 console.log(problems.length > 0 ? problems.join("\n") : `The imports of ${files.length} files are in order.`);
 process.exitCode = problems.length > 0 ? 1 : 0;

@@ -5,9 +5,20 @@ import { judgesFor } from "./core/judges.js";
 import type { Header, HistoryEvent } from "./history/event.js";
 
 export type { AnomalyName } from "../checkers/anomaly-name.js";
+export { defineChecker } from "../checkers/plain/define-checker.js";
 export type { Anomaly, Example, Result } from "../checkers/result.js";
-export { type Run, type RunFlags, type RunSettings, run } from "./cli/library-run.js";
+export { defineView } from "../reports/plain/define-view.js";
+export type { ClientOptions } from "./clients/client.js";
+export { type Run, type RunFlags, type RunSettings, run } from "./core/library-run.js";
+export type { Plugin } from "./core/plugin.js";
+export { NoEffectError } from "./harness/fault.js";
+export { repeatedly } from "./harness/generators.js";
+export type { RunContext } from "./harness/workload.js";
 export type { Header, HistoryEvent } from "./history/event.js";
+export { defineClient, type LogClient } from "./parts/client.js";
+export { defineFault } from "./parts/fault.js";
+export { defineSystem } from "./parts/system.js";
+export { defineWorkload } from "./parts/workload.js";
 
 export interface CheckOptions extends PolicyOptions {
   /** The file of each plug-in to load. A history never loads one by itself. */

@@ -29,7 +29,7 @@ onLinux.each(Object.keys(COMMANDS))("%s refuses an --out under /proc", async (na
 });
 
 onLinux("a cache under /proc is refused", async () => {
-  const script = `import { cached } from ${JSON.stringify(join(ROOT, "dist/src/systems/build.js"))};
+  const script = `import { cached } from ${JSON.stringify(join(ROOT, "dist/src/toolchain/build.js"))};
     await cached("a", [], async () => {}).catch((error) => console.log(error.message));`;
   const env = { ...process.env, WEIRTEST_CACHE: "/proc/nope/x" };
   const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], { env }).done;

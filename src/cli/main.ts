@@ -8,7 +8,7 @@ const EXIT_ERROR = 3;
 
 /** Each file in commands/ adds the command of its name to the program, and sets `process.exitCode` when it runs. */
 interface CommandModule {
-  register(program: Command): void;
+  register(program: Command, args: readonly string[]): void | Promise<void>;
 }
 
 async function main(): Promise<void> {
@@ -19,7 +19,7 @@ async function main(): Promise<void> {
   const named = `${process.argv[2]}.js`;
   for (const file of files.includes(named) ? [named] : files.sort()) {
     const command: CommandModule = await import(`./commands/${file}`);
-    command.register(program);
+    await command.register(program, files.includes(named) ? process.argv.slice(3) : []);
   }
   await program.parseAsync();
 }

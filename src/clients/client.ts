@@ -82,6 +82,16 @@ export class ClientLostError extends UserError {
   }
 }
 
+/** What a client can do, or a workload needs, beyond plain sends and polls. */
+export interface Features {
+  readonly transactions: boolean;
+  readonly groups: boolean;
+  readonly offsetCommits: boolean;
+}
+
+export const PLAIN: Features = { transactions: false, groups: false, offsetCommits: false };
+
+/** @internal */
 export type ClientBug = "resend-end-txn" | "kafkajs-abort-filter" | "kafkajs-sequence-reuse";
 
 /** None of this may reach the run directory. */
@@ -109,6 +119,7 @@ export interface ClientSettings extends Security {
   readonly maxPollRecords: number;
   readonly partitionFetchBytes: number;
   readonly replicationFactor: number;
+  /** @internal */
   readonly bug?: ClientBug;
 }
 

@@ -46,6 +46,14 @@ export function exitCodeOf(verdict: Verdict): number {
   return verdict ? 0 : 1;
 }
 
+export const EXIT_ERROR = 3;
+/** A proven anomaly is worse than an unknown verdict, though its code is lower. */
+const WORST_FIRST = [EXIT_ERROR, 1, 2, 0];
+
+export function worstOf(codes: readonly number[]): number {
+  return WORST_FIRST.find((code) => codes.includes(code)) ?? EXIT_ERROR;
+}
+
 /** The verdict is saved by now, and stands whatever becomes of the drawing. */
 async function draw(analysis: Analysis, judges: Judges, file: string, announces: boolean): Promise<void> {
   try {

@@ -1,9 +1,8 @@
-import type { Env } from "../env/env.js";
+import type { Address, Env } from "../env/env.js";
 import { UserError } from "../env/errors.js";
 import { sleep, waitUntil } from "../env/wait.js";
-import { CLIENTS, type Hosts, type HostsRequest, type NodeSpec, type Site } from "../hosts/hosts.js";
-import { KAFKA_PORT, type System } from "../systems/system.js";
-import type { EntryPoint } from "./workload.js";
+import { CLIENTS, type Hosts, type HostsRequest, type NodeSpec, type ProcessState, type Site } from "../hosts/hosts.js";
+import { protocolOf, type System } from "../systems/system.js";
 
 const LOG_LINES = 12;
 const LINES_SEARCHED = 200;
@@ -15,6 +14,26 @@ const CLOCK_SURVEY_MS = 1000;
 const CLOCK_SURVEY_INTERVAL_MS = 200;
 /** What says that this machine, and not the system under test, is at fault. */
 const MACHINE_TROUBLE = /ENOSPC|No space left on device|EADDRINUSE|Address already in use|status 74$/im;
+
+/** What any fault can do to a node, on every kind of host and in simulation. */
+export interface NodeControls {
+  /** Resolves once the process is gone. It stays down until `restart`. */
+  kill(node: string): Promise<void>;
+  /** Resolves once the process exists, not once it is ready. */
+  restart(node: string): Promise<void>;
+  pause(node: string): Promise<void>;
+  resume(node: string): Promise<void>;
+  /** As the operating system sees it. */
+  state(node: string): Promise<ProcessState>;
+  /** Where the harness reaches one of its ports. */
+  address(node: string, port: string): Address;
+}
+
+/** A node that clients can start from. */
+export interface EntryPoint {
+  readonly node: string;
+  readonly address: Address;
+}
 
 export interface ClusterEvents {
   /** A node ended by itself, and will be restarted. */
@@ -43,6 +62,15 @@ export class Cluster {
     this.site = hosts;
   }
 
+  readonly controls: NodeControls = {
+    kill: (node) => this.kill(node),
+    restart: (node) => this.restart(node),
+    pause: (node) => this.hosts.pause(node),
+    resume: (node) => this.hosts.resume(node),
+    state: (node) => this.hosts.state(node),
+    address: (node, port) => this.hosts.address(CLIENTS, node, port),
+  };
+
   /** `reroute` is called between the hosts' set-up and the nodes' start, and gives the addresses that they are told. */
   async start(needs: Pick<HostsRequest, "partitions" | "clockSkew">, reroute?: () => Promise<Site>): Promise<void> {
     const { system, hosts } = this;
@@ -64,8 +92,8 @@ export class Cluster {
   entryPoints(): EntryPoint[] {
     if (this.system.external) return [...this.system.external];
     return this.system.nodes
-      .filter(({ ports }) => ports.includes(KAFKA_PORT))
-      .map(({ name }) => ({ node: name, address: this.hosts.address(CLIENTS, name, KAFKA_PORT) }));
+      .filter(({ ports }) => ports.includes(protocolOf(this.system)))
+      .map(({ name }) => ({ node: name, address: this.hosts.address(CLIENTS, name, protocolOf(this.system)) }));
   }
 
   async kill(node: string): Promise<void> {

@@ -1,7 +1,7 @@
-import { type Client, ClientHungError, type Partition } from "../clients/client.js";
+import { type Client, ClientHungError, type Features, type Partition } from "../clients/client.js";
 import { waitUntil } from "../env/wait.js";
 import { failureText } from "./failures.js";
-import type { Features, RunContext } from "./workload.js";
+import type { RunContext } from "./workload.js";
 
 const POLL_WAIT_MS = 200;
 const READ_BACK_MS = 2000;

@@ -4,7 +4,7 @@ import type { Random } from "../env/random.js";
 import type { Hosts, NodeSpec } from "../hosts/hosts.js";
 import type { System } from "../systems/system.js";
 import type { WireProxy } from "../wire/proxy.js";
-import type { Cluster } from "./cluster.js";
+import type { Cluster, NodeControls } from "./cluster.js";
 import type { FaultAction } from "./plan.js";
 
 /** Where the clients last wrote, so that a fault can aim at a node that is in use. */
@@ -14,10 +14,13 @@ export interface Written {
 }
 
 export interface FaultContext {
-  readonly written: Readonly<Written>;
   readonly env: Env;
+  readonly nodes: NodeControls;
+  /** @internal */
+  readonly written: Readonly<Written>;
+  /** @internal */
   readonly cluster: Cluster;
-  /** The thing under test goes through it when a fault of the run needs that. */
+  /** @internal The thing under test goes through it when a fault of the run needs that. */
   readonly wireProxy: WireProxy;
 }
 
@@ -28,9 +31,9 @@ export interface Aim {
   readonly target: string | undefined;
   /** The nodes that another fault holds paused or killed at that time. */
   readonly down: readonly string[];
-  /** Whether the workload uses transactions. */
+  /** @internal Whether the workload uses transactions. */
   readonly transactions: boolean;
-  /** Whether some of the nodes are the brokers' clients, as in a pipeline. */
+  /** @internal Whether some of the nodes are the brokers' clients, as in a pipeline. */
   readonly hasApplication?: boolean;
 }
 
@@ -56,7 +59,7 @@ export interface Injection {
   heal(): Promise<void>;
   /** The nodes or the clients that it has been seen to affect so far. Without it, those are the action's nodes. */
   hit?(): readonly string[] | undefined;
-  /** What was done, if `apply` chose what the plan had left open. */
+  /** @internal What was done, if `apply` chose what the plan had left open. */
   chosen?(): FaultAction | undefined;
 }
 
@@ -66,16 +69,17 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   readonly lane: string;
   /** Whether it stops its nodes from answering. */
   readonly stopsNodes?: boolean;
+  /** @internal */
   readonly needs?: "partitions" | "clockSkew" | "wireProxy";
-  /** Whether a failure is final. Otherwise the nemesis tries again until the fault has worked once. */
+  /** @internal Whether a failure is final. Otherwise the nemesis tries again until the fault has worked once. */
   readonly triesOnce?: boolean;
-  /** Why such a run cannot have it, if it cannot. */
+  /** @internal Why such a run cannot have it, if it cannot. */
   unavailable?(circumstances: Circumstances): string | undefined;
-  /** The same, for what shows only once the nodes run. */
+  /** @internal The same, for what shows only once the nodes run. */
   unavailableOn?(cluster: Cluster, target: string | undefined): string | undefined;
   /** Chooses what to do, or nothing if no node is free for it. A target that makes no sense is a `UserError`. */
   draw(aim: Aim): Action | undefined;
-  /** How far ahead it sets a clock, which can delay a time-out by as much after it is healed. */
+  /** @internal How far ahead it sets a clock, which can delay a time-out by as much after it is healed. */
   skewMs?(action: Action): number;
   prepare(context: FaultContext, action: Action): Injection;
 }

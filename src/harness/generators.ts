@@ -9,9 +9,12 @@ export interface Draw {
 /** A pure source of values: asking for one gives the value and the generator of the rest, and changes neither. */
 export type Gen<T> = (draw: Draw) => readonly [value: T, rest: Gen<T>] | undefined;
 
-export function repeatedly<T>(make: (draw: Draw) => T): Gen<T> {
-  const gen: Gen<T> = (draw) => [make(draw), gen];
-  return gen;
+/** An endless generator. `index` counts its values from 0. */
+export function repeatedly<T>(make: (draw: Draw, index: number) => T): Gen<T> {
+  const from =
+    (index: number): Gen<T> =>
+    (draw) => [make(draw, index), from(index + 1)];
+  return from(0);
 }
 
 export function limit<T>(count: number, gen: Gen<T>): Gen<T> {

@@ -23,6 +23,20 @@ export interface FaultRequest {
   readonly target?: string;
 }
 
+/** What `--nemesis all` stands for. It is fixed, so that a new fault never changes what a stored command tests. */
+export const ALL_FAULTS = ["pause", "kill", "clock", "partition"];
+
+/** Reads a list such as `pause,kill:coordinator`. */
+export function parseFaults(list: string): FaultRequest[] {
+  if (list === "none") return [];
+  return [...new Set(list.split(",").flatMap((item) => (item.trim() === "all" ? ALL_FAULTS : item.trim())))].map(
+    (item) => {
+      const [fault, ...target] = item.split(":");
+      return target.length > 0 ? { fault, target: target.join(":") } : { fault };
+    },
+  );
+}
+
 export function nameOfRequest({ fault, target }: FaultRequest): string {
   return target === undefined ? fault : `${fault}:${target}`;
 }

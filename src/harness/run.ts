@@ -1,28 +1,34 @@
-import type { ClientSettings, OpenClient } from "../clients/client.js";
+import type { ClientSettings, Features, OpenClient } from "../clients/client.js";
 import type { Env } from "../env/env.js";
 import { scope } from "../env/scope.js";
 import { deferred, ignore } from "../env/wait.js";
-import { type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS } from "../history/event.js";
+import { END_OF_RUN, type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS } from "../history/event.js";
 import { HistoryWriter } from "../history/writer.js";
 import type { Hosts } from "../hosts/hosts.js";
-import type { System } from "../systems/system.js";
+import { KAFKA_PORT, protocolOf, type System } from "../systems/system.js";
+import type { EntryPoint } from "./cluster.js";
 import { Cluster } from "./cluster.js";
 import type { FaultTable, Written } from "./fault.js";
 import { leaveOut } from "./leave-out.js";
 import { runNemesis } from "./nemesis.js";
 import { type FaultRequest, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
+import { checkRecovery } from "./recovery.js";
 import { relayRemarks } from "./remarks.js";
 import { warmUp } from "./warm-up.js";
 import { Wiring } from "./wiring.js";
 import { runWorker } from "./workers.js";
-import type { EntryPoint, RunContext, Workload } from "./workload.js";
+import type { RunContext, Workload } from "./workload.js";
 
 export const HISTORY_FILE = "history.jsonl";
 
 export interface Test {
   readonly system: System;
   readonly hosts: Hosts;
+  readonly workloadName: string;
   readonly workload: Workload;
+  /** What the workload uses, and what the client could. */
+  readonly features: Features;
+  readonly clientFeatures: Features;
   readonly openClient: OpenClient;
   readonly settings: ClientSettings;
   readonly concurrency: number;
@@ -34,6 +40,8 @@ export interface Test {
   readonly leftOut?: Header["leftOut"];
   /** Whether the user named no faults, so that one which turns out impossible is left out and not refused. */
   readonly hasDefaultFaults?: boolean;
+  /** Whether the history needs a last event, to tell it from one that was cut off. */
+  readonly marksEnd?: boolean;
   readonly prefix: string;
   readonly model: string;
   /** Whether the system or the client is slow over its first requests. */
@@ -102,7 +110,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
       entryPoints,
       history,
     );
-    if (test.startsCold) await warmUp(run, test.workload);
+    if (test.startsCold) await warmUp(run, test.workload, protocolOf(test.system) === KAFKA_PORT);
     const session = await test.workload.start(run);
     if (clockSkew) await cluster.surveyClocks();
 
@@ -112,10 +120,10 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     let isWorking = true;
     const random = env.random.fork("retries");
     const { nodes, application } = test.system;
-    const transactions = test.workload.options.transactions === true;
+    const { transactions } = test.features;
     await Promise.all([
       runNemesis(
-        { env, cluster, wireProxy: wiring.proxy, written },
+        { env, nodes: cluster.controls, cluster, wireProxy: wiring.proxy, written },
         history,
         test.faultTable,
         test.faults,
@@ -134,6 +142,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
 
     observer.phase?.("recovering", history);
     await session.finish();
+    if (test.marksEnd) history.complete(NEMESIS, { type: "info", f: END_OF_RUN });
     history.close();
   }
 
@@ -152,11 +161,11 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
   }
 }
 
-function headerOf({ workload, asked, leftOut, model }: Test): Header {
+function headerOf({ workloadName, workload, asked, leftOut, model }: Test): Header {
   return {
     format: HISTORY_FORMAT,
     version: HISTORY_VERSION,
-    workload: workload.name,
+    workload: workloadName,
     faults: [...new Set(asked.map(({ fault }) => fault))].sort(),
     asked: [...new Set(asked.map(nameOfRequest))].sort(),
     leftOut,
@@ -187,11 +196,14 @@ function contextOf(
   const { prefix, settings, faults, faultTable, system } = test;
   const skewMs = faults.reduce((most, { fault, action }) => Math.max(most, faultTable[fault].skewMs?.(action) ?? 0), 0);
   let processes = 0;
-  return {
+  const run: RunContext = {
     env,
     history,
     prefix,
     settings,
+    features: test.features,
+    clientFeatures: test.clientFeatures,
+    checkRecovery: () => checkRecovery(run),
     entryPoints,
     patienceMs: system.recoveryMs + settings.transactionTimeoutMs + skewMs,
     startLateNodes: () => cluster.startLateNodes(),
@@ -207,4 +219,5 @@ function contextOf(
         ...overrides,
       }),
   };
+  return run;
 }

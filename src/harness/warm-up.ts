@@ -1,10 +1,11 @@
+import { type Features, PLAIN } from "../clients/client.js";
 import { UserError } from "../env/errors.js";
 import { sleep } from "../env/wait.js";
 import { APIS, type ApiName } from "../wire/apis.js";
 import { askBroker } from "../wire/session.js";
 import { exercise, type Step, StepError } from "./exercise.js";
 import { failureText } from "./failures.js";
-import { type Features, PLAIN, type RunContext, type Workload } from "./workload.js";
+import type { RunContext, Workload } from "./workload.js";
 
 const ROUNDS = 3;
 /** Not the run's own, which may be too short on purpose. */
@@ -36,8 +37,8 @@ const NEEDS: Record<Step, { readonly apis: readonly ApiName[]; readonly feature?
  * Uses all that the workload will, on a topic of its own and outside the history. A cold JVM takes seconds over its
  * first requests, and the first faults would otherwise hit a system that holds nothing.
  */
-export async function warmUp(run: RunContext, workload: Workload): Promise<void> {
-  const { features } = workload;
+export async function warmUp(run: RunContext, workload: Workload, speaksKafka: boolean): Promise<void> {
+  const { features } = run;
   const { clock } = run.env;
   let clients = 0;
 
@@ -83,7 +84,7 @@ export async function warmUp(run: RunContext, workload: Workload): Promise<void>
     } catch (error) {
       const cause = failureText(error);
       const step = error instanceof StepError ? error.step : undefined;
-      const missing = step ? await missingFor(run, step) : [];
+      const missing = step && speaksKafka ? await missingFor(run, step) : [];
       if (missing.length === 0 && clock.monotonicMs() < deadlineMs) continue;
       const lack = missing.length > 0 ? `. The broker does not serve ${missing.join(", ")}` : "";
       const advice = step ? await adviceOn(step, missing) : "";

@@ -2,8 +2,7 @@ import { type Address, formatAddress } from "../env/env.js";
 import { type Scope, scope } from "../env/scope.js";
 import type { Site } from "../hosts/hosts.js";
 import { WireProxy } from "../wire/proxy.js";
-import type { Cluster } from "./cluster.js";
-import type { EntryPoint } from "./workload.js";
+import type { Cluster, EntryPoint } from "./cluster.js";
 
 /** Puts the wire proxy between the brokers and the thing under test: an application's nodes, or else our clients. */
 export class Wiring {

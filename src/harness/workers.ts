@@ -47,7 +47,7 @@ export async function runWorker(
       await sleep(env.clock, Math.max(0, Math.floor(planned.atMs - freeAtMs)));
       yieldedAtMs = nowMs();
     }
-    if (workload.isStanding(planned.operation)) standing = planned.operation;
+    if (workload.isStanding?.(planned.operation)) standing = planned.operation;
     else if (standing && needsStanding) await perform(standing);
     await perform(planned.operation);
   }

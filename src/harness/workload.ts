@@ -1,14 +1,11 @@
-import type { Client, ClientOptions, ClientSettings } from "../clients/client.js";
-import type { Address, Env } from "../env/env.js";
+import type { Client, ClientOptions, ClientSettings, Features } from "../clients/client.js";
+import type { Env } from "../env/env.js";
 import type { Completion, Header, Operation } from "../history/event.js";
 import type { HistoryWriter } from "../history/writer.js";
+import type { System } from "../systems/system.js";
+import type { EntryPoint } from "./cluster.js";
+import type { FaultTable } from "./fault.js";
 import type { Gen } from "./generators.js";
-
-/** A node that clients can start from. */
-export interface EntryPoint {
-  readonly node: string;
-  readonly address: Address;
-}
 
 /** What a workload has to work with during one run. */
 export interface RunContext {
@@ -16,16 +13,23 @@ export interface RunContext {
   readonly history: HistoryWriter;
   /** Begins the name of every topic, group and transactional id, so that the run touches nobody else's. */
   readonly prefix: string;
+  /** @internal */
   readonly settings: ClientSettings;
+  /** @internal What the workload uses, and what the client could. */
+  readonly features: Features;
+  /** @internal */
+  readonly clientFeatures: Features;
   readonly entryPoints: readonly EntryPoint[];
   /** How long a correct system may go without progress once the faults are healed. */
   readonly patienceMs: number;
-  /** Starts the nodes that wait for the workload's topics, and resolves once they are ready. */
+  /** @internal Starts the nodes that wait for the workload's topics, and resolves once they are ready. */
   startLateNodes(): Promise<void>;
-  /** The same nodes, each with how often it has ended by itself. */
+  /** @internal The same nodes, each with how often it has ended by itself. */
   lateNodes(): { readonly name: string; readonly exits: number }[];
-  /** An error that says what a node did, and quotes the end of its log. */
+  /** @internal An error that says what a node did, and quotes the end of its log. */
   blame(node: string, what: string): Promise<Error>;
+  /** Records, through each entry point, whether a fresh client can use all that the workload needs. */
+  checkRecovery(): Promise<void>;
   /** A process number that has not been used. */
   newProcess(): number;
   openClient(process: number, overrides?: Partial<ClientOptions>): Client;
@@ -38,32 +42,25 @@ export interface Worker {
   close(): Promise<void>;
 }
 
-/** What a workload asks of the system, beyond plain sends and polls. */
-export interface Features {
-  readonly transactions: boolean;
-  readonly groups: boolean;
-  readonly offsetCommits: boolean;
-}
-
-export const PLAIN: Features = { transactions: false, groups: false, offsetCommits: false };
-
 export interface Workload {
-  readonly name: string;
-  readonly features: Features;
-  /** The flag that makes it do without a feature, where there is one. */
-  readonly flagsWithout?: { readonly [feature in keyof Features]?: string };
   /** Goes into the history's header, for the checker. */
-  readonly options: Header["options"];
+  readonly options?: Header["options"];
   readonly operations: Gen<Operation>;
-  /** Whether an operation sets up state, such as an assignment, that a worker's next process should set up again. */
-  isStanding(operation: Operation): boolean;
   /** Called once the system is ready, before any operation or fault. */
   start(run: RunContext): Promise<Session>;
+  /** @internal Whether an operation sets up state, such as an assignment, that a worker's next process needs again. */
+  isStanding?(operation: Operation): boolean;
+  /** @internal The flag that makes it do without a feature, where there is one. */
+  readonly flagsWithout?: { readonly [feature in keyof Features]?: string };
+  /** @internal The broker's nodes with those that the workload adds, if it adds any. */
+  readonly system?: System;
+  /** @internal Faults that make sense only with this workload. */
+  readonly faults?: FaultTable;
 }
 
 export interface Session {
   openWorker(slot: number, process: number): Worker;
-  /** One more operation for a worker whose time is over, if the run has yet to show that something works. */
+  /** @internal One more operation for a worker whose time is over, if the run has yet to show that something works. */
   overtime?(slot: number): Operation | undefined;
   /** Called once the workers have ended and the faults are healed: the recovery check and the final reads. */
   finish(): Promise<void>;

@@ -7,9 +7,9 @@ const FLUSH_CHARACTERS = 64 * 1024;
 
 /** Writes events as they happen. A kill loses at most the last few milliseconds, and never anything in between. */
 export class HistoryWriter {
-  /** The clients' operations so far. */
+  /** @internal The clients' operations so far. */
   readonly counts: Record<Outcome, number> = { ok: 0, fail: 0, info: 0 };
-  /** The wall clock at time zero, for lining up the nodes' logs. */
+  /** @internal The wall clock at time zero, for lining up the nodes' logs. */
   readonly startedAtWallMs: number;
   private readonly startedAtMs: number;
   private readonly file: AppendFile;
@@ -31,6 +31,7 @@ export class HistoryWriter {
     this.flush();
   }
 
+  /** @internal */
   elapsedMs(): number {
     return this.env.clock.monotonicMs() - this.startedAtMs;
   }
@@ -43,12 +44,13 @@ export class HistoryWriter {
     return completion;
   }
 
-  /** On its own, this records something that happened without being asked for. */
+  /** @internal On its own, this records something that happened without being asked for. */
   complete(process: number | string, { type, ...fields }: Completion): void {
     if (process !== NEMESIS) this.counts[type]++;
     this.write(type, process, fields);
   }
 
+  /** @internal */
   close(): void {
     if (this.closed) return;
     this.flush();

@@ -69,7 +69,12 @@ export abstract class SupervisedHosts implements Hosts {
     const own =
       program.kind === "builtin"
         ? {
-            argv: [process.execPath, `${DIST}src/cli/node.js`, program.name, JSON.stringify(program.config)],
+            argv: [
+              process.execPath,
+              `${DIST}src/systems/builtin-node.js`,
+              program.name,
+              JSON.stringify(program.config),
+            ],
             env: leanEnv(),
           }
         : { argv: program.argv, env: { ...process.env, ...program.env } };

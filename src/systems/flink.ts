@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UserError } from "../env/errors.js";
-import type { DefinitionInput } from "./defined/schema.js";
-import { LOG4J2_PROPERTIES } from "./java.js";
+import { LOG4J2_PROPERTIES } from "../toolchain/java.js";
+import type { DefinitionInput } from "./file/schema.js";
 
 /** Flink's Kafka connector is released apart from Flink, and built for each of its minor versions. */
 const CONNECTORS: Readonly<Record<string, string>> = { "2.0": "4.0.1-2.0", "2.1": "5.0.0-2.1", "2.2": "5.0.0-2.2" };

@@ -1,10 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UserError } from "../env/errors.js";
-import type { DefinitionInput } from "./defined/schema.js";
-import { JAVA_IMAGE, LIGHT_JVM, LOG4J2_PROPERTIES, SIMPLE_LOGGER } from "./java.js";
-
-export const KAFKA_VERSION = "4.4.0";
+import { JAVA_IMAGE, KAFKA_VERSION, LIGHT_JVM, LOG4J2_PROPERTIES, SIMPLE_LOGGER } from "../toolchain/java.js";
+import type { DefinitionInput } from "./file/schema.js";
 
 export interface KafkaOptions {
   readonly version?: string;

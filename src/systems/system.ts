@@ -34,6 +34,8 @@ export interface System extends Traits {
   readonly nodes: readonly NodeSpec[];
   /** Those of the nodes that need the workload's topics, and so start when the workload says. */
   readonly lateNodes?: readonly NodeSpec[];
+  /** What it speaks to clients, on the port of that name, if that is not Kafka's protocol. */
+  readonly protocol?: string;
   readonly application?: Application;
   /** Brokers that are already up, and that the run does not control. */
   readonly external?: readonly { node: string; address: Address }[];
@@ -47,4 +49,8 @@ export interface System extends Traits {
   remarks?(site: ReadySite): Promise<Remark[]>;
   /** A built-in node's own reading of its wall clock, if it answers. The hosts read the clocks of the rest. */
   wallMs?(env: Env, node: NodeSpec, site: Site): Promise<number | undefined>;
+}
+
+export function protocolOf({ protocol = KAFKA_PORT }: { readonly protocol?: string }): string {
+  return protocol;
 }

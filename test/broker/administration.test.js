@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CODE } from "../../src/wire/error-codes.js";
+import { CODE } from "../../dist/src/wire/error-codes.js";
 import { asker, onTopic, withSimBroker } from "../support/sim-broker.js";
 
 const at = (partition) => [{ name: "t", partitions: [partition] }];

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { APIS } from "../../src/wire/apis.js";
-import { CODE } from "../../src/wire/error-codes.js";
-import { decodeResponse, encodeRequest } from "../../src/wire/messages.js";
+import { APIS } from "../../dist/src/wire/apis.js";
+import { CODE } from "../../dist/src/wire/error-codes.js";
+import { decodeResponse, encodeRequest } from "../../dist/src/wire/messages.js";
 import { batchOf, exchange, onTopic, withSimBroker } from "../support/sim-broker.js";
 
 const sized = (body, size = body.length) =>

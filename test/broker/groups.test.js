@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { SAFE_SETTINGS } from "../../src/clients/client.js";
-import { openKafkajs } from "../../src/clients/kafkajs/index.js";
-import { scope } from "../../src/env/scope.js";
-import { waitUntil } from "../../src/env/wait.js";
+import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
+import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
+import { scope } from "../../dist/src/env/scope.js";
+import { waitUntil } from "../../dist/src/env/wait.js";
 import { withSimBroker } from "../support/sim-broker.js";
 
 /** Consumers of one group, each with the partitions that its rebalance log says it has. */

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { realEnv } from "../../src/env/real/index.js";
-import { reservePorts } from "../../src/hosts/ports.js";
+import { realEnv } from "../../dist/src/env/real/index.js";
+import { reservePorts } from "../../dist/src/hosts/ports.js";
 import { scratch, weirtest } from "../support/cli.js";
 import { serve } from "../support/serve.js";
 import { asker, onTopic } from "../support/sim-broker.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { sleep } from "../../src/env/wait.js";
-import { CODE } from "../../src/wire/error-codes.js";
+import { sleep } from "../../dist/src/env/wait.js";
+import { CODE } from "../../dist/src/wire/error-codes.js";
 import { onTopic, withSimBroker } from "../support/sim-broker.js";
 
 const UNCOMMITTED = 0;

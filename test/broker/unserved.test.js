@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { ignore } from "../../src/env/wait.js";
-import { relayRemarks } from "../../src/harness/remarks.js";
-import { encodeRequest } from "../../src/wire/messages.js";
+import { ignore } from "../../dist/src/env/wait.js";
+import { relayRemarks } from "../../dist/src/harness/remarks.js";
+import { encodeRequest } from "../../dist/src/wire/messages.js";
 import { exchange, withSimBroker } from "../support/sim-broker.js";
 
 const CONSUMER_GROUP_HEARTBEAT = 68;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { healthyHistory } from "../../bench/check/healthy-history.mjs";
-import { check } from "../../src/index.ts";
+import { check } from "../../dist/src/index.js";
 import { fileWith, SAMPLE, substanceOf, toJsonLines } from "../history/support.js";
 import { ROOT, scratch, weirtest } from "../support/cli.js";
 import { at, history, poll, send, sends, txn } from "./support/script.js";

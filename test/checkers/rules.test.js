@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { BAD_HISTORIES } from "../../bench/check/bad-histories.mjs";
-import { check } from "../../src/index.ts";
+import { check } from "../../dist/src/index.js";
 import {
   act,
   at,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { check } from "../../src/index.ts";
+import { check } from "../../dist/src/index.js";
 import {
   act,
   at,

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { SAFE_SETTINGS } from "../../src/clients/client.ts";
-import { guarded } from "../../src/clients/guard.ts";
-import { subprocessClients } from "../../src/clients/subprocess/client.ts";
-import { Driver } from "../../src/clients/subprocess/driver.ts";
-import { deferred } from "../../src/env/wait.ts";
+import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
+import { guarded } from "../../dist/src/clients/guard.js";
+import { subprocessClients } from "../../dist/src/clients/subprocess/client.js";
+import { Driver } from "../../dist/src/clients/subprocess/driver.js";
+import { deferred } from "../../dist/src/env/wait.js";
 import { ROOT, scratch } from "../support/cli.js";
 
 const FROZEN = join(ROOT, "test/client-protocol/frozen/session-v1.jsonl");

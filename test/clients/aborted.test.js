@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withoutAborted } from "../../src/clients/kafkajs/aborted.js";
-import { sharedModule } from "../../src/clients/kafkajs/loader.js";
+import { withoutAborted } from "../../dist/src/clients/kafkajs/aborted.js";
+import { sharedModule } from "../../dist/src/clients/kafkajs/loader.js";
 
 const actions = fc.array(
   fc.tuple(fc.constantFrom("1", "2", "3"), fc.constantFrom("write", "write", "commit", "abort")),

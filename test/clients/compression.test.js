@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import lz4 from "lz4js";
 import snappy from "snappyjs";
 import { expect, test } from "vitest";
-import { CODECS } from "../../src/wire/compression.ts";
+import { CODECS } from "../../dist/src/wire/compression.js";
 import { batchesIn, eachPartition, repacked, simulateBehind } from "./tampering.js";
 
 function xerial(bytes) {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { SAFE_SETTINGS } from "../../src/clients/client.js";
-import { openKafkajs } from "../../src/clients/kafkajs/index.js";
-import { sleep } from "../../src/env/wait.js";
+import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
+import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
+import { sleep } from "../../dist/src/env/wait.js";
 import { withSimBroker } from "../support/sim-broker.js";
 
 const partition = { topic: "t", partition: 0 };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { guarded } from "../../src/clients/guard.ts";
+import { guarded } from "../../dist/src/clients/guard.js";
 import { simulateBehind } from "./tampering.js";
 
 /** A run in which one call, the first of its name after `skipped` others, takes effect and never returns. */

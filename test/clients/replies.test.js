@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { SAFE_SETTINGS } from "../../src/clients/client.ts";
-import { openKafkajs } from "../../src/clients/kafkajs/index.ts";
-import { sleep } from "../../src/env/wait.ts";
-import { APIS } from "../../src/wire/apis.ts";
+import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
+import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
+import { sleep } from "../../dist/src/env/wait.js";
+import { APIS } from "../../dist/src/wire/apis.js";
 import { onTopic, withSimBroker } from "../support/sim-broker.js";
 import { eachPartition, tamperingProxy } from "./tampering.js";
 

@@ -1,14 +1,14 @@
-import { resolveOptions } from "../../src/cli/run-options.ts";
-import { simulate } from "../../src/cli/simulate.ts";
-import { formatAddress } from "../../src/env/env.ts";
-import { ignore } from "../../src/env/wait.ts";
-import { check } from "../../src/index.ts";
-import { rewriteAddresses } from "../../src/wire/advertised.ts";
-import { API_NAMES } from "../../src/wire/apis.ts";
-import { crc32c } from "../../src/wire/crc32c.ts";
-import { CODE } from "../../src/wire/error-codes.ts";
-import { FrameSplitter } from "../../src/wire/frames.ts";
-import * as wire from "../../src/wire/messages.ts";
+import { formatAddress } from "../../dist/src/env/env.js";
+import { ignore } from "../../dist/src/env/wait.js";
+import { check } from "../../dist/src/index.js";
+import { simulate } from "../../dist/src/sim/simulate.js";
+import { rewriteAddresses } from "../../dist/src/wire/advertised.js";
+import { API_NAMES } from "../../dist/src/wire/apis.js";
+import { crc32c } from "../../dist/src/wire/crc32c.js";
+import { CODE } from "../../dist/src/wire/error-codes.js";
+import { FrameSplitter } from "../../dist/src/wire/frames.js";
+import * as wire from "../../dist/src/wire/messages.js";
+import { specOf } from "../support/spec.js";
 
 /** A proxy whose `edits`, by API, change replies in place. Gives the function from a broker's address to its own. */
 export function tamperingProxy(env, edits) {
@@ -131,7 +131,7 @@ export async function simulateBehind(editsOf, flags, adjust = (test) => test) {
       },
     },
   });
-  const options = resolveOptions({ nemesis: "none", seed: 1, timeLimit: 3, rate: 30, concurrency: 2, ...flags });
+  const options = specOf({ nemesis: "none", seed: 1, timeLimit: 3, rate: 30, concurrency: 2, ...flags });
   const { history } = await simulate(options, undefined, (test) => behindProxy(adjust(test)));
   const events = history.trimEnd().split("\n").map(JSON.parse);
   const result = await check(events);

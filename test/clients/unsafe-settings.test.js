@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { drawScenario } from "../../src/cli/sim/scenario.js";
-import { forbiddenIn, runTrial } from "../../src/cli/sim/trial.js";
+import { forbiddenIn, runTrial } from "../../dist/src/sim/trial.js";
+import { scenarioOf } from "../support/spec.js";
 
 const BASE = {
   workload: "queue",
@@ -10,7 +10,7 @@ const BASE = {
   nemesis: "none",
   transactions: true,
 };
-const run = async (flags) => (await runTrial(drawScenario({ ...BASE, ...flags }, 1))).result;
+const run = async (flags) => (await runTrial(scenarioOf({ ...BASE, ...flags }, 1))).result;
 
 test("without idempotence a lost reply gives a duplicate", async () => {
   const flags = { transactions: false, nemesis: "wire:drop-reply/Produce" };

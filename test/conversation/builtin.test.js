@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import * as broker from "../../src/broker/main.ts";
-import { World } from "../../src/env/sim/world.ts";
-import { Cluster } from "../../src/harness/cluster.ts";
-import { CLIENTS } from "../../src/hosts/hosts.ts";
-import { SimHosts } from "../../src/hosts/sim.ts";
-import { builtinSystem } from "../../src/systems/builtin.ts";
+import * as broker from "../../dist/src/broker/main.js";
+import { World } from "../../dist/src/env/sim/world.js";
+import { Cluster } from "../../dist/src/harness/cluster.js";
+import { CLIENTS } from "../../dist/src/hosts/hosts.js";
+import { SimHosts } from "../../dist/src/hosts/sim.js";
+import { builtinSystem } from "../../dist/src/systems/builtin.js";
 import { converse, TRANSCRIPT } from "./conversation.js";
 
 test("the built-in broker answers the scripted conversation as Kafka does", async () => {

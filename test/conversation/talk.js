@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
-import { sleep, waitUntil } from "../../src/env/wait.ts";
-import { crc32c } from "../../src/wire/crc32c.ts";
-import { BrokerSession } from "../../src/wire/session.ts";
+import { sleep, waitUntil } from "../../dist/src/env/wait.js";
+import { crc32c } from "../../dist/src/wire/crc32c.js";
+import { BrokerSession } from "../../dist/src/wire/session.js";
 
 const TIMEOUT_MS = 60_000;
 /** Not leader, coordinator loading or absent, concurrent transactions: these say "not yet", and depend on timing. */

@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadSystemFile } from "../../src/systems/defined/load.ts";
-import { jsonSchema, parseDefinition } from "../../src/systems/defined/schema.ts";
-import { definedSystem } from "../../src/systems/defined/system.ts";
-import { kafkaDefinition } from "../../src/systems/kafka.ts";
+import { loadSystemFile } from "../../dist/src/systems/file/load.js";
+import { jsonSchema, parseDefinition } from "../../dist/src/systems/file/schema.js";
+import { brokerOfFile } from "../../dist/src/systems/file/system.js";
+import { kafkaDefinition } from "../../dist/src/systems/kafka.js";
 import { ROOT, scratch } from "../support/cli.js";
 
 const FROZEN = join(ROOT, "test/definitions/frozen/system-v1.yaml");
@@ -19,11 +19,11 @@ const defined = (data, source, set = {}) => ({
   definition: parseDefinition(data, source),
   context: { source, baseFolder: resolve(ROOT, dirname(source)), set, say() {} },
 });
-const define = async (data, set) => definedSystem(defined(data, "test.yaml", set));
+const define = async (data, set) => brokerOfFile(defined(data, "test.yaml", set));
 const withBroker = (fields) => ({ version: 1, roles: { broker: { ports: ["kafka"], command: ["x"], ...fields } } });
 
 async function open(file, set = {}) {
-  return definedSystem(defined(await loadSystemFile(file, set), file, set));
+  return brokerOfFile(defined(await loadSystemFile(file, set), file, set));
 }
 
 describe("a file of version 1", () => {

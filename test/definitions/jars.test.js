@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { resolveJars } from "../../src/systems/jars.ts";
+import { resolveJars } from "../../dist/src/toolchain/jars.js";
 import { scratch } from "../support/cli.js";
 
 test("without Maven, the error says what to install, and the cache keeps nothing", async () => {

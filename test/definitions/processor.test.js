@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadSystemFile } from "../../src/systems/defined/load.ts";
-import { parseDefinition } from "../../src/systems/defined/schema.ts";
-import { definedProcessor } from "../../src/systems/defined/system.ts";
-import { withFlinkRelease } from "../../src/systems/flink.ts";
+import { loadSystemFile } from "../../dist/src/systems/file/load.js";
+import { parseDefinition } from "../../dist/src/systems/file/schema.js";
+import { processorOfFile } from "../../dist/src/systems/file/system.js";
+import { withFlinkRelease } from "../../dist/src/systems/flink.js";
 import { ROOT, scratch } from "../support/cli.js";
 
 const SITE = {
@@ -22,7 +22,7 @@ const TASK = { job: "keyed", input: "in", output: "out", partitions: 4, parallel
 
 async function define(data, context = {}) {
   const whole = { source: "test.yaml", baseFolder: ROOT, set: {}, hasSharedFolder: true, say() {}, ...context };
-  return definedProcessor({ definition: parseDefinition(data, "test.yaml"), context: whole }, BROKER, TASK);
+  return processorOfFile({ definition: parseDefinition(data, "test.yaml"), context: whole }, BROKER, TASK);
 }
 
 test("a processor's file of version 1 puts its nodes beside the broker's, and tells them their task", async () => {

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer as httpServer } from "node:http";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { realEnv } from "../../src/env/real/index.ts";
-import { isReady } from "../../src/systems/defined/ready.ts";
+import { realEnv } from "../../dist/src/env/real/index.js";
+import { isReady } from "../../dist/src/systems/file/ready.js";
 
 const env = realEnv({ folder: "." });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { World } from "../../src/env/sim/world.js";
-import { sleep } from "../../src/env/wait.js";
+import { World } from "../../dist/src/env/sim/world.js";
+import { sleep } from "../../dist/src/env/wait.js";
 
 const SERVER = { host: "server", port: 1 };
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { summarise } from "../../reports/terminal.ts";
-import { judgesFor } from "../../src/core/judges.ts";
-import { check } from "../../src/index.ts";
+import { summarise } from "../../dist/reports/terminal.js";
+import { judgesFor } from "../../dist/src/core/judges.js";
+import { check } from "../../dist/src/index.js";
 import {
   act,
   at,

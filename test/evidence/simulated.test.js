@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { drawScenario } from "../../src/cli/sim/scenario.ts";
-import { forbiddenIn, runTrial } from "../../src/cli/sim/trial.ts";
+import { forbiddenIn, runTrial } from "../../dist/src/sim/trial.js";
+import { scenarioOf } from "../support/spec.js";
 
 const QUEUE = {
   workload: "queue",
@@ -13,7 +13,7 @@ const QUEUE = {
 
 /** The built-in broker, behind a client in which `breakIt` spoils some calls. */
 async function withBrokenClient(flags, breakIt) {
-  const { result } = await runTrial(drawScenario({ ...QUEUE, ...flags }, 1), (test, world) => ({
+  const { result } = await runTrial(scenarioOf({ ...QUEUE, ...flags }, 1), (test, world) => ({
     ...test,
     openClient(env, options) {
       const client = test.openClient(env, options);
@@ -54,13 +54,13 @@ test.each([
 });
 
 test("a pipeline does not pass on the harness's own probes", async () => {
-  const { result } = await runTrial(drawScenario({ workload: "pipeline", abortChance: 1, nemesis: "kill" }, 530001));
+  const { result } = await runTrial(scenarioOf({ workload: "pipeline", abortChance: 1, nemesis: "kill" }, 530001));
   expect([result.valid, result.reasons]).toEqual(["unknown", [expect.stringContaining("No inputs of the workload")]]);
 });
 
 test("each target of a fault must happen", async () => {
   const flags = { workload: "queue", consume: "assign", nemesis: "wire:Produce,wire:JoinGroup" };
-  const { result } = await runTrial(drawScenario(flags, 530005));
+  const { result } = await runTrial(scenarioOf(flags, 530005));
   expect([result.valid, result.reasons]).toEqual(["unknown", [expect.stringContaining("The wire:JoinGroup fault")]]);
 });
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { Random } from "../../src/env/random.js";
-import { limit, once, perSlot, repeatedly, rounds, scan, sequence } from "../../src/harness/generators.js";
-import { generated, recorded, replayed } from "../../src/harness/plan.js";
-import { abortWorkload } from "../../workloads/abort.js";
-import { queueOperations } from "../../workloads/queue/generator.js";
+import { Random } from "../../dist/src/env/random.js";
+import { limit, once, perSlot, repeatedly, rounds, scan, sequence } from "../../dist/src/harness/generators.js";
+import { generated, recorded, replayed } from "../../dist/src/harness/plan.js";
+import { abortWorkload } from "../../dist/workloads/abort/index.js";
+import { queueOperations } from "../../dist/workloads/queue/generator.js";
 
 function take(gen, count, slots = 1) {
   const random = new Random(1);
@@ -80,7 +80,7 @@ test("without transactions an operation is one step, and never aborts", () => {
 });
 
 test("in the abort workload no two workers share a key", () => {
-  const operations = take(abortWorkload(2, "both").operations, 400, 2);
+  const operations = take(abortWorkload("both", { concurrency: 2, features: {}, settings: {} }).operations, 400, 2);
   for (const [i, operation] of operations.entries())
     for (const [, key] of sendsOf([operation])) expect(key % 2).toBe(i % 2);
   expect(operations.some((operation) => operation["abort?"])).toBe(true);

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { World } from "../../src/env/sim/world.js";
-import { sleep } from "../../src/env/wait.js";
-import { NoEffectError } from "../../src/harness/fault.js";
-import { runNemesis } from "../../src/harness/nemesis.js";
+import { World } from "../../dist/src/env/sim/world.js";
+import { sleep } from "../../dist/src/env/wait.js";
+import { NoEffectError } from "../../dist/src/harness/fault.js";
+import { runNemesis } from "../../dist/src/harness/nemesis.js";
 
 /** Runs faults of 50 ms, and says what was done to each. */
 async function carryOut(faults, healedAtMs = []) {

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { check } from "../../src/index.ts";
+import { check } from "../../dist/src/index.js";
 import { at, history, poll, seekAndPoll, send, sends, txn } from "../checkers/support/script.js";
 import { scratch } from "../support/cli.js";
 import { checkText, fileWith, SAMPLE, substanceOf, toEdnLines, toJsonLines, toTxtLines } from "./support.js";

@@ -1,10 +1,13 @@
 // Makes hosts from the flags' values and obeys calls from its parent, which may be in another network.
+
 import { connect } from "node:net";
-import { makeHosts } from "../../dist/src/cli/parts/hosts.js";
+import { HOSTS_PARTS } from "../../dist/src/hosts/parts.js";
+import { valuesOf } from "../../dist/src/parts/option.js";
 
 const [options, outDir] = JSON.parse(process.argv[2]);
 const tell = (event) => process.connected && process.send({ event });
-const hosts = await makeHosts(options, { outDir, say: (message) => tell({ said: message }) });
+const part = HOSTS_PARTS.find(({ name }) => name === options.hosts);
+const hosts = part.create(valuesOf(part.options, options), { outDir, say: (message) => tell({ said: message }) });
 
 const own = {
   setUp: (request) =>

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { inspectProcess, statFields } from "../../src/hosts/processes.ts";
+import { inspectProcess, statFields } from "../../dist/src/hosts/processes.js";
 import { start } from "../support/cli.js";
 import { drive, eventually } from "./support.js";
 

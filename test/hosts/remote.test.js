@@ -4,11 +4,11 @@ import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { quote } from "../../src/env/shell.ts";
-import { checkPaths } from "../../src/hosts/node-folder.ts";
-import { clockObjection, firewallObjection } from "../../src/hosts/ssh/guards.ts";
-import { KnownKeys } from "../../src/hosts/ssh/known-hosts.ts";
-import { formatTarget, parseTarget } from "../../src/hosts/ssh/target.ts";
+import { quote } from "../../dist/src/env/shell.js";
+import { checkPaths } from "../../dist/src/hosts/node-folder.js";
+import { clockObjection, firewallObjection } from "../../dist/src/hosts/ssh/guards.js";
+import { KnownKeys } from "../../dist/src/hosts/ssh/known-hosts.js";
+import { formatTarget, parseTarget } from "../../dist/src/hosts/ssh/target.js";
 import { ROOT, scratch, start } from "../support/cli.js";
 import { refusal, sandbox } from "./support.js";
 

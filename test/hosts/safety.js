@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { inspectProcess } from "../../src/hosts/processes.ts";
+import { inspectProcess } from "../../dist/src/hosts/processes.js";
 import { eventually, sandbox } from "./support.js";
 
 const THROW_ON_SIGNAL = "--import=data:text/javascript,process.on('SIGUSR2',()=>{throw(Error('boom'))})";
@@ -37,7 +37,7 @@ export async function busyRun(hosts) {
   onTestFinished(() => {
     for (const { pid } of alive()) process.kill(pid, "SIGKILL");
   });
-  const nodes = processes.filter(({ command }) => command.includes("cli/node.js"));
+  const nodes = processes.filter(({ command }) => command.includes("builtin-node.js"));
   expect(nodes).toHaveLength(4);
   process.kill(nodes[0].pid, "SIGSTOP");
   await eventually(() => inspectProcess(nodes[0].pid).state).toBe("paused");

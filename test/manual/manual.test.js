@@ -21,7 +21,7 @@ test("the manual's commands are found", () => {
 test.for([...new Set(COMMANDS)])("the command line accepts: %s", async (command) => {
   const args = argumentsOf(command);
   const program = new Command().exitOverride();
-  (await import(`../../dist/src/cli/commands/${args[0]}.js`)).register(program);
+  await (await import(`../../dist/src/cli/commands/${args[0]}.js`)).register(program, args.slice(1));
   let isAccepted = false;
   program.commands[0].action(() => {
     isAccepted = true;

@@ -1,19 +1,17 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { assemble } from "../../src/cli/assemble.ts";
-import { makeHosts } from "../../src/cli/parts/hosts.ts";
-import { resolveOptions } from "../../src/cli/run-options.ts";
-import { simulate } from "../../src/cli/simulate.ts";
-import { World } from "../../src/env/sim/world.ts";
-import { rescale } from "../../workloads/pipeline/faults.ts";
+import { World } from "../../dist/src/env/sim/world.js";
+import { simulate } from "../../dist/src/sim/simulate.js";
+import { pipelineFaults } from "../../dist/workloads/pipeline/faults.js";
 import { simulated } from "../pipeline/simulated.js";
 import { scratch } from "../support/cli.js";
+import { assembled, specOf } from "../support/spec.js";
 
 const starts = (events, type) => events.filter((event) => event.type === type && event.f.startsWith("start-"));
 
 async function queueEvents(flags) {
-  const { history } = await simulate(resolveOptions({ seed: 1, timeLimit: 3, rate: 30, concurrency: 2, ...flags }));
+  const { history } = await simulate(specOf({ seed: 1, timeLimit: 3, rate: 30, concurrency: 2, ...flags }));
   return history.trimEnd().split("\n").slice(1).map(JSON.parse);
 }
 
@@ -65,17 +63,17 @@ test("a request that is never sent is never hit, and the other target still is",
 test("a rescale that leaves the parallelism as it was has not happened", async () => {
   const world = new World(1);
   const { env } = world.spawn("harness");
-  const fault = rescale({ workers: [], patienceMs: 500, parallelism: async () => 2, rescale: async () => "sp-1" });
+  const fault = pipelineFaults({
+    rescalable: { workers: [], patienceMs: 500, parallelism: async () => 2, rescale: async () => "sp-1" },
+  }).rescale;
   await expect(world.run(fault.prepare({ env }, {}).apply())).rejects.toThrow("its parallelism is 2 and not 4");
 });
 
-async function assembled(definition, flags, hasDefaultFaults) {
+async function withSystem(definition, flags) {
   const system = join(scratch(), "system.json");
   writeFileSync(system, JSON.stringify({ version: 1, ...definition }));
   const said = [];
-  const setting = { outDir: scratch(), say: (line) => said.push(line), atEnd() {} };
-  const options = resolveOptions({ system, ...flags });
-  return { said, ...(await assemble(options, setting, await makeHosts(options, setting), "test", hasDefaultFaults)) };
+  return { said, ...(await assembled({ system, ...flags }, (line) => said.push(line))) };
 }
 
 test.for([
@@ -83,19 +81,17 @@ test.for([
   [3, "go around the proxy"],
 ])("a partition of %i local brokers is left out by default, and refused if named", async ([count, reason]) => {
   const brokers = { roles: { broker: { count, ports: ["kafka"], command: ["true"] } } };
-  const { said, leftOut, asked, faults } = await assembled(brokers, {}, true);
+  const { said, leftOut, asked, faults } = await withSystem(brokers, {});
   expect(leftOut.partition).toContain(reason);
   expect(said).toContain(`leaving out the partition fault: ${leftOut.partition}`);
   for (const list of [asked, faults]) {
     expect(list.map(({ fault }) => fault)).toContain("kill");
     expect(list.map(({ fault }) => fault)).not.toContain("partition");
   }
-  await expect(assembled(brokers, { nemesis: "kill,partition" }, false)).rejects.toThrow(reason);
+  await expect(withSystem(brokers, { nemesis: "kill,partition" })).rejects.toThrow(reason);
 });
 
 test("a wire fault is refused where the pipeline's nodes cannot reach the proxy", async () => {
-  const options = resolveOptions({ workload: "pipeline", hosts: "docker", nemesis: "wire" });
-  const setting = { outDir: scratch(), say() {}, atEnd() {} };
-  const assembling = assemble(options, setting, await makeHosts(options, setting), "test");
+  const assembling = assembled({ workload: "pipeline", hosts: "docker", nemesis: "wire" });
   await expect(assembling).rejects.toThrow("cannot reach the proxy from these hosts");
 });

@@ -1,15 +1,19 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseFaults, planFaults } from "../../nemesis/schedule.js";
-import { ALL_FAULTS, FAULTS } from "../../src/cli/parts/faults.js";
-import { Random } from "../../src/env/random.js";
-import { builtinSystem } from "../../src/systems/builtin.js";
+import { FAULT_PARTS } from "../../dist/nemesis/parts.js";
+import { planFaults } from "../../dist/nemesis/schedule.js";
+import { Random } from "../../dist/src/env/random.js";
+import { parseFaults } from "../../dist/src/harness/plan.js";
+import { builtinSystem } from "../../dist/src/systems/builtin.js";
 
+const FAULTS = Object.fromEntries(
+  FAULT_PARTS.filter(({ options }) => !options).map((part) => [part.name, part.create()]),
+);
 const { nodes } = builtinSystem({ agents: 3, transactionVersion: 2 });
 
 function plan(list, seed = 1, limitMs = 600_000) {
   const options = { table: FAULTS, nodes, transactions: true, limitMs, intervalMs: 2000 };
-  return planFaults(parseFaults(list, FAULTS, ALL_FAULTS), options, new Random(seed));
+  return planFaults(parseFaults(list), options, new Random(seed));
 }
 
 test("however short the run, it holds each fault, heals it in time, and never overlaps two of a lane", () => {
@@ -65,7 +69,6 @@ test("a one-way partition cuts no link in both directions", () => {
 });
 
 test.each([
-  ["explode", /unknown fault "explode"/],
   ["kill:nobody", /no role or node is named "nobody".*coordinator/],
   ["partition:store/store", /same nodes on both sides/],
   ["wire:Nothing", /has "Nothing"/],

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { check } from "../../src/index.ts";
+import { check } from "../../dist/src/index.js";
 import { act, countsOf, header, history, recovered, verdictOf } from "../checkers/support/script.js";
 import { scratch } from "../support/cli.js";
 

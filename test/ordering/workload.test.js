@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { resolveOptions } from "../../dist/src/cli/run-options.js";
-import { simulate } from "../../dist/src/cli/simulate.js";
 import { check } from "../../dist/src/index.js";
+import { simulate } from "../../dist/src/sim/simulate.js";
+import { specOf } from "../support/spec.js";
 
 const ALL_HELD = { fifo: true, causal: true, total: true };
 
 /** Runs real peers, kafkajs and the built-in broker on virtual time. */
 async function run(flags) {
-  const options = resolveOptions({ workload: "ordering", timeLimit: 8, concurrency: 4, rate: 60, seed: 1, ...flags });
+  const options = specOf({ workload: "ordering", timeLimit: 8, concurrency: 4, rate: 60, seed: 1, ...flags });
   const { history } = await simulate(options);
   return check(
     history

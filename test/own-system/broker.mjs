@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 
-const NODE = fileURLToPath(new URL("../../dist/src/cli/node.js", import.meta.url));
+const NODE = fileURLToPath(new URL("../../dist/src/systems/builtin-node.js", import.meta.url));
 
 const address = (name) => `{ "host": "{{${name}.host}}", "port": {{${name}.port}} }`;
 const peer = (role) => `{{#each ${role}}}${address("peer.rpc")}{{/each}}`;

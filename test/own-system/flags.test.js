@@ -1,36 +1,34 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { assemble } from "../../dist/src/cli/assemble.js";
-import { withoutSecrets } from "../../dist/src/cli/run-directory.js";
-import { resolveOptions } from "../../dist/src/cli/run-options.js";
-import { simulate } from "../../dist/src/cli/simulate.js";
-import { LocalHosts } from "../../dist/src/hosts/local.js";
+import { withoutSecrets } from "../../dist/src/core/run-directory.js";
+import { simulate } from "../../dist/src/sim/simulate.js";
 import { ROOT } from "../support/cli.js";
+import { assembled, specOf } from "../support/spec.js";
 
 const FILE = { system: join(ROOT, "test/own-system/broker.mjs"), set: { pidFile: "unused" } };
-const SETTING = { outDir: ".", say() {}, atEnd() {} };
 
 test.for([
   [{ system: "kafak" }, 'there is no system "kafak"'],
   [{ ...FILE, nemesis: "partition" }, "give --hosts netns"],
   [{ ...FILE, transactionVersion: "1" }, "cannot reach into a system file"],
   [{ ...FILE, bug: "no-dedup" }, "a switch in the built-in broker"],
-  [{ kafkaVersion: "4.1.1" }, "need --system kafka"],
+  [{ nemesis: "explode" }, 'unknown fault "explode"'],
+  [{ kafkaVersion: "4.1.1" }, "needs --system kafka"],
   [{ bootstrap: ["localhost"] }, "takes HOST:PORT"],
   [{ tls: true }, "give --bootstrap"],
   [{ sasl: "PLAIN" }, "WEIRTEST_SASL_PASSWORD"],
   [{ tlsCa: join(ROOT, "LICENSE") }, "not in PEM format"],
   [{ inject: "true" }, "give --inject and --heal together"],
-  [{ inject: "true", heal: "true", nemesis: "kill" }, "--inject would never run"],
+  [{ inject: "true", heal: "true", nemesis: "kill" }, "--inject needs --nemesis command"],
   [{ client: "java", bug: "resend-end-txn" }, "a switch in the kafkajs client"],
   [{ clientVersion: "4.1.1" }, "needs --client java"],
 ])("flags that would not test what they say are refused: %#", async ([flags, message]) => {
-  const assembling = assemble(resolveOptions(flags), SETTING, new LocalHosts("."), "test");
+  const assembling = assembled(flags);
   await expect(assembling).rejects.toMatchObject({ name: "UserError", message: expect.stringContaining(message) });
 });
 
 test("--recovery-timeout replaces the system's own", async () => {
-  const recoveryMs = async (flags) => (await assemble(resolveOptions(flags), SETTING, {}, "test")).system.recoveryMs;
+  const recoveryMs = async (flags) => (await assembled(flags)).system.recoveryMs;
   expect([await recoveryMs({}), await recoveryMs({ recoveryTimeout: 90 })]).toEqual([10_000, 90_000]);
 });
 
@@ -41,7 +39,7 @@ test("secret settings stay out of the run directory", () => {
 
 test("a fault that aims at a duty records the node that had it", async () => {
   const nemesis = "kill:leader,pause:controller,clock:leader,partition:leader";
-  const { history } = await simulate(resolveOptions({ nemesis, seed: 1, timeLimit: 5, rate: 20 }));
+  const { history } = await simulate(specOf({ nemesis, seed: 1, timeLimit: 5, rate: 20 }));
   const events = history.trim().split("\n").map(JSON.parse);
   const starts = events.filter(({ type, f }) => type === "ok" && f?.startsWith("start-"));
   expect(new Set(starts.map(({ value }) => value.fault))).toEqual(new Set(["kill", "pause", "clock", "partition"]));
@@ -61,5 +59,7 @@ test("a system that cannot serve before any fault is an error, and no anomaly", 
       begin: () => Promise.reject(new Error("denied")),
     }),
   });
-  await expect(simulate(resolveOptions({ seed: 1 }), undefined, denied)).rejects.toThrow(/before any fault: denied/);
+  await expect(simulate(specOf({ seed: 1 }), undefined, denied)).rejects.toThrow(
+    /before any fault: it could not send in a transaction \(denied\)/,
+  );
 });

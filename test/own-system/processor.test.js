@@ -1,10 +1,9 @@
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { assemble } from "../../dist/src/cli/assemble.js";
-import { ControlPort } from "../../dist/src/cli/parts/control-port.js";
-import { resolveOptions } from "../../dist/src/cli/run-options.js";
+import { ControlPort } from "../../dist/src/systems/pipeline/control-port.js";
 import { ROOT, scratch, weirtest } from "../support/cli.js";
+import { assembled } from "../support/spec.js";
 
 const FILE = join(ROOT, "test/own-system/processor.mjs");
 const PROCESSOR = { system: FILE, workload: "pipeline", job: "pass-through", nemesis: "none" };
@@ -29,7 +28,7 @@ test.for([
   [{ set: { "broker:agents": "3" } }, "is the broker itself"],
   [{ flinkHome: "." }, "--flink-home needs --system flink"],
 ])("flags that do not fit a processor are refused: %#", async ([flags, message]) => {
-  const assembling = assemble(resolveOptions(flags), { outDir: ".", say() {}, atEnd() {} }, {}, "test");
+  const assembling = assembled(flags);
   await expect(assembling).rejects.toMatchObject({ name: "UserError", message: expect.stringContaining(message) });
 });
 

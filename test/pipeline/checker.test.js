@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { check } from "../../src/index.ts";
+import { check } from "../../dist/src/index.js";
 import { historyOf, input } from "./histories.js";
 
 const THREE = [input(1, 10), input(2, 20), input(3, 30)];

@@ -1,10 +1,10 @@
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { assignState } from "../../src/engine/manager/restore.ts";
-import { load } from "../../src/engine/manager/storage.ts";
-import { realDisk } from "../../src/env/real/disk.ts";
-import { World } from "../../src/env/sim/world.ts";
-import { sleep } from "../../src/env/wait.ts";
+import { assignState } from "../../dist/src/engine/manager/restore.js";
+import { load } from "../../dist/src/engine/manager/storage.js";
+import { realDisk } from "../../dist/src/env/real/disk.js";
+import { World } from "../../dist/src/env/sim/world.js";
+import { sleep } from "../../dist/src/env/wait.js";
 import { copyFolder, put, rounds, withRig } from "./rig.js";
 
 const FROZEN = realDisk(fileURLToPath(new URL("frozen", import.meta.url)));

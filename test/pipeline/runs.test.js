@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { resolveOptions } from "../../src/cli/run-options.ts";
-import { simulate } from "../../src/cli/simulate.ts";
-import { check } from "../../src/index.ts";
+import { check } from "../../dist/src/index.js";
+import { simulate } from "../../dist/src/sim/simulate.js";
+import { specOf } from "../support/spec.js";
 import { EVERY_FAULT, proofsOf, simulated } from "./simulated.js";
 
 describe("the engine is exactly-once under every fault", () => {
@@ -70,7 +70,7 @@ test("checkpoints that time out are tolerated, and a later one commits their out
 });
 
 test.each([
-  [{ workload: "queue", job: "window" }, "--job is for the pipeline workload"],
+  [{ workload: "queue", pipeline: "cat" }, "--pipeline needs --workload pipeline"],
   [{ engine: { intervall: "5" } }, 'no setting "intervall"'],
   [{ engine: { "interval-ms": "soon" } }, "--engine interval-ms=soon: expected a whole number"],
   [{ engine: { checkpoints: "unaligned", backpressure: "blocking" } }, "need backpressure=credit"],
@@ -78,7 +78,7 @@ test.each([
   [{ pipeline: "true", guarantee: "at-least-once" }, "give --model"],
   [{ pipeline: "true", nemesis: "slow" }, 'unknown fault "slow"'],
 ])("%o is refused", async (flags, message) => {
-  await expect(simulate(resolveOptions({ workload: "pipeline", ...flags }))).rejects.toThrow(message);
+  await expect(async () => simulate(specOf({ workload: "pipeline", ...flags }))).rejects.toThrow(message);
 });
 
 test("at most once, a restart loses what was not yet committed, and repeats nothing", async () => {

@@ -1,6 +1,6 @@
-import { resolveOptions } from "../../src/cli/run-options.ts";
-import { simulate } from "../../src/cli/simulate.ts";
-import { check } from "../../src/index.ts";
+import { check } from "../../dist/src/index.js";
+import { simulate } from "../../dist/src/sim/simulate.js";
+import { specOf } from "../support/spec.js";
 
 export const EVERY_FAULT = "all,slow,rescale,upgrade";
 
@@ -9,7 +9,7 @@ const LIGHT = { workload: "pipeline", rate: 10, batch: 15, concurrency: 2 };
 
 /** Runs the pipeline workload on virtual time, and checks its history. */
 export async function simulated(flags) {
-  const { history, world } = await simulate(resolveOptions({ ...LIGHT, ...flags }));
+  const { history, world } = await simulate(specOf({ ...LIGHT, ...flags }));
   const events = history.trimEnd().split("\n").map(JSON.parse);
   return { history, events, world, result: await check(events) };
 }

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { analyse } from "../../checkers/analyse.ts";
-import { QUEUE_PAGE } from "../../reports/queue/page.ts";
-import { storyOf } from "../../reports/story/story.ts";
-import { judgesFor } from "../../src/core/judges.ts";
+import { analyse } from "../../dist/checkers/analyse.js";
+import { QUEUE_PAGE } from "../../dist/reports/queue/page.js";
+import { storyOf } from "../../dist/reports/story/story.js";
+import { judgesFor } from "../../dist/src/core/judges.js";
 import { scratch } from "../support/cli.js";
 import { History, oneLoss, range, STARTED_AT, withLosses } from "./histories.js";
 

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { drawScenario } from "../../src/cli/sim/scenario.js";
-import { runTrial } from "../../src/cli/sim/trial.js";
+import { runTrial } from "../../dist/src/sim/trial.js";
 import { scratch, weirtest } from "../support/cli.js";
+import { scenarioOf } from "../support/spec.js";
 
 const FLAGS = { workload: "queue", nemesis: "all,wire", timeLimit: 4, faultInterval: 0.5 };
-const trialOf = (seed) => runTrial(drawScenario(FLAGS, seed));
+const trialOf = (seed) => runTrial(scenarioOf(FLAGS, seed));
 
 test("a seed gives the same history twice, after other seeds, beside another, and in another process", async () => {
   const out = scratch();
@@ -27,6 +27,6 @@ test("a seed gives the same history twice, after other seeds, beside another, an
 
 test("a run's plan, through JSON, gives that run's history again", async () => {
   const { plan, history } = await trialOf(4);
-  const replay = await runTrial({ ...drawScenario(FLAGS, 4), plan: JSON.parse(JSON.stringify(plan)) });
+  const replay = await runTrial({ ...scenarioOf(FLAGS, 4), plan: JSON.parse(JSON.stringify(plan)) });
   expect(replay.history).toBe(history);
 });

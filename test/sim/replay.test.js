@@ -2,9 +2,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { readReplay } from "../../src/cli/sim/replay-file.js";
-import { forbiddenIn, runTrial } from "../../src/cli/sim/trial.js";
+import { readReplay } from "../../dist/src/sim/replay-file.js";
+import { forbiddenIn, runTrial } from "../../dist/src/sim/trial.js";
 import { scratch, weirtest } from "../support/cli.js";
+import { registry } from "../support/spec.js";
 
 const FROZEN = fileURLToPath(new URL("frozen/replay-v1.json", import.meta.url));
 
@@ -26,7 +27,7 @@ test("a sweep groups its failures, and shrinks one to a file that replays it", a
   const { valid, failures } = JSON.parse(sweep.stdout);
   expect({ valid, failures }).toMatchObject({ valid: 0, failures: [{ kind: "G1a", seeds: [1, 2] }] });
 
-  const { plan } = readReplay(failures[0].replay);
+  const { plan } = readReplay(registry, failures[0].replay);
   expect(plan.operations.length).toBeLessThanOrEqual(10);
   expect(plan.faults.length).toBeLessThanOrEqual(2);
 
@@ -45,30 +46,28 @@ test("a sweep groups its failures, and shrinks one to a file that replays it", a
 });
 
 test("a version 1 replay still fails with its bug, and not without it", async () => {
-  const replay = readReplay(FROZEN);
+  const replay = readReplay(registry, FROZEN);
   expect(forbiddenIn((await runTrial(replay)).result)).toContain(replay.anomaly);
-  expect(forbiddenIn((await runTrial({ ...replay, options: { ...replay.options, bug: undefined } })).result)).toEqual(
-    [],
-  );
+  expect(forbiddenIn((await runTrial({ ...replay, spec: { ...replay.spec, bug: undefined } })).result)).toEqual([]);
 });
 
 test.each([
   [(text) => text.slice(0, 200), /JSON/],
   [() => "[]", /not a replay file/],
   [(text) => text.replace('"version": 1', '"version": 2'), /version 2, which needs a newer weirtest/],
-  [(text) => text.replace('"rate":50', '"rate":"fast"'), /options\.rate: Give a number/],
+  [(text) => text.replace('"rate":50', '"rate":"fast"'), /options\.rate: .*Give a number/],
   [(text) => text.replace('"system":"builtin"', '"system":"mine.mjs"'), /options\.system/],
   [(text) => text.replace('"slot":0', '"slot":-1'), /operations\.0\.slot/],
-  [(text) => text.replace('"fault":"wire"', '"fault":"meteor"'), /no fault "meteor"/],
+  [(text) => text.replace('"fault":"wire"', '"fault":"meteor"'), /unknown fault "meteor"/],
 ])("a damaged replay file is refused with its cause (%#)", async (damage, message) => {
   const file = join(scratch(), "replay.json");
   writeFileSync(file, damage(readFileSync(FROZEN, "utf8")));
-  await expect((async () => runTrial(readReplay(file)))()).rejects.toThrow(message);
+  await expect((async () => runTrial(readReplay(registry, file)))()).rejects.toThrow(message);
 });
 
 test.each([
   [["sim", "--seeds", "9-1"], /range such as/],
-  [["sim", "--replay", FROZEN, "--rate", "5"], /only --out and --json/],
+  [["sim", "--replay", FROZEN, "--rate", "5"], /only --out, --json and --plugin/],
   [["sim", "--seeds", "1-2", "--nemesis", "kill:nobody"], /no role or node/],
   [["bugs", "nothing"], /no bug "nothing"/],
 ])("%j is refused", async (args, message) => {

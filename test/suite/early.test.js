@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { checkFaults } from "../../dist/src/cli/suite/faults.js";
-import { readSuite } from "../../src/cli/suite/file.ts";
-import { loadSystemFile } from "../../src/systems/defined/load.ts";
+import { readSuite } from "../../dist/src/suite/file.js";
+import { checkFaults } from "../../dist/src/suite/rehearsal.js";
+import { loadSystemFile } from "../../dist/src/systems/file/load.js";
 import { ROOT, scratch, weirtest } from "../support/cli.js";
 
 function written(text, name = "suite.yaml") {
@@ -15,10 +15,10 @@ function written(text, name = "suite.yaml") {
 const suiteOf = (...runs) => JSON.stringify({ version: 1, cases: runs.map((run, i) => ({ name: `c${i}`, run })) });
 
 /** With a cache that cannot be written, so that nothing can be fetched. */
-function check(file) {
+async function check(file) {
   vi.stubEnv("WEIRTEST_CACHE", "/dev/null/cache");
   onTestFinished(() => vi.unstubAllEnvs());
-  return checkFaults("suite", readSuite(file).cases);
+  return checkFaults("suite", (await readSuite(file)).cases);
 }
 
 test("a mistyped fault in the last case is refused before the first runs", async () => {
@@ -63,7 +63,7 @@ const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 test("one anchor may be used hundreds of times", async () => {
   const cases = times(300, (i) => `- {name: c${i}, run: ${i % 2 ? "*usual" : "{<<: *usual, seed: 1}"}}\n`);
   const file = written(`version: 1\ndefaults: &usual {rate: 7}\ncases:\n${cases.join("")}`);
-  expect(readSuite(file).cases.map(({ request }) => request.options.rate)).toEqual(times(300, () => 7));
+  expect((await readSuite(file)).cases.map(({ request }) => request.spec.workload.rate)).toEqual(times(300, () => 7));
   expect((await loadSystemFile(file, {})).cases[299].run).toEqual({ rate: 7 });
 });
 
@@ -75,7 +75,7 @@ test.each([
   ["merges", laughs((aliases) => `{<<: [${aliases}]}`), /aliases repeat more than 10 MB/],
   ["itself", "a: &a {<<: *a}", /inside its own anchor/],
 ])("an anchor that blows up through %s is refused", async (_, text, cause) => {
-  expect(() => readSuite(written(text))).toThrow(cause);
+  await expect(readSuite(written(text))).rejects.toThrow(cause);
   await expect(loadSystemFile(written(text), {})).rejects.toThrow(cause);
 });
 

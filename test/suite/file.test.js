@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readSuite } from "../../src/cli/suite/file.ts";
+import { flagsOf } from "../../dist/src/core/spec.js";
+import { readSuite } from "../../dist/src/suite/file.js";
 import { ROOT, scratch } from "../support/cli.js";
 
 function read(text) {
@@ -10,8 +11,8 @@ function read(text) {
   return readSuite(file);
 }
 
-test("a version 1 file expands to its matrix, with each layer of flags over the one before", () => {
-  const { name, budgetSeconds, cases } = readSuite(join(ROOT, "test/suite/frozen/suite-v1.yaml"));
+test("a version 1 file expands to its matrix, with each layer of flags over the one before", async () => {
+  const { name, budgetSeconds, cases } = await readSuite(join(ROOT, "test/suite/frozen/suite-v1.yaml"));
   expect([name, budgetSeconds]).toEqual(["frozen", 600]);
   expect(cases.map((each) => each.name)).toEqual([
     "safety nemesis=pause,kill seed=1",
@@ -21,26 +22,27 @@ test("a version 1 file expands to its matrix, with each layer of flags over the 
     "canary",
   ]);
   const options = { timeLimit: 5, seed: 2, nemesis: "pause,kill", transactions: false, set: { a: "1", b: "2" } };
-  expect(cases[1].request.options).toMatchObject(options);
+  expect(flagsOf(cases[1].request.spec)).toMatchObject(options);
   expect(cases[4]).toMatchObject({ expected: ["poll-skip", "lost-write"], timeoutSeconds: 60 });
-  expect(cases[4].request.options).toMatchObject({ seed: 9, bug: "no-rewind", consume: "assign" });
+  expect(flagsOf(cases[4].request.spec)).toMatchObject({ seed: 9, bug: "no-rewind", consume: "assign" });
 });
 
 const SUITES = [".ci/suite.yaml", "examples/ci/suite.yaml", "examples/findings.yaml", "examples/processors.yaml"];
 
-test.each(SUITES)("%s is a suite", (file) => {
-  expect(readSuite(join(ROOT, file)).cases.length).toBeGreaterThan(2);
+test.each(SUITES)("%s is a suite", async (file) => {
+  expect((await readSuite(join(ROOT, file))).cases.length).toBeGreaterThan(2);
 });
 
-test("a case without a seed gets one, which its command repeats", () => {
-  const [{ request }] = read("{version: 1, cases: [{name: a}]}").cases;
-  expect(request.args).toEqual([`--seed=${request.options.seed}`]);
-  expect(request.command).toBe(`weirtest run --seed ${request.options.seed}`);
+test("a case without a seed gets one, which its command repeats", async () => {
+  const [{ request }] = (await read("{version: 1, cases: [{name: a}]}")).cases;
+  expect(request.args).toEqual(["--seed", String(request.spec.seed)]);
+  expect(request.command).toBe(`weirtest run --seed ${request.spec.seed}`);
 });
 
-test("a password reaches the run, and neither the case's name nor its command", () => {
-  const [{ name, request }] = read("{version: 1, cases: [{name: a, matrix: {set: [{x: 1, password: hush}]}}]}").cases;
-  expect(request.args).toContain("--set=password=hush");
+test("a password reaches the run, and neither the case's name nor its command", async () => {
+  const [{ name, request }] = (await read("{version: 1, cases: [{name: a, matrix: {set: [{x: 1, password: hush}]}}]}"))
+    .cases;
+  expect(request.args).toContain("password=hush");
   expect(`${name} ${request.command}`).not.toContain("hush");
 });
 
@@ -52,7 +54,7 @@ test.each([
   ["{version: 2, cases: []}", /version 2.*upgrade/],
   ["{version: 1, cases: []}", /cases: Too small/],
   ["{version: 1, cases: [{name: a, expects: G1a}]}", /cases\[0\].*"expects"/],
-  ["{version: 1, cases: [{name: a, expect: lost}]}", /cases\[0\]\.expect.*"lost-write"/],
+  ["{version: 1, cases: [{name: a, expect: lost}]}", /case "a": expect: there is no anomaly "lost".*lost-write/],
   ["{version: 1, cases: [{name: a, expect: }]}", /cases\[0\]\.expect/],
   ["{version: 1, cases: [{name: a, matrix: {seed: []}}]}", /matrix\.seed: Too small/],
   ["{version: 1, cases: [{name: a}, {name: a}]}", /two cases are named "a"/],
@@ -61,6 +63,6 @@ test.each([
   ["{version: 1, cases: [{name: a, run: {transactions: no}}]}", /"transactions" must be true or false/],
   ["{version: 1, cases: [{name: a, run: {out: x}}]}", /"out" cannot be set here/],
   [`{version: 1, cases: [{name: a, matrix: {seed: ${hundred}, rate: ${hundred}}}]}`, /10201 cases/],
-])("a wrong file is refused with the cause (%#)", (text, cause) => {
-  expect(() => read(text)).toThrow(cause);
+])("a wrong file is refused with the cause (%#)", async (text, cause) => {
+  await expect(read(text)).rejects.toThrow(cause);
 });

@@ -1,11 +1,11 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { changesSince } from "../../reports/suite/baseline.ts";
-import { junitOfSuite } from "../../reports/suite/junit.ts";
-import { markdown } from "../../reports/suite/markdown.ts";
-import { readBaseline } from "../../src/cli/suite/baseline.ts";
-import { judge } from "../../src/cli/suite/judge.ts";
+import { changesSince } from "../../dist/reports/suite/baseline.js";
+import { junitOfSuite } from "../../dist/reports/suite/junit.js";
+import { markdown } from "../../dist/reports/suite/markdown.js";
+import { readBaseline } from "../../dist/src/suite/baseline.js";
+import { statusOf } from "../../dist/src/suite/case-status.js";
 import { ROOT, scratch } from "../support/cli.js";
 
 function ended(valid, found = [], more = {}) {
@@ -30,7 +30,7 @@ test.each([
   ["the same beside a forbidden one", ended(false, ["G0", "G1a"]), ["G0"], "failed"],
   ["the same with an unknown verdict", ended("unknown", ["G0"]), ["G0"], "unknown"],
 ])("%s", (_, ending, expected, status) => {
-  expect(judge(ending, expected, "time ran out").status).toBe(status);
+  expect(statusOf(ending, expected, "time ran out").status).toBe(status);
 });
 
 const record = (name, status, anomalies = {}) => ({

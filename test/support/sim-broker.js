@@ -1,14 +1,14 @@
-import { main } from "../../src/broker/main.js";
-import { World } from "../../src/env/sim/world.js";
-import { deferred, waitUntil, withDeadline } from "../../src/env/wait.js";
-import { Cluster } from "../../src/harness/cluster.js";
-import { CLIENTS } from "../../src/hosts/hosts.js";
-import { SimHosts } from "../../src/hosts/sim.js";
-import { builtinSystem } from "../../src/systems/builtin.js";
-import { Writer } from "../../src/wire/bytes.js";
-import { crc32c } from "../../src/wire/crc32c.js";
-import { FrameSplitter } from "../../src/wire/frames.js";
-import { decodeResponse, encodeRequest } from "../../src/wire/messages.js";
+import { main } from "../../dist/src/broker/main.js";
+import { World } from "../../dist/src/env/sim/world.js";
+import { deferred, waitUntil, withDeadline } from "../../dist/src/env/wait.js";
+import { Cluster } from "../../dist/src/harness/cluster.js";
+import { CLIENTS } from "../../dist/src/hosts/hosts.js";
+import { SimHosts } from "../../dist/src/hosts/sim.js";
+import { builtinSystem } from "../../dist/src/systems/builtin.js";
+import { Writer } from "../../dist/src/wire/bytes.js";
+import { crc32c } from "../../dist/src/wire/crc32c.js";
+import { FrameSplitter } from "../../dist/src/wire/frames.js";
+import { decodeResponse, encodeRequest } from "../../dist/src/wire/messages.js";
 
 /** Runs a test's body against the built-in broker on virtual time. */
 export function withSimBroker(body, { seed = 1, agents = 2 } = {}) {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-// From the build, since the hosts and the drivers find their files from there.
-import { driverClients, franzGoDriver, javaDriver } from "../../dist/src/cli/parts/drivers.js";
 import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
 import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
+// From the build, since the hosts and the drivers find their files from there.
+import { driverClients, franzGoDriver, javaDriver } from "../../dist/src/clients/subprocess/drivers.js";
 import { realEnv } from "../../dist/src/env/real/index.js";
 import { scope } from "../../dist/src/env/scope.js";
 import { ignore, waitUntil } from "../../dist/src/env/wait.js";

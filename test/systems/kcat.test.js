@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
-import { realEnv } from "../../src/env/real/index.js";
-import { Cluster } from "../../src/harness/cluster.js";
-import { LocalHosts } from "../../src/hosts/local.js";
-import { builtinSystem } from "../../src/systems/builtin.js";
+import { realEnv } from "../../dist/src/env/real/index.js";
+import { Cluster } from "../../dist/src/harness/cluster.js";
+import { LocalHosts } from "../../dist/src/hosts/local.js";
+import { builtinSystem } from "../../dist/src/systems/builtin.js";
 import { scratch, start } from "../support/cli.js";
 import { asker, exchange, onTopic } from "../support/sim-broker.js";
 import { needTools } from "../support/tools.js";

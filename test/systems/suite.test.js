@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { junitOfSuite } from "../../reports/suite/junit.ts";
+import { junitOfSuite } from "../../dist/reports/suite/junit.js";
 import { HOSTILE, saveHostileRun } from "../report/histories.js";
 import { BIN, ROOT, scratch, start, weirtest } from "../support/cli.js";
 import { findTool, needTools } from "../support/tools.js";

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { rewriteAddresses } from "../../src/wire/advertised.js";
-import { APIS } from "../../src/wire/apis.js";
-import { Reader, Writer } from "../../src/wire/bytes.js";
-import { crc32c } from "../../src/wire/crc32c.js";
-import { FrameSplitter } from "../../src/wire/frames.js";
-import { decodeRequest, decodeResponse, encodeRequest, encodeResponse } from "../../src/wire/messages.js";
+import { rewriteAddresses } from "../../dist/src/wire/advertised.js";
+import { APIS } from "../../dist/src/wire/apis.js";
+import { Reader, Writer } from "../../dist/src/wire/bytes.js";
+import { crc32c } from "../../dist/src/wire/crc32c.js";
+import { FrameSplitter } from "../../dist/src/wire/frames.js";
+import { decodeRequest, decodeResponse, encodeRequest, encodeResponse } from "../../dist/src/wire/messages.js";
 
 const settings = { seed: 1, numRuns: 200 };
 

@@ -3,10 +3,9 @@ import { isHang } from "../../src/clients/client.js";
 import { UserError } from "../../src/env/errors.js";
 import { sleep } from "../../src/env/wait.js";
 import { outcomeOf } from "../../src/harness/failures.js";
-import type { FaultTable } from "../../src/harness/fault.js";
 import { type Gen, repeatedly, scan } from "../../src/harness/generators.js";
-import { PLAIN, type RunContext, type Session, type Workload } from "../../src/harness/workload.js";
-import { checkRecovery, persist } from "../recovery.js";
+import { persist } from "../../src/harness/recovery.js";
+import type { RunContext, Session, Workload } from "../../src/harness/workload.js";
 import type { Delivery } from "./inbox.js";
 import { type Broadcast, type Group, Peer, type Receive } from "./peer.js";
 import { peerClockFault, WallClocks } from "./wall-clocks.js";
@@ -18,27 +17,24 @@ export interface OrderingShape {
   /** The most by which the clock fault moves a peer's clock, in milliseconds. */
   readonly clockSkew: number;
   /** If set, peers wait out this many milliseconds of clock uncertainty before they send. */
-  readonly clockBound?: number;
+  readonly clockBound: number | undefined;
 }
 
 const PARTITION_COUNT = 3;
 const RETRY_MS = 50;
 
 /** Peers broadcast through a topic, each message depending on all that its sender had been delivered. */
-export function orderingWorkload(shape: OrderingShape): { workload: Workload; faults: FaultTable } {
+export function orderingWorkload(shape: OrderingShape): Workload {
   const { concurrency: peers, delivery, clockSkew, clockBound } = shape;
   if (peers < 2 || peers > MAX_PEERS)
     throw new UserError(`the ordering workload needs a --concurrency from 2 to ${MAX_PEERS}`);
   const clocks = new WallClocks(peers);
-  const workload: Workload = {
-    name: "ordering",
-    features: PLAIN,
+  return {
     options: { transactions: false, peers, partitions: PARTITION_COUNT, delivery, clockBoundMs: clockBound ?? null },
     operations: operations(),
-    isStanding: () => false,
+    faults: { clock: peerClockFault(clocks, clockSkew) },
     start: (run) => startSession(run, shape, clocks),
   };
-  return { workload, faults: { clock: peerClockFault(clocks, clockSkew) } };
 }
 
 function operations(): Gen<Broadcast | Receive> {
@@ -98,7 +94,7 @@ async function startSession(run: RunContext, shape: OrderingShape, clocks: WallC
   return {
     openWorker,
     async finish() {
-      await checkRecovery(run, PLAIN);
+      await run.checkRecovery();
       await Promise.all(peers.map(catchUp));
     },
   };

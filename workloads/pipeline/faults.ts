@@ -3,7 +3,7 @@ import { messageOf, UserError } from "../../src/env/errors.js";
 import { every, ignore, sleep, waitUntil } from "../../src/env/wait.js";
 import { type Aim, type Fault, type FaultTable, NoEffectError } from "../../src/harness/fault.js";
 import type { FaultAction } from "../../src/harness/plan.js";
-import type { Controls, Rescalable } from "./pipeline.js";
+import type { Controls, Rescalable, Subject } from "../../src/systems/pipeline/pipeline.js";
 
 /** A delay wears off unless it is renewed, so a node that cannot be reached is healed too. */
 const RENEW_MS = 100;
@@ -16,7 +16,8 @@ const NEXT_PARALLELISM: Readonly<Record<number, number>> = { 1: 2, 2: 4 };
 /** Repeats a call until it works, or until the fault has had its time. */
 type Insist = <T>(attempt: () => Promise<T>) => Promise<T>;
 
-export function pipelineFaults(controls: Controls): FaultTable {
+export function pipelineFaults({ controls, rescalable }: Subject): FaultTable {
+  if (!controls) return rescalable ? { rescale: rescale(rescalable) } : {};
   return {
     slow: slow(controls),
     rescale: rescale(controls),
@@ -26,7 +27,7 @@ export function pipelineFaults(controls: Controls): FaultTable {
   };
 }
 
-export function rescale(controls: Rescalable): Fault {
+function rescale(controls: Rescalable): Fault {
   return restart("rescale", "at another parallelism", controls, async (insist) => {
     const { from, to, savepoint } = await insist(async () => {
       const from = await controls.parallelism();

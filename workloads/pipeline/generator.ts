@@ -2,7 +2,7 @@ import type { InputTuple } from "../../checkers/pipeline/contract.js";
 import type { Random } from "../../src/env/random.js";
 import { type Gen, repeatedly, scan } from "../../src/harness/generators.js";
 import type { Operation } from "../../src/history/event.js";
-import type { Assignment } from "./pipeline.js";
+import type { Assignment } from "../../src/systems/pipeline/pipeline.js";
 
 export interface InputShape {
   readonly rate: number;
@@ -12,8 +12,6 @@ export interface InputShape {
   readonly hotShare: number;
   readonly transactions: boolean;
   readonly abortChance: number;
-  readonly acks?: string;
-  readonly idempotence?: boolean;
 }
 
 export interface Send extends Operation {

@@ -2,9 +2,9 @@ import { isHang } from "../../src/clients/client.js";
 import { UserError } from "../../src/env/errors.js";
 import { sleep } from "../../src/env/wait.js";
 import type { RunContext, Worker } from "../../src/harness/workload.js";
+import type { Assignment } from "../../src/systems/pipeline/pipeline.js";
 import { FIRST_TIME, keyName, type Send } from "./generator.js";
 import type { Ledger } from "./ledger.js";
-import type { Assignment } from "./pipeline.js";
 import { Patience, type TopicReader } from "./reader.js";
 
 const PROBE_MS = 400;

@@ -1,10 +1,11 @@
 import { isHang } from "../../src/clients/client.js";
 import { sleep } from "../../src/env/wait.js";
+import type { EntryPoint } from "../../src/harness/cluster.js";
 import { failureText, outcomeOf } from "../../src/harness/failures.js";
-import type { EntryPoint, RunContext } from "../../src/harness/workload.js";
+import { persist } from "../../src/harness/recovery.js";
+import type { RunContext } from "../../src/harness/workload.js";
 import type { Completion, Operation } from "../../src/history/event.js";
 import { HighMarks } from "../high-marks.js";
-import { persist } from "../recovery.js";
 import type { Keys } from "./keys.js";
 import { QueueWorker } from "./worker.js";
 

@@ -16,7 +16,6 @@ export interface QueueShape {
   readonly consume: Consume;
   readonly abortChance: number;
   readonly writesPerKey: number;
-  readonly autoCommit?: boolean;
 }
 
 export const KEYS_PER_TOPIC = 2;

@@ -1,19 +1,16 @@
 import type { Workload } from "../../src/harness/workload.js";
+import type { WorkloadContext } from "../../src/parts/workload.js";
 import { KEYS_PER_TOPIC, type QueueShape, queueOperations } from "./generator.js";
 import { isAssignment } from "./operations.js";
-import { queueFeatures, queueSession } from "./session.js";
+import { headerOptions, queueSession } from "./session.js";
 
-export function queueWorkload(shape: QueueShape, bug?: string): Workload {
-  const { transactions, consume, autoCommit } = shape;
-  const features = queueFeatures(transactions, consume);
+export function queueWorkload(shape: QueueShape, context: WorkloadContext): Workload {
+  const rewind = context.bug !== "no-rewind";
   return {
-    name: "queue",
-    features,
     flagsWithout: { transactions: "--no-transactions", groups: "--consume assign" },
-    options: { transactions, ...(autoCommit && { autoCommit }) },
+    options: headerOptions(context),
     operations: queueOperations(shape),
     isStanding: isAssignment,
-    start: async (run) =>
-      queueSession(run, { features, consume, rewind: bug !== "no-rewind", keysPerTopic: KEYS_PER_TOPIC }),
+    start: async (run) => queueSession(run, { consume: shape.consume, rewind, keysPerTopic: KEYS_PER_TOPIC }),
   };
 }

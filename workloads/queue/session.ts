@@ -1,5 +1,5 @@
-import type { Features, RunContext, Session } from "../../src/harness/workload.js";
-import { checkRecovery } from "../recovery.js";
+import type { RunContext, Session, Workload } from "../../src/harness/workload.js";
+import type { WorkloadContext } from "../../src/parts/workload.js";
 import { finalReads, readCommittedOffsets } from "./final-reads.js";
 import { Keys } from "./keys.js";
 import type { Consume } from "./operations.js";
@@ -7,7 +7,6 @@ import { Overtime } from "./overtime.js";
 import { QueueWorker } from "./worker.js";
 
 export interface SessionOptions {
-  readonly features: Features;
   readonly consume: Consume;
   readonly rewind: boolean;
   readonly keysPerTopic: number;
@@ -17,15 +16,14 @@ export interface SessionOptions {
 /** Short, because a poll inside a transaction holds back every reader of what it has sent. */
 const POLL_WAIT_MS = 20;
 
-export function queueFeatures(transactions: boolean, consume: Consume): Features {
-  const groups = consume !== "assign";
-  return { transactions, groups, offsetCommits: transactions || groups };
+export function headerOptions({ features, settings: { autoCommit } }: WorkloadContext): Workload["options"] {
+  return { transactions: features.transactions, ...(autoCommit && { autoCommit }) };
 }
 
 /** The workers and the ending that the queue and abort workloads share. */
 export function queueSession(run: RunContext, options: SessionOptions): Session {
-  const { features, consume, rewind, keysPerTopic, maxPollRecords = run.settings.maxPollRecords } = options;
-  const { transactions } = features;
+  const { consume, rewind, keysPerTopic, maxPollRecords = run.settings.maxPollRecords } = options;
+  const { transactions } = run.features;
   const keys = new Keys(run.prefix, keysPerTopic);
   const groupId = `${run.prefix}-group`;
   const overtime = new Overtime(run, keys, consume === "subscribe");
@@ -38,11 +36,11 @@ export function queueSession(run: RunContext, options: SessionOptions): Session 
       return overtime.watch(new QueueWorker(client, keys, { transactions, rewind, groupId, pollWaitMs: POLL_WAIT_MS }));
     },
     async finish() {
-      await checkRecovery(run, features);
+      await run.checkRecovery();
       keys.doubt(keys.all());
       await finalReads(run, keys, groupId);
       // Automatic commits are not in the history, so the checker could not explain the offsets that they leave.
-      if (!run.settings.autoCommit) await readCommittedOffsets(run, keys, groupId);
+      if (run.clientFeatures.offsetCommits && !run.settings.autoCommit) await readCommittedOffsets(run, keys, groupId);
     },
   };
 }

@@ -1,13 +1,12 @@
 import { basename, join, resolve } from "node:path";
 import type { Command } from "commander";
-import { type CheckOptions, MODEL_NAMES, validatePolicy } from "../../../checkers/models.js";
+import { type CheckOptions, validatePolicy } from "../../../checkers/models.js";
 import { plainText } from "../../../reports/terminal.js";
 import { judgesFor } from "../../core/judges.js";
-import { checkAndReport } from "../../core/verdict.js";
+import { checkAndReport, EXIT_ERROR, worstOf } from "../../core/verdict.js";
 import { UserError } from "../../env/errors.js";
 import { STANDARD_INPUT } from "../../history/input.js";
-import { listFlag } from "../flags.js";
-import { pluginFlag } from "../plugin-flag.js";
+import { addPolicyFlags } from "../flags.js";
 
 interface Flags extends CheckOptions {
   readonly plugin?: readonly string[];
@@ -15,19 +14,10 @@ interface Flags extends CheckOptions {
   readonly json?: boolean;
 }
 
-const EXIT_ERROR = 3;
-/** A proven anomaly is worse than an unknown verdict, though its code is lower. */
-const EXIT_CODES_WORST_FIRST = [EXIT_ERROR, 1, 2, 0];
-
 export function register(program: Command): void {
-  program
-    .command("check")
+  addPolicyFlags(program.command("check"))
     .description("check recorded histories: weirtest's, Jepsen's or Maelstrom's")
     .argument("[path...]", 'history files or run directories; "-" or none for standard input')
-    .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the history's own, or kafka)`)
-    .addOption(listFlag("--allow <names>", "anomalies to allow, separated by commas"))
-    .addOption(listFlag("--forbid <names>", "anomalies to forbid, separated by commas"))
-    .addOption(pluginFlag())
     .option("--out <dir>", "write the results into this directory")
     .option("--json", "print each result as one line of JSON, and nothing else")
     .action(async (paths: string[], flags: Flags) => {
@@ -38,18 +28,18 @@ export function register(program: Command): void {
 
 async function checkAll(paths: readonly string[], { out, plugin: plugins = [], ...options }: Flags): Promise<number> {
   validatePolicy(options, await judgesFor(plugins));
-  const codes = new Set<number>();
+  const codes: number[] = [];
   for (const [index, historyPath] of paths.entries()) {
     if (index > 0 && !options.json) process.stdout.write("\n");
     const outDir =
       out !== undefined && paths.length > 1 ? join(out, `${index + 1}-${basename(resolve(historyPath))}`) : out;
     try {
-      codes.add(await checkAndReport({ ...options, historyPath, plugins, outDir }));
+      codes.push(await checkAndReport({ ...options, historyPath, plugins, outDir }));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       process.stderr.write(`weirtest: ${plainText(error.message)}\n`);
-      codes.add(EXIT_ERROR);
+      codes.push(EXIT_ERROR);
     }
   }
-  return EXIT_CODES_WORST_FIRST.find((code) => codes.has(code)) ?? EXIT_ERROR;
+  return worstOf(codes);
 }

@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import { plainText } from "../../../reports/terminal.js";
 import { UserError } from "../../env/errors.js";
 import { UNDO, type UndoTable, undoAll } from "../../hosts/janitor/undo.js";
+import { undoCommand } from "../../hosts/own-commands.js";
 import { Workspace } from "../../hosts/workspace.js";
-import { undoCommand } from "../parts/own-fault.js";
 
 const EVERY_UNDO: UndoTable = { ...UNDO, command: async (leftover) => [(await undoCommand(leftover)) ?? []].flat() };
 

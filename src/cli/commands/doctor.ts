@@ -1,22 +1,28 @@
 import type { Command } from "commander";
+import { registryFor } from "../../core/registry.js";
+import { ALL_FAULTS } from "../../harness/plan.js";
 import { findFaketime } from "../../hosts/tools.js";
-import { cacheFolder } from "../../systems/build.js";
-import { goObstacle } from "../../systems/go.js";
-import { javaObstacle, mavenObstacle } from "../../systems/java.js";
-import { ALL_FAULTS, FAULTS } from "../parts/faults.js";
-import { accessFlags, HOSTS, type HostOptions } from "../parts/hosts.js";
+import { type Options, valuesOf } from "../../parts/option.js";
+import { idleContext } from "../../parts/part.js";
+import { cacheFolder } from "../../toolchain/build.js";
+import { goObstacle } from "../../toolchain/go.js";
+import { javaObstacle, mavenObstacle } from "../../toolchain/java.js";
+import { addOptions, givenValues } from "../flags.js";
 
-export function register(program: Command): void {
-  const command = program
+export async function register(program: Command): Promise<void> {
+  const { hosts, faults } = await registryFor();
+  const hostOptions: Options = Object.assign({}, ...[...hosts.values()].map(({ options }) => options));
+  const command: Command = program
     .command("doctor")
     .description("say which hosts, faults, systems and clients work on this machine, and what to install for the rest")
-    .action(async (options: HostOptions) => {
+    .action(async () => {
       console.log(`Node ${process.versions.node} on ${process.platform}`);
-      for (const [name, { obstacle }] of Object.entries(HOSTS)) {
+      const options = valuesOf(hostOptions, givenValues(command, hostOptions));
+      for (const { name, obstacle } of hosts.values()) {
         const blocked = await obstacle({}, options);
         console.log(`\n--hosts ${name}: ${verdict(blocked)}`);
         for (const fault of blocked ? [] : ALL_FAULTS) {
-          const { needs } = FAULTS[fault];
+          const needs = faults.get(fault)?.create({}, idleContext("rehearsal")).needs;
           console.log(`  ${fault.padEnd(10)} ${verdict(needs && (await obstacle({ [needs]: true }, options)))}`);
         }
       }
@@ -24,13 +30,15 @@ export function register(program: Command): void {
       const skew = findFaketime() ? undefined : "libfaketime is missing; install the faketime package";
       console.log(`\n--system kafka: ${verdict(java ?? (maven && `${maven}, or give --kafka-home`))}`);
       console.log(`  clock      ${verdict(skew)}`);
-      console.log(`  partition  ${verdict(await HOSTS.netns.obstacle({ partitions: true }))} (not on local hosts)`);
+      console.log(
+        `  partition  ${verdict(await hosts.get("netns")?.obstacle({ partitions: true }, {}))} (not on local hosts)`,
+      );
       const compiled = verdict(java ?? javac ?? maven);
       console.log(`\n--system kafka-streams: ${compiled}\n--system flink: ${compiled}`);
       console.log(`\n--client java: ${compiled}\n--client franz-go: ${verdict(await goObstacle())}`);
       console.log(`\nWhat is fetched or built is kept in ${cacheFolder()}`);
     });
-  for (const flag of accessFlags()) command.addOption(flag);
+  addOptions(command, hostOptions);
 }
 
 function verdict(obstacle: string | undefined): string {

@@ -4,7 +4,7 @@ import { plainText } from "../../../reports/terminal.js";
 import { judgesFor } from "../../core/judges.js";
 import { UserError } from "../../env/errors.js";
 import { EXPORT_FORMATS, type ExportFormat, exportHistory } from "../../history/export.js";
-import { pluginFlag } from "../plugin-flag.js";
+import { pluginFlag } from "../flags.js";
 
 export function register(program: Command): void {
   program

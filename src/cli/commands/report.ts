@@ -2,14 +2,13 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { analyse } from "../../../checkers/analyse.js";
-import { type CheckOptions, MODEL_NAMES } from "../../../checkers/models.js";
+import type { CheckOptions } from "../../../checkers/models.js";
 import { plainText } from "../../../reports/terminal.js";
 import { judgesFor } from "../../core/judges.js";
 import { save } from "../../core/save.js";
 import { UserError } from "../../env/errors.js";
 import { historyFiles } from "../../history/directory.js";
-import { listFlag } from "../flags.js";
-import { pluginFlag } from "../plugin-flag.js";
+import { addPolicyFlags } from "../flags.js";
 
 interface Flags extends CheckOptions {
   readonly plugin?: readonly string[];
@@ -17,15 +16,10 @@ interface Flags extends CheckOptions {
 }
 
 export function register(program: Command): void {
-  program
-    .command("report")
+  addPolicyFlags(program.command("report"), "the run's own")
     .description("check a history and draw its report, as one HTML file")
     .argument("<path>", 'a history file or a run directory; "-" for standard input')
     .option("--out <file>", "where to write it (default: report.html, in the run directory or else here)")
-    .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the history's own, or kafka)`)
-    .addOption(listFlag("--allow <names>", "anomalies to allow (default: those that the run allowed)"))
-    .addOption(listFlag("--forbid <names>", "anomalies to forbid (default: those that the run forbade)"))
-    .addOption(pluginFlag())
     .action(report);
 }
 

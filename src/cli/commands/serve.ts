@@ -1,7 +1,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
+import { STOP_SIGNALS } from "../../core/signals.js";
 import { type Address, formatAddress } from "../../env/env.js";
 import { messageOf, UserError } from "../../env/errors.js";
 import { realEnv } from "../../env/real/index.js";
@@ -12,20 +13,22 @@ import { LocalHosts } from "../../hosts/local.js";
 import { LOOPBACK } from "../../hosts/ports.js";
 import { builtinSystem } from "../../systems/builtin.js";
 import { KAFKA_PORT } from "../../systems/system.js";
+import { addOptions } from "../flags.js";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+const PORT = {
+  kind: "integer",
+  placeholder: "port",
+  min: 0,
+  max: 65_535,
+  default: 9092,
+  help: "the port on 127.0.0.1, or 0 for any that is free",
+} as const;
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command("serve")
-    .description("run the built-in broker alone and print its address, for trying a service by hand")
-    .option("--port <port>", "the port on 127.0.0.1, or 0 for any that is free", parsePort, 9092)
-    .action(({ port }) => serve(port));
-}
-
-function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
-  return Number(text);
+    .description("run the built-in broker alone and print its address, for trying a service by hand");
+  addOptions(command, { port: PORT }).action(({ port = PORT.default }) => serve(port));
 }
 
 async function serve(port: number): Promise<void> {

@@ -6,12 +6,14 @@ import { markdown } from "../../../reports/suite/markdown.js";
 import { type Status, statusWord, tally, titleOf } from "../../../reports/suite/record.js";
 import { plainText } from "../../../reports/terminal.js";
 import { counted, duration } from "../../../reports/words.js";
+import { storeFolder } from "../../core/run-directory.js";
+import { STOP_SIGNALS } from "../../core/signals.js";
 import { messageOf, UserError } from "../../env/errors.js";
-import { decimalFlag } from "../flags.js";
-import { RECORD_FILE, readBaseline } from "../suite/baseline.js";
-import { checkFaults } from "../suite/faults.js";
-import { MAX_SECONDS, readSuite } from "../suite/file.js";
-import { runSuite, type SuiteOutcome, slug } from "../suite/runner.js";
+import { RECORD_FILE, readBaseline } from "../../suite/baseline.js";
+import { MAX_SECONDS, readSuite } from "../../suite/file.js";
+import { checkFaults } from "../../suite/rehearsal.js";
+import { runSuite, type SuiteOutcome, slug } from "../../suite/runner.js";
+import { addOptions, pluginFlag } from "../flags.js";
 
 interface Flags {
   readonly out?: string;
@@ -19,9 +21,9 @@ interface Flags {
   readonly failFast?: boolean;
   readonly timeBudget?: number;
   readonly baseline?: string;
+  readonly plugin?: readonly string[];
 }
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 /** The first status here that any case has gives the exit code. */
 const EXIT_CODES: readonly (readonly [Status, number])[] = [
   ["crashed", 3],
@@ -31,16 +33,16 @@ const EXIT_CODES: readonly (readonly [Status, number])[] = [
 ];
 
 export function register(program: Command): void {
-  program
-    .command("suite")
+  const help = "stop after this long (default: the file's, or never)";
+  addOptions(program.command("suite"), {
+    timeBudget: { kind: "number", placeholder: "seconds", min: 0.1, max: MAX_SECONDS, help },
+  })
     .description("run the cases of a suite file, as a gate for CI")
     .argument("<file>", "a suite, in YAML or JSON")
     .option("--out <dir>", "where to write the runs and the summaries (default: store/suite-<name>/<time>)")
     .option("--shard <i/n>", "run only every nth case, starting with the ith", parseShard)
     .option("--fail-fast", "start no case after one that did not pass")
-    .addOption(
-      decimalFlag("--time-budget <seconds>", "stop after this long (default: the file's, or never)", 0.1, MAX_SECONDS),
-    )
+    .addOption(pluginFlag())
     .option("--baseline <dir>", "say what is new and what is fixed since the suite in this directory")
     .action(suite);
 }
@@ -55,14 +57,21 @@ function say(line: string): void {
   process.stdout.write(`${plainText(line)}\n`);
 }
 
-async function suite(file: string, { out, shard, failFast = false, timeBudget, baseline }: Flags): Promise<void> {
-  const whole = readSuite(file);
+async function suite(
+  file: string,
+  { out, shard, failFast = false, timeBudget, baseline, plugin }: Flags,
+): Promise<void> {
+  const whole = await readSuite(file, plugin);
   await checkFaults(file, whole.cases);
+  for (const { name, request } of whole.cases) {
+    for (const warning of request.warnings)
+      process.stderr.write(`${plainText(`warning: case "${name}": ${warning}`)}\n`);
+  }
   const cases = whole.cases.filter((_, index) => shard === undefined || index % shard.count === shard.index - 1);
   const shardName = shard && `${shard.index}/${shard.count}`;
   if (cases.length === 0)
     throw new UserError(`shard ${shardName} is empty, since ${file} has only ${counted(whole.cases.length, "case")}`);
-  const outDir = out ?? join("store", `suite-${slug(whole.name)}`, new Date().toISOString().replace(/[-:]/g, ""));
+  const outDir = out ?? storeFolder(`suite-${slug(whole.name)}`);
   if (existsSync(join(outDir, RECORD_FILE)))
     throw new UserError(`${outDir} already holds a suite; give another --out, or remove it first`);
   const earlier = baseline === undefined ? undefined : readBaseline(baseline);

@@ -112,7 +112,7 @@ export class RemoteNode {
     await this.copy(DIST, "dist");
     for (const name of CLIENT_PACKAGES) await this.copy(folderOfPackage(name), `node_modules/${name}`);
     await this.ask(scripts.WRITE, "dist/package.json", "644", '{"type":"module"}');
-    return { argv: ["node", `${this.root}/dist/src/cli/node.js`, name, JSON.stringify(config)] };
+    return { argv: ["node", `${this.root}/dist/src/systems/builtin-node.js`, name, JSON.stringify(config)] };
   }
 
   private async furnish(command: Command): Promise<Command> {

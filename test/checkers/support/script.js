@@ -1,6 +1,6 @@
 /** A short way to write histories in tests. Each helper returns an operation's two events. */
 
-import { check } from "../../../src/index.ts";
+import { check } from "../../../dist/src/index.js";
 
 export const header = (more) => ({
   format: "weirtest-history",

@@ -13,7 +13,7 @@ roles:
           "advertised": { "host": "{{client.kafka.host}}", "port": {{client.kafka.port}} },
           "store": {{#each store}}{ "host": "{{peer.rpc.host}}", "port": {{peer.rpc.port}} }{{/each}},
           "coordinator": {{#each coordinator}}{ "host": "{{peer.rpc.host}}", "port": {{peer.rpc.port}} }{{/each}} }
-    command: &command exec node dist/src/cli/node.js broker "$(cat config.json)"
+    command: &command exec node dist/src/systems/builtin-node.js broker "$(cat config.json)"
     ready: kafka
   store: &backEnd
     ports: [rpc, status]

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findFaketime } from "../../../src/hosts/tools.ts";
+import { findFaketime } from "../../../dist/src/hosts/tools.js";
 import { findTool } from "../../support/tools.js";
 import { newLabFolder, startLab } from "./lab.js";
 

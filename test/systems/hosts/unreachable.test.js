@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { inspectProcess } from "../../../src/hosts/processes.ts";
+import { inspectProcess } from "../../../dist/src/hosts/processes.js";
 import { refusal, sandbox } from "../../hosts/support.js";
 import { start } from "../../support/cli.js";
 import { needLibraries } from "./lab.js";

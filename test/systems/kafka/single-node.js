@@ -7,9 +7,9 @@ import { realEnv } from "../../../dist/src/env/real/index.js";
 import { Cluster } from "../../../dist/src/harness/cluster.js";
 import { CLIENTS } from "../../../dist/src/hosts/hosts.js";
 import { LocalHosts } from "../../../dist/src/hosts/local.js";
-import { definedSystem } from "../../../dist/src/systems/defined/system.js";
+import { parseDefinition } from "../../../dist/src/systems/file/schema.js";
+import { brokerOfFile } from "../../../dist/src/systems/file/system.js";
 import { kafkaDefinition } from "../../../dist/src/systems/kafka.js";
-import { parseDefinition } from "../../../src/systems/defined/schema.ts";
 
 export const USERNAME = "tester";
 export const PASSWORD = "s3cret-of-the-test";
@@ -51,7 +51,7 @@ listener.name.sasl.scram-sha-512.sasl.jaas.config=${MODULES}.scram.ScramLoginMod
   const replication = Object.keys(definition.settings).filter((name) => /replication.factor|isr|insync/.test(name));
   const set = Object.fromEntries(replication.map((name) => [name, "1"]));
   set["auto.create.topics.enable"] = "true";
-  const system = await definedSystem({
+  const system = await brokerOfFile({
     definition: parseDefinition(definition, "the test"),
     context: { source: "the test", baseFolder: folder, set, say() {} },
   });

@@ -1,0 +1,64 @@
+import { readFileSync } from "node:fs";
+import { createSecureContext } from "node:tls";
+import { messageOf, UserError } from "../env/errors.js";
+import type { Options, ValuesOf } from "../parts/option.js";
+import type { Security } from "./client.js";
+
+/** Not a flag, since every user of a machine can read a command line. */
+const PASSWORD_VARIABLE = "WEIRTEST_SASL_PASSWORD";
+
+export const SECURITY_OPTIONS = {
+  tls: { kind: "switch", isRealOnly: true, help: "connect with TLS, and check the brokers' certificates" },
+  tlsCa: {
+    kind: "text",
+    placeholder: "file",
+    isRealOnly: true,
+    help: "the PEM certificates to trust (default: the runtime's own); implies --tls",
+  },
+  tlsCert: { kind: "text", placeholder: "file", isRealOnly: true, help: "the clients' PEM certificate; implies --tls" },
+  tlsKey: { kind: "text", placeholder: "file", isRealOnly: true, help: "its key, in unencrypted PKCS #8" },
+  sasl: {
+    kind: "choice",
+    placeholder: "mechanism",
+    choices: ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
+    isRealOnly: true,
+    help: `log in, with the password in ${PASSWORD_VARIABLE}`,
+  },
+  saslUsername: { kind: "text", placeholder: "name", isRealOnly: true, help: "who logs in" },
+} as const satisfies Options;
+
+type SecurityFlags = ValuesOf<typeof SECURITY_OPTIONS>;
+
+export function securityOf(flags: SecurityFlags): Security {
+  return { tls: tlsOf(flags), sasl: saslOf(flags) };
+}
+
+function tlsOf({ tls, tlsCa, tlsCert, tlsKey }: SecurityFlags): Security["tls"] {
+  if (!tls && [tlsCa, tlsCert, tlsKey].every((file) => file === undefined)) return undefined;
+  if ((tlsCert === undefined) !== (tlsKey === undefined)) throw new UserError("give --tls-cert and --tls-key together");
+  const pems = { ca: readPem(tlsCa), cert: readPem(tlsCert), key: readPem(tlsKey) };
+  try {
+    createSecureContext(pems);
+  } catch (error) {
+    throw new UserError(`cannot use --tls-cert and --tls-key: ${messageOf(error)}`);
+  }
+  return pems;
+}
+
+function readPem(file: string | undefined): string | undefined {
+  if (file === undefined) return undefined;
+  try {
+    const text = readFileSync(file, "utf8");
+    if (!text.includes("-----BEGIN ")) throw new Error("it is not in PEM format");
+    return text;
+  } catch (error) {
+    throw new UserError(`cannot read ${file}: ${messageOf(error)}`);
+  }
+}
+
+function saslOf({ sasl: mechanism, saslUsername: username }: SecurityFlags): Security["sasl"] {
+  if (mechanism === undefined && username === undefined) return undefined;
+  const password = process.env[PASSWORD_VARIABLE];
+  if (mechanism && username && password) return { mechanism, username, password };
+  throw new UserError(`logging in needs --sasl, --sasl-username and the password in ${PASSWORD_VARIABLE}`);
+}

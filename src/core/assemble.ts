@@ -1,0 +1,198 @@
+import { planFaults } from "../../nemesis/schedule.js";
+import { clientBug } from "../bugs/catalogue.js";
+import { type ClientSettings, type Features, PLAIN } from "../clients/client.js";
+import { completed } from "../clients/complete.js";
+import { commandClient } from "../clients/parts.js";
+import { securityOf } from "../clients/security.js";
+import { clientSettings } from "../clients/settings.js";
+import { UserError } from "../env/errors.js";
+import { Random } from "../env/random.js";
+import type { Fault, FaultTable } from "../harness/fault.js";
+import { leaveOut } from "../harness/leave-out.js";
+import { type FaultRequest, generated } from "../harness/plan.js";
+import type { Test } from "../harness/run.js";
+import type { Workload } from "../harness/workload.js";
+import type { Hosts } from "../hosts/hosts.js";
+import type { ClientPart } from "../parts/client.js";
+import type { HostsPart } from "../parts/hosts.js";
+import { valuesOf } from "../parts/option.js";
+import type { BuildContext } from "../parts/part.js";
+import type { WorkloadPart } from "../parts/workload.js";
+import { chooseSystem } from "../systems/choose.js";
+import { SYSTEM_FILE } from "../systems/file/load.js";
+import { protocolOf, type System } from "../systems/system.js";
+import { isReal } from "./presets.js";
+import { type Registry, registryFor } from "./registry.js";
+import { flagsOf, type TestSpec } from "./spec.js";
+
+export interface AssemblyContext extends Omit<BuildContext, "bug"> {
+  /** Not yet set up. */
+  readonly hosts: Hosts;
+  /** Begins the name of every topic, group and transactional id. */
+  readonly prefix: string;
+}
+
+/** What is tested and how, apart from the client and the schedule. */
+export interface TestBody {
+  readonly system: System;
+  readonly workload: Workload;
+  readonly features: Features;
+  readonly settings: ClientSettings;
+  readonly faultTable: FaultTable;
+}
+
+/** Puts a test together from its spec. It starts no node, so a mistake costs nothing. */
+export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<Test> {
+  const registry = await registryFor(spec.plugins);
+  const context = { ...outer, bug: spec.bug };
+  const client = clientOf(registry, spec, outer);
+  const body = await bodyOf(registry, spec, outer);
+  const { system, workload, features, settings, faultTable } = body;
+  const clientFeatures = { ...PLAIN, ...client.features };
+  refuseMisfit(client, clientFeatures, spec, body);
+
+  const { requests, areDefaults, faultInterval } = spec.faults;
+  const circumstances = { system, hosts: outer.hosts, isSecured: Boolean(settings.tls || settings.sasl) };
+  const obstacleOf = async ({ fault }: FaultRequest): Promise<string | undefined> =>
+    faultTable[fault].unavailable?.(circumstances) ??
+    (areDefaults && outer.mode === "real" ? machinesLack(registry, spec, faultTable[fault]) : undefined);
+  const leftOut = await leaveOut(requests, areDefaults, obstacleOf, outer.say);
+  const asked = requests.filter(({ fault }) => !Object.hasOwn(leftOut, fault));
+
+  const random = new Random(spec.seed);
+  const limitMs = spec.timeLimit * 1000;
+  const timing = { limitMs, intervalMs: faultInterval * 1000 };
+  const aim = {
+    nodes: system.nodes,
+    transactions: features.transactions,
+    hasApplication: system.application !== undefined,
+  };
+  return {
+    ...body,
+    system: spec.recoveryTimeout ? { ...system, recoveryMs: spec.recoveryTimeout * 1000 } : system,
+    hosts: outer.hosts,
+    prefix: outer.prefix,
+    workloadName: spec.workload.name,
+    marksEnd: registry.workloads.get(spec.workload.name)?.checker.needsEndOfRun,
+    clientFeatures,
+    asked,
+    leftOut: asked.length < requests.length ? leftOut : undefined,
+    hasDefaultFaults: areDefaults,
+    faults: planFaults(asked, { table: faultTable, ...aim, ...timing }, random.fork("faults")),
+    schedule: generated(workload.operations, random.fork("workload"), spec.workload.rate, limitMs),
+    concurrency: spec.workload.concurrency,
+    model: spec.model,
+    startsCold: isReal(flagsOf(spec)) || !client.simulable,
+    openClient: completed(client.name, await client.create(spec.client.options, context)),
+  };
+}
+
+export async function bodyOf(registry: Registry, spec: TestSpec, outer: AssemblyContext): Promise<TestBody> {
+  const context = { ...outer, bug: spec.bug };
+  const { name, rate, concurrency, options } = spec.workload;
+  const part = registry.workloads.get(name) as WorkloadPart;
+  if (outer.mode === "simulated" && part.simulable === false)
+    throw new UserError(`the ${name} workload cannot be simulated`);
+  const features = { ...PLAIN, ...part.needs?.(options) };
+  const asked = settingsOf(spec, features);
+
+  const { isHere } = registry.hosts.get(spec.hosts.name) as HostsPart;
+  const { set = {} } = spec.system;
+  const { broker, processor } = await chooseSystem(spec.system, {
+    ...context,
+    set,
+    isHere,
+    parts: registry.systems,
+    settings: asked,
+  });
+  if (processor && !part.takesProcessor) {
+    const fitting = [...registry.workloads.values()]
+      .filter(({ takesProcessor }) => takesProcessor)
+      .map(({ name }) => name);
+    throw new UserError(`${spec.system.name} is a stream processor; give --workload ${fitting.join(" or ")}`);
+  }
+
+  const settings = { ...asked, replicationFactor: broker.replicationFactor };
+  const workload = await part.create(options, {
+    ...context,
+    rate,
+    concurrency,
+    features,
+    settings,
+    broker,
+    processor,
+    hostsName: spec.hosts.name,
+  });
+  const faultTable = faultTableOf(registry, spec, workload, context);
+  return { system: workload.system ?? broker, workload, features, settings, faultTable };
+}
+
+function settingsOf({ system, client, bug }: TestSpec, { transactions }: Features): ClientSettings {
+  const security = securityOf(system);
+  if ((security.tls || security.sasl) && !system.bootstrap) {
+    throw new UserError("TLS and SASL are for a cluster that is already up; give --bootstrap");
+  }
+  const isOurBroker = !system.bootstrap && !SYSTEM_FILE.test(system.name);
+  return { ...clientSettings(client, transactions, isOurBroker), ...security, bug: clientBug(bug) };
+}
+
+/** The faults that were asked for. One of the workload's own comes before one of the same name. */
+function faultTableOf(registry: Registry, { faults }: TestSpec, workload: Workload, context: BuildContext): FaultTable {
+  const own = new Map(Object.entries(workload.faults ?? {}));
+  function faultNamed(name: string): Fault {
+    const part = registry.faults.get(name);
+    if (own.has(name)) return own.get(name) as Fault;
+    if (!part) {
+      const names = new Set([...registry.faults.keys(), ...own.keys()]);
+      throw new UserError(
+        `unknown fault "${name}"; --nemesis takes ${[...names].join(", ")}, all or none, and those of a --plugin`,
+      );
+    }
+    if (context.mode === "simulated" && part.simulable === false)
+      throw new UserError(`the ${name} fault cannot be simulated`);
+    return part.create(valuesOf(part.options, faults.options), context);
+  }
+  const names = new Set(faults.requests.map(({ fault }) => fault));
+  return Object.fromEntries([...names].map((name) => [name, faultNamed(name)]));
+}
+
+function clientOf(
+  registry: Registry,
+  { client: { name, clientCommand }, bug }: TestSpec,
+  { mode }: AssemblyContext,
+): ClientPart {
+  const part = clientCommand === undefined ? (registry.clients.get(name) as ClientPart) : commandClient(clientCommand);
+  if (clientBug(bug) && part.name !== "kafkajs") {
+    throw new UserError(`--bug ${bug} is a switch in the kafkajs client, so it cannot go with another client`);
+  }
+  if (mode === "simulated" && !part.simulable) throw new UserError(`the ${name} client cannot be simulated`);
+  return part;
+}
+
+function refuseMisfit(
+  client: ClientPart,
+  has: Features,
+  spec: TestSpec,
+  { system, features, workload }: TestBody,
+): void {
+  if (protocolOf(client) !== protocolOf(system)) {
+    throw new UserError(
+      `the ${client.name} client speaks ${protocolOf(client)}, but ${spec.system.name} speaks ${protocolOf(system)}`,
+    );
+  }
+  const lack = (Object.keys(features) as (keyof Features)[]).find((feature) => features[feature] && !has[feature]);
+  if (lack === undefined) return;
+  const flag = workload.flagsWithout?.[lack];
+  const advice = flag ? `; give ${flag}` : "";
+  throw new UserError(
+    `the ${spec.workload.name} workload needs ${lack}, which the ${client.name} client does not have${advice}`,
+  );
+}
+
+/** What the hosts would refuse as they are set up, for this fault's sake alone. */
+async function machinesLack(registry: Registry, { hosts }: TestSpec, { needs }: Fault): Promise<string | undefined> {
+  if (needs !== "partitions" && needs !== "clockSkew") return undefined;
+  const { obstacle } = registry.hosts.get(hosts.name) as HostsPart;
+  const lack = await obstacle({ [needs]: true }, hosts.options);
+  return lack !== undefined && (await obstacle({}, hosts.options)) === undefined ? lack : undefined;
+}

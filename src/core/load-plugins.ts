@@ -1,0 +1,116 @@
+import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { z } from "zod";
+import { messageOf } from "../env/errors.js";
+import type { Options } from "../parts/option.js";
+import { parseFlags } from "../parts/parse.js";
+import type { PartWithDefaults } from "../parts/part.js";
+import { blamed, PluginError } from "./blame.js";
+import type { Plugin } from "./plugin.js";
+
+const name = z.string().regex(/^[a-z][a-z0-9-]*$/, "use small letters, digits and hyphens, and begin with a letter");
+const callable = z.custom((value) => typeof value === "function", "expected a function");
+const help = z.string();
+const option = z.discriminatedUnion("kind", [
+  z.strictObject({
+    kind: z.enum(["integer", "number"]),
+    help,
+    min: z.number(),
+    max: z.number(),
+    default: z.number().optional(),
+  }),
+  z.strictObject({
+    kind: z.literal("choice"),
+    help,
+    choices: z.array(z.string()).min(1),
+    default: z.string().optional(),
+  }),
+  z.strictObject({ kind: z.literal("text"), help, default: z.string().optional() }),
+  z.strictObject({ kind: z.literal("switch"), help, default: z.boolean().optional() }),
+  z.strictObject({ kind: z.enum(["list", "pairs"]), help }),
+]);
+const optionName = z
+  .string()
+  .regex(/^(?!no[A-Z])[a-z][a-zA-Z0-9]*$/, 'name an option in camel case, and not with "no"');
+const part = { name, options: z.record(optionName, option).optional() };
+const defaults = z.record(z.string(), z.unknown()).optional();
+const simulable = z.boolean().optional();
+const checker = z.looseObject(
+  { anomalies: z.record(z.string(), z.looseObject({})), create: callable },
+  "expected what defineChecker gives",
+);
+const features = z.partialRecord(z.enum(["transactions", "groups", "offsetCommits"]), z.boolean()).optional();
+
+const PLUGIN = z.strictObject(
+  {
+    workloads: z
+      .array(
+        z.strictObject({
+          ...part,
+          defaults,
+          simulable,
+          checker,
+          view: z
+            .union([z.looseObject({ kind: z.literal("view") }), callable], "expected what defineView gives")
+            .optional(),
+          needs: callable.optional(),
+          create: callable,
+        }),
+      )
+      .optional(),
+    faults: z.array(z.strictObject({ ...part, simulable, create: callable })).optional(),
+    systems: z.array(z.strictObject({ ...part, defaults, protocol: name.optional(), define: callable })).optional(),
+    clients: z
+      .array(z.strictObject({ ...part, defaults, simulable, protocol: name.optional(), features, create: callable }))
+      .optional(),
+  },
+  {
+    error: ({ code }) =>
+      code === "invalid_type" ? "expected an object with workloads, faults, systems or clients" : undefined,
+  },
+);
+
+interface Shelf {
+  add(plugin: Plugin): void;
+  options(): Options;
+}
+
+/** Adds each file's parts to the registry. Whatever goes wrong, then or later, names the file. */
+export async function loadPlugins(files: readonly string[], registry: Shelf): Promise<void> {
+  const loaded: [file: string, parts: PartWithDefaults[]][] = [];
+  for (const [path, file] of new Map(files.map((file) => [resolve(file), file]))) {
+    try {
+      const { default: exported } = await import(pathToFileURL(path).href);
+      const [issue] = PLUGIN.safeParse(exported).error?.issues ?? [];
+      if (issue) {
+        const { message } = issue.code === "invalid_key" ? issue.issues[0] : issue;
+        throw new Error(`${z.core.toDotPath(issue.path) || "its default export"}: ${message}`);
+      }
+      const { workloads = [], faults = [], systems = [], clients = [] }: Plugin = exported;
+      const own = <P extends object>(part: P): P => blamed(file, { ...part });
+      const plugin = {
+        workloads: workloads.map((workload) => own({ ...workload, pluginFile: file })),
+        faults: faults.map(own),
+        systems: systems.map((system) => own({ ...system, folder: dirname(path) })),
+        clients: clients.map((client) => blamed(file, { ...client }, "client")),
+      };
+      registry.add(plugin);
+      loaded.push([file, Object.values(plugin).flat()]);
+    } catch (error) {
+      throw new PluginError(file, `cannot be loaded: ${messageOf(error)}`);
+    }
+  }
+
+  // Last, since a default may name a part or a flag of another plug-in.
+  for (const [file, parts] of loaded) {
+    for (const part of parts) {
+      try {
+        for (const [name, option] of Object.entries(part.options ?? {}))
+          parseFlags(part.options ?? {}, { [name]: option.default });
+        Object.assign(part, { defaults: parseFlags(registry.options(), part.defaults ?? {}) });
+      } catch (error) {
+        throw new PluginError(file, `gives ${part.name} a wrong default: ${messageOf(error)}`);
+      }
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import { parseFaults } from "../harness/plan.js";
+import type { Values } from "../parts/option.js";
+import { BUILTIN } from "../systems/parts.js";
+
+/** Defaults for some kinds of run. The options' own suit the built-in broker. */
+export interface Preset {
+  /** For the help, as in "60 on a real system". */
+  readonly when: string;
+  readonly values: Values;
+  applies(flags: Values): boolean;
+}
+
+export function isReal({ system = BUILTIN.name, bootstrap }: Values): boolean {
+  return system !== BUILTIN.name || bootstrap !== undefined;
+}
+
+function hasOnlyWireFaults({ nemesis = "all" }: Values): boolean {
+  const requests = parseFaults(String(nemesis));
+  return requests.length > 0 && requests.every(({ fault }) => fault === "wire");
+}
+
+/** A later one wins. */
+export const PRESETS: readonly Preset[] = [
+  // A real broker takes seconds to notice a failure, and to restart.
+  { when: "on a real system", values: { timeLimit: 60, faultInterval: 10 }, applies: isReal },
+  // A race on the wire needs many tries, and a late EndTxn shows most where two transactions in a row end differently.
+  {
+    when: "on a real system with only wire faults",
+    values: { faultInterval: 1, abortChance: 0.3 },
+    applies: (flags) => isReal(flags) && hasOnlyWireFaults(flags),
+  },
+  { when: "with --bootstrap", values: { nemesis: "none" }, applies: ({ bootstrap }) => bootstrap !== undefined },
+  { when: "with --inject", values: { nemesis: "command" }, applies: ({ inject }) => inject !== undefined },
+];

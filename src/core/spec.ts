@@ -1,0 +1,94 @@
+import { MODEL_NAMES } from "../../checkers/models.js";
+import { BUG_NAMES } from "../bugs/catalogue.js";
+import type { CLIENT_OPTIONS } from "../clients/settings.js";
+import type { FaultRequest } from "../harness/plan.js";
+import type { Options, Values, ValuesOf } from "../parts/option.js";
+import type { SYSTEM_OPTIONS } from "../systems/parts.js";
+
+export const MAX_SEED = 2 ** 32 - 1;
+
+export const RUN_OPTIONS = {
+  timeLimit: {
+    kind: "number",
+    placeholder: "seconds",
+    min: 0.1,
+    max: 7 * 86_400,
+    default: 20,
+    help: "how long the workload and the faults run",
+  },
+  recoveryTimeout: {
+    kind: "number",
+    placeholder: "seconds",
+    min: 1,
+    max: 86_400,
+    help: "how long the system may take to recover (default: its own)",
+  },
+  seed: { kind: "integer", min: 0, max: MAX_SEED, help: "decides the operations and the faults (default: a new one)" },
+  bug: {
+    kind: "choice",
+    choices: BUG_NAMES,
+    help: "turn on a known bug, with the workload and the faults that expose it",
+  },
+  model: { kind: "choice", choices: MODEL_NAMES, default: "kafka", help: "which anomalies are allowed" },
+  allow: { kind: "list", help: "anomalies to allow as well" },
+  forbid: { kind: "list", help: "anomalies to forbid as well" },
+} as const satisfies Options;
+
+/** What every workload takes. */
+export const WORKLOAD_OPTIONS = {
+  rate: { kind: "number", min: 0.1, max: 10_000_000, default: 100, help: "operations a second, over all workers" },
+  concurrency: { kind: "integer", min: 1, max: 1024, default: 6, help: "workers" },
+} as const satisfies Options;
+
+export const FAULT_OPTIONS = {
+  faultInterval: {
+    kind: "number",
+    placeholder: "seconds",
+    min: 0.05,
+    max: 3600,
+    default: 2,
+    help: "the longest that a fault lasts, and the longest gap between two",
+  },
+} as const satisfies Options;
+
+/** A part, with the values that all parts of its kind take and, under `options`, those of its own. */
+type Chosen<Common extends Options> = ValuesOf<Common> & { readonly name: string; readonly options: Values };
+
+/** All that decides a test, as plain JSON. `resolve` makes it, from whichever source. */
+export interface TestSpec extends ValuesOf<typeof RUN_OPTIONS> {
+  readonly seed: number;
+  /** The files of the plug-ins that the user named. */
+  readonly plugins: readonly string[];
+  readonly workload: Chosen<typeof WORKLOAD_OPTIONS>;
+  readonly system: Chosen<typeof SYSTEM_OPTIONS>;
+  readonly client: Chosen<typeof CLIENT_OPTIONS>;
+  readonly hosts: Chosen<Record<never, never>>;
+  readonly faults: ValuesOf<typeof FAULT_OPTIONS> & {
+    /** As it was written, and as it was understood. */
+    readonly nemesis: string;
+    readonly requests: readonly FaultRequest[];
+    /** Whether the user named none, so that one which is impossible is left out and not refused. */
+    readonly areDefaults: boolean;
+    readonly options: Values;
+  };
+}
+
+/** The flags that give this spec, with every default written out. config.json and replay files hold these. */
+export function flagsOf({ plugins: _, workload, faults, system, hosts, client, ...run }: TestSpec): Values {
+  const flat = (flag: string, { name, options, ...common }: Chosen<Record<never, never>>): Values => ({
+    [flag]: name,
+    ...common,
+    ...options,
+  });
+  const { nemesis, faultInterval, options } = faults;
+  return {
+    ...run,
+    ...flat("workload", workload),
+    nemesis,
+    faultInterval,
+    ...options,
+    ...flat("system", system),
+    ...flat("hosts", hosts),
+    ...flat("client", client),
+  };
+}

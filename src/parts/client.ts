@@ -1,0 +1,28 @@
+import type { Client, ClientOptions, Features } from "../clients/client.js";
+import type { Env } from "../env/env.js";
+import type { Options, ValuesOf } from "./option.js";
+import type { BuildContext, PartWithDefaults } from "./part.js";
+
+/** The calls of a plain log. The rest are needed only for the features that the client says it has. */
+export type LogClient = Pick<Client, "createTopic" | "send" | "assign" | "seek" | "poll" | "unread" | "close"> &
+  Partial<Client>;
+
+/** Connects on first use, so that a failure to connect belongs to an operation. */
+export type OpenLogClient = (env: Env, options: ClientOptions) => LogClient;
+
+export interface ClientPart<Name extends string = string, O extends Options = Options>
+  extends PartWithDefaults<Name, O> {
+  /** It goes only with a system that speaks the same. The default is "kafka". */
+  readonly protocol?: string;
+  /** What it can do beyond plain sends and polls. */
+  readonly features?: Partial<Features>;
+  /** The default is false. True says that it takes time, randomness and sockets only from its `Env`. */
+  readonly simulable?: boolean;
+  create(options: ValuesOf<O>, context: BuildContext): OpenLogClient | Promise<OpenLogClient>;
+}
+
+export function defineClient<const Name extends string, const O extends Options = Record<never, never>>(
+  part: ClientPart<Name, O>,
+): ClientPart<Name, O> {
+  return part;
+}

@@ -1,0 +1,25 @@
+import type { Options, Pairs, ValuesOf } from "./option.js";
+import type { BuildContext, PartWithDefaults } from "./part.js";
+
+export interface SystemContext extends BuildContext {
+  /** What was given with `--set`. */
+  readonly set: Pairs;
+  /** @internal Whether the nodes run on this machine. */
+  readonly isHere: boolean;
+}
+
+export interface SystemPart<Name extends string = string, O extends Options = Options>
+  extends PartWithDefaults<Name, O> {
+  /** What it speaks to clients, on the port of the same name. The default is "kafka". */
+  readonly protocol?: string;
+  /** Gives what a system file would hold. Local paths in that are relative to the plug-in's file. */
+  define(options: ValuesOf<O>, context: SystemContext): object | Promise<object>;
+  /** @internal What those paths are relative to. */
+  readonly folder?: string;
+}
+
+export function defineSystem<const Name extends string, const O extends Options = Record<never, never>>(
+  part: SystemPart<Name, O>,
+): SystemPart<Name, O> {
+  return part;
+}

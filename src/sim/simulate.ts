@@ -1,0 +1,33 @@
+import { assemble } from "../core/assemble.js";
+import type { TestSpec } from "../core/spec.js";
+import { type Physics, World } from "../env/sim/world.js";
+import { HISTORY_FILE, runTest, type Test } from "../harness/run.js";
+import { CLIENTS } from "../hosts/hosts.js";
+import { type BuiltinMain, SimHosts } from "../hosts/sim.js";
+import { idleContext } from "../parts/part.js";
+import { BUILTINS } from "../systems/builtin-programs.js";
+
+export interface Simulation {
+  /** The text of history.jsonl. */
+  readonly history: string;
+  readonly world: World;
+  readonly test: Test;
+}
+
+/** Runs a whole test in this thread, on virtual time. The same spec always gives the same history. */
+export async function simulate(
+  spec: TestSpec,
+  physics?: Physics,
+  adjust = (test: Test, _world: World): Test => test,
+): Promise<Simulation> {
+  // Loading takes real time, so it must be over before virtual time starts.
+  const builtins: Record<string, BuiltinMain> = {};
+  for (const [name, load] of Object.entries(BUILTINS)) builtins[name] = (await load()).main;
+
+  const world = new World(spec.seed, physics);
+  const hosts = new SimHosts(world, builtins);
+  const test = adjust(await assemble(spec, { ...idleContext("simulated"), hosts, prefix: "sim" }), world);
+  const { env } = world.spawn(CLIENTS);
+  await world.run(runTest(env, test));
+  return { history: env.disk.read(HISTORY_FILE)?.toString() ?? "", world, test };
+}

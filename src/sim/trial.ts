@@ -1,0 +1,46 @@
+import { analyse } from "../../checkers/analyse.js";
+import type { Result } from "../../checkers/result.js";
+import { BUGS } from "../bugs/catalogue.js";
+import { judgesFor } from "../core/judges.js";
+import type { World } from "../env/sim/world.js";
+import { type PlannedOperation, recorded, replayed } from "../harness/plan.js";
+import type { Test } from "../harness/run.js";
+import type { Plan, Scenario } from "./scenario.js";
+import { type Simulation, simulate } from "./simulate.js";
+
+export interface Trial extends Simulation {
+  readonly result: Result;
+  /** What was done. Running it again gives the same history. */
+  readonly plan: Plan;
+}
+
+/** Simulates a scenario and checks its history. `watch` may look on, and must change nothing. */
+export async function runTrial(
+  { spec, physics, plan }: Scenario,
+  watch = (test: Test, _world: World): Test => test,
+): Promise<Trial> {
+  const operations: PlannedOperation[] = [];
+  // A plan's faults are those that were asked for, whatever the spec says.
+  const asked = plan ? { ...spec, faults: { ...spec.faults, requests: plan.faults } } : spec;
+  const simulation = await simulate(asked, physics, (test, world) => {
+    const schedule = recorded(plan ? replayed(plan.operations) : test.schedule, operations);
+    return watch({ ...test, schedule, ...(plan && { asked: plan.faults, faults: plan.faults }) }, world);
+  });
+  const events = simulation.history.trimEnd().split("\n");
+  const analysis = await analyse(
+    events.map((line) => JSON.parse(line)),
+    await judgesFor(spec.plugins),
+    spec,
+  );
+  analysis.close();
+  return { ...simulation, result: analysis.result, plan: { operations, faults: simulation.test.faults } };
+}
+
+export function forbiddenIn({ anomalies }: Result): string[] {
+  return Object.entries(anomalies).flatMap(([name, { allowed }]) => (allowed ? [] : [name]));
+}
+
+/** The anomaly that a failure goes by: the one that its bug is known for, or else the first in the result. */
+export function mainAnomaly(forbidden: readonly string[], bug: string | undefined): string {
+  return (bug !== undefined && BUGS[bug].showsAs.find((name) => forbidden.includes(name))) || forbidden[0];
+}

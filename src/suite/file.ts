@@ -1,0 +1,126 @@
+/** Reads a suite file, which docs/ci.md describes, into its cases. */
+
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { z } from "zod";
+import { anomalyNamesOf } from "../../checkers/models.js";
+import { judgesFor } from "../core/judges.js";
+import { defaultTimeoutSeconds } from "../core/launch.js";
+import { parseRequest, type RunRequest } from "../core/request.js";
+import { withoutSecrets } from "../core/run-directory.js";
+import { messageOf, UserError } from "../env/errors.js";
+import { camelCase, isPairs, merged } from "../parts/option.js";
+import { parseYaml } from "../systems/file/yaml.js";
+
+const VERSION = 1;
+const MAX_CASES = 10_000;
+export const MAX_SECONDS = 14 * 86_400;
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]);
+const flagValue = z.union([scalar, z.array(scalar), z.record(z.string(), scalar)]);
+const flags = z.record(z.string(), flagValue);
+const seconds = z.number().positive().max(MAX_SECONDS);
+
+const SUITE = z.strictObject({
+  version: z.literal(VERSION),
+  name: z.string().min(1).optional(),
+  "time-budget": seconds.optional(),
+  defaults: flags.optional(),
+  cases: z
+    .array(
+      z.strictObject({
+        name: z.string().min(1),
+        run: flags.optional(),
+        matrix: z.record(z.string(), z.array(flagValue).min(1)).optional(),
+        expect: z.preprocess((names) => [names].flat(), z.array(z.string()).min(1)).optional(),
+        timeout: seconds.optional(),
+      }),
+    )
+    .min(1),
+});
+
+type Flags = z.infer<typeof flags>;
+type Entry = z.infer<typeof SUITE>["cases"][number];
+
+export interface Case {
+  /** Unique in its suite, and what a baseline knows it by. */
+  readonly name: string;
+  readonly request: RunRequest;
+  /** At least one of these must be found. Empty if the run must be valid. */
+  readonly expected: readonly string[];
+  readonly timeoutSeconds: number;
+}
+
+export interface Suite {
+  readonly name: string;
+  readonly budgetSeconds: number | undefined;
+  readonly cases: readonly Case[];
+}
+
+/** Every case's flags are checked here, so that a slip in the last does not wait for the first to run. */
+export async function readSuite(file: string, plugins: readonly string[] = []): Promise<Suite> {
+  try {
+    const suite = validated(parseYaml(readFileSync(file, "utf8")));
+    const count = suite.cases.reduce((sum, entry) => sum + sizeOf(entry), 0);
+    if (count > MAX_CASES) throw new Error(`it has ${count} cases, and the most is ${MAX_CASES}`);
+    const cases: Case[] = [];
+    for (const entry of suite.cases) cases.push(...(await expand(entry, suite.defaults ?? {}, plugins)));
+    const names = new Set<string>();
+    for (const { name } of cases) {
+      if (names.has(name)) throw new Error(`two cases are named "${name}"`);
+      names.add(name);
+    }
+    return { name: suite.name ?? basename(file).replace(/\.\w+$/, ""), budgetSeconds: suite["time-budget"], cases };
+  } catch (error) {
+    throw new UserError(`${file}: ${messageOf(error)}`);
+  }
+}
+
+function validated(document: unknown): z.infer<typeof SUITE> {
+  const { version } = z.object({ version: z.number() }).safeParse(document).data ?? {};
+  if (version === undefined) throw new Error(`a suite file starts with "version: ${VERSION}"`);
+  if (version > VERSION)
+    throw new Error(`it has version ${version}, but this weirtest reads up to ${VERSION}; upgrade it`);
+  const { data, error } = SUITE.safeParse(document);
+  if (data) return data;
+  throw new Error(
+    error.issues.map(({ path, message }) => `${z.core.toDotPath(path) || "at the top"}: ${message}`).join("\n"),
+  );
+}
+
+function sizeOf({ matrix = {} }: Entry): number {
+  return Object.values(matrix).reduce((product, values) => product * values.length, 1);
+}
+
+async function expand(
+  { name: stem, run = {}, matrix = {}, expect = [], timeout }: Entry,
+  defaults: Flags,
+  plugins: readonly string[],
+): Promise<Case[]> {
+  const points = Object.entries(matrix).reduce<Flags[]>(
+    (earlier, [flag, values]) => earlier.flatMap((point) => values.map((value) => ({ ...point, [flag]: value }))),
+    [{}],
+  );
+  async function caseAt(point: Flags): Promise<Case> {
+    const coordinates = Object.entries(withoutSecrets(point)).map(([flag, value]) => `${flag}=${label(value)}`);
+    const name = [stem, ...coordinates].join(" ");
+    try {
+      const request = await parseRequest(merged(...[defaults, run, point].map(inCamelCase)), plugins);
+      const known = anomalyNamesOf(await judgesFor(request.spec.plugins));
+      const unknown = expect.find((anomaly) => !known.includes(anomaly));
+      if (unknown) throw new Error(`expect: there is no anomaly "${unknown}"; choose from ${known.join(", ")}`);
+      return { name, request, expected: expect, timeoutSeconds: timeout ?? defaultTimeoutSeconds(request) };
+    } catch (error) {
+      throw new Error(`case "${name}": ${messageOf(error)}`);
+    }
+  }
+  return Promise.all(points.map(caseAt));
+}
+
+function inCamelCase(layer: Flags): Flags {
+  return Object.fromEntries(Object.entries(layer).map(([name, value]) => [camelCase(name), value]));
+}
+
+function label(value: unknown): string {
+  return String(isPairs(value) ? Object.entries(value).map((pair) => pair.join("=")) : value);
+}

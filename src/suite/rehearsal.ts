@@ -1,0 +1,60 @@
+/** Finds a mistyped fault or target before the first case runs. It starts nothing and fetches nothing. */
+
+import { bodyOf, type TestBody } from "../core/assemble.js";
+import { registryFor } from "../core/registry.js";
+import type { TestSpec } from "../core/spec.js";
+import { UserError } from "../env/errors.js";
+import { Random } from "../env/random.js";
+import { World } from "../env/sim/world.js";
+import { SimHosts } from "../hosts/sim.js";
+import { idleContext } from "../parts/part.js";
+import { BUILTIN } from "../systems/parts.js";
+import type { Case } from "./file.js";
+
+export async function checkFaults(file: string, cases: readonly Case[]): Promise<void> {
+  const seen = new Set<string>();
+  for (const { name, request } of cases) {
+    const key = JSON.stringify({ ...request.spec, seed: 0 });
+    if (seen.has(key)) continue;
+    seen.add(key);
+    try {
+      await checkCase(request.spec);
+    } catch (error) {
+      throw error instanceof UserError ? new UserError(`${file}: case "${name}": ${error.message}`) : error;
+    }
+  }
+}
+
+async function checkCase(spec: TestSpec): Promise<void> {
+  // Between them, the built-in broker and engine take every fault that another system can.
+  const standIn = {
+    ...spec,
+    system: { ...spec.system, name: BUILTIN.name, set: {}, bootstrap: undefined, options: {} },
+  };
+  const isExact = await canBeRehearsed(spec);
+  if (!isExact && !(await canBeRehearsed(standIn))) return;
+
+  const { system, features, faultTable } = await rehearse(isExact ? spec : standIn);
+  for (const { fault, target } of spec.faults.requests) {
+    // What a wire fault aims at does not depend on the nodes.
+    if (target === undefined || (!isExact && faultTable[fault].needs !== "wireProxy")) continue;
+    const { transactions } = features;
+    faultTable[fault].draw({ random: new Random(spec.seed), nodes: system.nodes, target, down: [], transactions });
+  }
+}
+
+/** Whatever else is wrong with a case may depend on the machine or the moment, and is for its own run to report. */
+async function canBeRehearsed(spec: TestSpec): Promise<boolean> {
+  try {
+    await rehearse({ ...spec, faults: { ...spec.faults, requests: [] } });
+    return true;
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
+
+async function rehearse(spec: TestSpec): Promise<TestBody> {
+  const hosts = new SimHosts(new World(spec.seed), {});
+  return bodyOf(await registryFor(spec.plugins), spec, { ...idleContext("rehearsal"), hosts, prefix: "rehearsal" });
+}

@@ -1,0 +1,113 @@
+/** From `--system` and its neighbours to a broker, and perhaps a stream processor beside it. */
+
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
+import { brokerBug } from "../bugs/catalogue.js";
+import type { ClientSettings } from "../clients/client.js";
+import { UserError } from "../env/errors.js";
+import { flagOf, type Pairs, type Values, valuesOf } from "../parts/option.js";
+import type { Part } from "../parts/part.js";
+import type { SystemContext, SystemPart } from "../parts/system.js";
+import { builtinSystem } from "./builtin.js";
+import { loadSystemFile, SYSTEM_FILE } from "./file/load.js";
+import { parseDefinition } from "./file/schema.js";
+import { brokerOfFile, type SystemFile } from "./file/system.js";
+import { BUILTIN, FOR_BROKER } from "./parts.js";
+import type { System } from "./system.js";
+
+const BUILTIN_SETTINGS = z.strictObject({ agents: z.coerce.number().int().min(2).max(16).default(2) });
+
+export interface SystemChoice {
+  readonly name: string;
+  readonly bootstrap: readonly string[] | undefined;
+  /** Those of any system, since a processor's broker is known only once its file is read. */
+  readonly options: Values;
+}
+
+export interface ChoiceContext extends SystemContext {
+  readonly parts: ReadonlyMap<string, SystemPart>;
+  readonly settings: ClientSettings;
+}
+
+export async function chooseSystem(
+  choice: SystemChoice,
+  context: ChoiceContext,
+): Promise<{ broker: System; processor?: SystemFile }> {
+  const { name, bootstrap } = choice;
+  const file = await definitionOf(choice, context);
+  const pipeline = file?.definition.pipeline;
+  if (!pipeline) {
+    if (file && bootstrap) throw new UserError(`--system ${name} starts a broker, so it cannot go with --bootstrap`);
+    const misplaced = Object.keys(context.set).find((key) => key.startsWith(FOR_BROKER));
+    if (misplaced) throw new UserError(`--set ${misplaced}: ${name} is the broker itself, so drop "${FOR_BROKER}"`);
+    refuseOthersOptions(choice.options, [name], context);
+    return { broker: await brokerOf(choice, file, context) };
+  }
+
+  const named = SYSTEM_FILE.test(pipeline.broker) ? resolve(file.context.baseFolder, pipeline.broker) : pipeline.broker;
+  const broker = { ...choice, name: bootstrap ? BUILTIN.name : named };
+  refuseOthersOptions(choice.options, [name, broker.name], context);
+  const pairs = Object.entries(context.set);
+  const own: Pairs = Object.fromEntries(pairs.filter(([key]) => !key.startsWith(FOR_BROKER)));
+  const brokers = pairs
+    .filter(([key]) => key.startsWith(FOR_BROKER))
+    .map(([key, value]) => [key.slice(FOR_BROKER.length), value]);
+  const forBroker = { ...context, set: Object.fromEntries(brokers) };
+  return {
+    broker: await brokerOf(broker, await definitionOf(broker, forBroker), forBroker),
+    processor: { ...file, context: { ...file.context, set: own } },
+  };
+}
+
+/** Ignoring one would test another system than the user meant. */
+function refuseOthersOptions(options: Values, chosen: readonly string[], { parts }: ChoiceContext): void {
+  const all: Part[] = [BUILTIN, ...parts.values()];
+  for (const option of Object.keys(options)) {
+    const owners = all.filter((part) => Object.hasOwn(part.options ?? {}, option)).map(({ name }) => name);
+    if (owners.some((owner) => chosen.includes(owner))) continue;
+    const advice = SYSTEM_FILE.test(chosen.at(-1) ?? "")
+      ? "; it cannot reach into a system file, which takes --set"
+      : "";
+    throw new UserError(`${flagOf(option)} needs --system ${owners.join(" or ")}${advice}`);
+  }
+}
+
+/** Reads the definition of any system but the built-in one. */
+async function definitionOf(
+  { name: source, options }: SystemChoice,
+  context: ChoiceContext,
+): Promise<SystemFile | undefined> {
+  if (source === BUILTIN.name) return undefined;
+  const { parts, set, say, isHere, mode } = context;
+  const part = parts.get(source);
+  if (!part && !SYSTEM_FILE.test(source)) {
+    const names = [BUILTIN.name, ...parts.keys()].join(", ");
+    throw new UserError(`there is no system "${source}"; give ${names}, or a file that ends in .yaml, .json or .mjs`);
+  }
+  const isRehearsal = mode === "rehearsal";
+  if (isRehearsal && !part && source.endsWith("js")) throw new UserError("a module is known only by running it");
+  const data = await (part ? part.define(valuesOf(part.options, options), context) : loadSystemFile(source, set));
+  const baseFolder = part ? (part.folder ?? ".") : dirname(source);
+  return {
+    definition: parseDefinition(data, source),
+    context: { source, baseFolder, set, hasSharedFolder: isHere, say, protocol: part?.protocol, isRehearsal },
+  };
+}
+
+async function brokerOf(
+  { bootstrap, options }: SystemChoice,
+  file: SystemFile | undefined,
+  context: ChoiceContext,
+): Promise<System> {
+  const { bug, set, settings, mode } = context;
+  if (brokerBug(bug) && (file || bootstrap)) throw new UserError(`--bug ${bug} is a switch in the built-in broker`);
+  if (file) return brokerOfFile(file);
+  if (bootstrap) {
+    if (Object.keys(set).length > 0) throw new UserError("--set cannot change a cluster that is already up");
+    if (mode === "rehearsal") throw new UserError("a cluster is known only by asking it");
+    return (await import("./bootstrap.js")).externalSystem(bootstrap, settings);
+  }
+  const { data } = BUILTIN_SETTINGS.safeParse(set);
+  if (!data) throw new UserError("the built-in broker has one setting: --set agents=N, from 2 to 16");
+  return builtinSystem({ ...data, transactionVersion: Number(options.transactionVersion ?? 2), bug: brokerBug(bug) });
+}

@@ -1,0 +1,169 @@
+import { randomBytes } from "node:crypto";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { formatAddress } from "../../env/env.js";
+import { messageOf, UserError } from "../../env/errors.js";
+import type { Command, NodeSpec, Site } from "../../hosts/hosts.js";
+import { resolveJars } from "../../toolchain/jars.js";
+import { brokersFrom, withApplication } from "../application.js";
+import { KAFKA_PORT, protocolOf, type System, USUAL_REPLICAS } from "../system.js";
+import { commandOf, type Fill } from "./command.js";
+import { nodesOf, problemsOf, readinessOf, withPort } from "./nodes.js";
+import { isReady, type Readiness } from "./ready.js";
+import { type Definition, invalidDefinition, type Role } from "./schema.js";
+import { render, type Settings, type View } from "./template.js";
+
+export interface DefinitionContext {
+  /** Where the definition came from, for errors. */
+  readonly source: string;
+  /** What its local paths are relative to. */
+  readonly baseFolder: string;
+  /** Overrides its settings. */
+  readonly set: Settings;
+  /** Whether the hosts keep all nodes on one machine. */
+  readonly hasSharedFolder?: boolean;
+  /** What a broker speaks to clients, if not Kafka's protocol. */
+  readonly protocol?: string;
+  /** Whether only the nodes are wanted, so that nothing is fetched for them. */
+  readonly isRehearsal?: boolean;
+  say(message: string): void;
+}
+
+export interface SystemFile {
+  readonly definition: Definition;
+  readonly context: DefinitionContext;
+}
+
+/** What a stream processor is asked to do. Each field is a placeholder. */
+export interface Task {
+  readonly job: string;
+  readonly input: string;
+  readonly output: string;
+  readonly partitions: number;
+  readonly parallelism: number;
+  readonly guarantee?: string;
+}
+
+type Nodes = Omit<System, "replicationFactor">;
+
+const NO_ADDRESS = { host: "", port: 0 };
+const NOWHERE: Site = { listenAddress: () => NO_ADDRESS, address: () => NO_ADDRESS, dataFolder: () => "" };
+
+/** Checks a broker's definition whole, then fetches the jars that it needs. */
+export async function brokerOfFile({ definition, context }: SystemFile): Promise<System> {
+  if (definition.pipeline) throw new UserError(`${context.source} defines a pipeline, where a broker is needed`);
+  const nodes = nodesOf(definition);
+  const replicationFactor =
+    definition.replicationFactor ?? Math.min(USUAL_REPLICAS, withPort(nodes, protocolOf(context)).length);
+  return { ...(await nodesOfFile(definition, nodes, context)), replicationFactor, protocol: context.protocol };
+}
+
+/** The same for a stream processor. It gives the broker's nodes too. */
+export async function processorOfFile(
+  { definition, context }: SystemFile,
+  broker: System,
+  task: Task,
+): Promise<System> {
+  const nodes = nodesOf(definition, task.parallelism);
+  const namesOf = ({ name, role }: NodeSpec): string[] => [name, role];
+  const taken = broker.nodes.flatMap(namesOf);
+  const twin = nodes.find((node) => namesOf(node).some((name) => taken.includes(name)));
+  if (twin) throw invalidDefinition(context.source, [`roles.${twin.role}: the broker has that name already`]);
+
+  const added = await nodesOfFile(definition, nodes, context, ({ name }, site) => {
+    const brokers = brokersFrom(name, broker, site).map(({ reached }) => formatAddress(reached));
+    return asText({ ...task, brokers });
+  });
+  return withApplication(broker, { ...added, lateNodes: nodes });
+}
+
+async function nodesOfFile(
+  definition: Definition,
+  nodes: readonly NodeSpec[],
+  context: DefinitionContext,
+  pipelineFor?: (reader: NodeSpec, site: Site) => Settings,
+): Promise<Nodes> {
+  const { roles } = definition;
+  const problems = problemsOf(definition, nodes, protocolOf(context));
+  if (problems.length > 0) throw invalidDefinition(context.source, problems);
+
+  const settings = settingsOf(definition, context);
+  const clusterId = newClusterId();
+  const filler =
+    (role: string, view: View): Fill =>
+    (field, template) => {
+      try {
+        return render(String(template), view);
+      } catch (error) {
+        throw invalidDefinition(context.source, [`roles.${role}.${field}: ${messageOf(error)}`]);
+      }
+    };
+  function commandFor(reader: NodeSpec, site: Site): Command {
+    const place = { nodes, reader, site, clusterId, pipeline: pipelineFor?.(reader, site) };
+    return commandOf(roles[reader.role], filler(reader.role, { settings, place }));
+  }
+  // A wrong placeholder should not wait for a download or for the hosts.
+  for (const node of nodes)
+    commandFor(node, context.hasSharedFolder ? { ...NOWHERE, sharedFolder: () => "" } : NOWHERE);
+
+  const equipment = new Map<string, Pick<Command, "image" | "folders">>();
+  for (const [name, role] of context.isRehearsal ? [] : Object.entries(roles)) {
+    equipment.set(name, await equip(name, role, filler(name, { settings }), context));
+  }
+
+  const brokerCount = withPort(nodes, KAFKA_PORT).length;
+  return {
+    nodes,
+    runsCommands: true,
+    findsPeers: nodes.some(({ ports }) => ports.length > 0),
+    startTimeoutMs: definition.startTimeout * 1000,
+    recoveryMs: definition.recoveryTimeout * 1000,
+    program(node, site) {
+      const reader = nodes.find(({ name }) => name === node.name) as NodeSpec;
+      return { ...commandFor(reader, site), ...equipment.get(reader.role) };
+    },
+    isReady: (env, { name, role }, site) =>
+      isReady(env, readinessOf(roles[role], definition) as Readiness, name, site, brokerCount),
+  };
+}
+
+/** A setting that nothing reads would make the user believe in a test that never ran. */
+function settingsOf({ settings, roles }: Definition, { set, source }: DefinitionContext): Settings {
+  const uses = JSON.stringify(roles).matchAll(/\{\{\s*settings(?:\.([^{}\s]+)|\s[^{}]*)?\s*\}\}/g);
+  const used = [...uses].map(([, key]) => key);
+  const takesAny = used.some((key) => key === undefined);
+  const known = [...new Set([...Object.keys(settings), ...used])];
+  const stray = takesAny ? undefined : Object.keys(set).find((key) => !known.includes(key));
+  if (stray !== undefined)
+    throw new UserError(`${source} has no setting ${stray}; it has ${known.join(", ") || "none"}`);
+  return asText({ ...settings, ...set });
+}
+
+function asText(values: object): Settings {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([key, value]) => [key, String(value)]));
+}
+
+async function equip(name: string, role: Role, fill: Fill, { source, baseFolder, say }: DefinitionContext) {
+  const localFolder = (field: string, template: string): string => {
+    const folder = resolve(baseFolder, fill(field, template));
+    if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
+    throw invalidDefinition(source, [`roles.${name}.${field}: there is no folder ${folder}`]);
+  };
+  const image = role.image && fill("image", role.image);
+  const folders = Object.fromEntries(
+    Object.entries(role.folders).map(([path, local]) => [path, localFolder(`folders.${path}`, local)]),
+  );
+  if (role.jars) {
+    const maven = role.jars.maven.map((coordinates) => fill("jars.maven", coordinates));
+    const local = role.jars.local && localFolder("jars.local", role.jars.local);
+    const sources = role.jars.sources && localFolder("jars.sources", role.jars.sources);
+    folders.jars = await resolveJars({ maven, local, sources }, say);
+  }
+  return { image, folders };
+}
+
+/** In the form that Kafka wants: 16 bytes in base64url, which must not begin with a hyphen. */
+function newClusterId(): string {
+  return randomBytes(16).fill(0x41, 0, 1).toString("base64url");
+}

@@ -1,0 +1,103 @@
+import { join } from "node:path";
+import { SECURITY_OPTIONS } from "../clients/security.js";
+import { UserError } from "../env/errors.js";
+import type { Options } from "../parts/option.js";
+import type { Part } from "../parts/part.js";
+import { defineSystem, type SystemContext } from "../parts/system.js";
+import { driverFolder } from "../toolchain/build.js";
+import { javaObstacle, KAFKA_VERSION } from "../toolchain/java.js";
+import { loadSystemFile } from "./file/load.js";
+import type { DefinitionInput } from "./file/schema.js";
+import { withFlinkRelease } from "./flink.js";
+import { kafkaDefinition } from "./kafka.js";
+
+/** Marks a key of `--set` that is for the broker beside a stream processor. */
+export const FOR_BROKER = "broker:";
+
+/** What every system takes. */
+export const SYSTEM_OPTIONS = {
+  set: { kind: "pairs", help: `a setting of the system, or with ${FOR_BROKER}KEY of its broker` },
+  bootstrap: {
+    kind: "list",
+    placeholder: "host:port",
+    conflictsWith: "transactionVersion",
+    isRealOnly: true,
+    help: "use a cluster that is already up",
+  },
+  ...SECURITY_OPTIONS,
+} as const satisfies Options;
+
+const transactionVersion = {
+  kind: "choice",
+  placeholder: "n",
+  choices: ["1", "2"],
+  help: "the newest transaction protocol that the system offers (default: 2)",
+} as const;
+
+/** It has no definition, since its nodes can also be simulated. */
+export const BUILTIN = { name: "builtin", options: { transactionVersion } } as const satisfies Part;
+
+/** A stream processor shares the machine with three brokers. */
+const PROCESSOR_DEFAULTS = { workload: "pipeline", rate: 20, concurrency: 2 };
+
+export const SYSTEM_PARTS = [
+  defineSystem({
+    name: "kafka",
+    options: {
+      transactionVersion,
+      kafkaVersion: {
+        kind: "text",
+        placeholder: "version",
+        help: `the Kafka release to fetch with Maven (default: ${KAFKA_VERSION})`,
+      },
+      kafkaHome: {
+        kind: "text",
+        placeholder: "dir",
+        conflictsWith: "kafkaVersion",
+        help: "an unpacked Kafka release to run instead",
+      },
+    },
+    async define({ kafkaVersion: version, kafkaHome: home, transactionVersion }, context) {
+      const replicas = context.set["default.replication.factor"];
+      const definition = kafkaDefinition({
+        replicationFactor: replicas === undefined ? undefined : Number(replicas),
+        version,
+        home,
+        transactionVersion: transactionVersion === undefined ? undefined : Number(transactionVersion),
+      });
+      return onJava("kafka", definition, context);
+    },
+  }),
+  defineSystem({
+    name: "kafka-streams",
+    defaults: PROCESSOR_DEFAULTS,
+    folder: driverFolder("kafka-streams"),
+    define: async (_, context) => onJava("kafka-streams", await shipped("kafka-streams"), context),
+  }),
+  defineSystem({
+    name: "flink",
+    defaults: PROCESSOR_DEFAULTS,
+    folder: driverFolder("flink"),
+    options: {
+      flinkHome: { kind: "text", placeholder: "dir", help: "an unpacked Flink release to run instead of Maven's jars" },
+    },
+    async define({ flinkHome }, context) {
+      const definition = await shipped("flink");
+      return onJava("flink", flinkHome === undefined ? definition : withFlinkRelease(definition, flinkHome), context);
+    },
+  }),
+] as const;
+
+async function shipped(name: string): Promise<DefinitionInput> {
+  return (await loadSystemFile(join(driverFolder(name), "system.yaml"), {})) as DefinitionInput;
+}
+
+async function onJava(
+  name: string,
+  definition: DefinitionInput,
+  { isHere, mode }: SystemContext,
+): Promise<DefinitionInput> {
+  const obstacle = isHere && mode === "real" && (await javaObstacle());
+  if (obstacle) throw new UserError(`--system ${name} cannot run here: ${obstacle}`);
+  return definition;
+}

@@ -1,0 +1,14 @@
+import { ABORT_CHECKER } from "../../checkers/abort/part.js";
+import { defineWorkload } from "../../src/parts/workload.js";
+import { drawQueue, queueNeeds } from "../queue/part.js";
+import { consume } from "../shared-options.js";
+
+export const abort = defineWorkload({
+  name: "abort",
+  options: { consume },
+  checker: ABORT_CHECKER,
+  view: async () => (await import("../../reports/abort/view.js")).ABORT_VIEW,
+  needs: (options) => queueNeeds(true, options.consume),
+  create: async (options, context) => (await import("./index.js")).abortWorkload(options.consume, context),
+  sweep: { weight: 1, draw: drawQueue },
+});

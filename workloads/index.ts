@@ -1,0 +1,6 @@
+/** The built-in workloads. Each brings its options, its checker and its view. */
+
+export { abort } from "./abort/part.js";
+export { ordering } from "./ordering/part.js";
+export { pipeline } from "./pipeline/part.js";
+export { queue } from "./queue/part.js";

@@ -1,0 +1,38 @@
+import { ORDERING_CHECKER } from "../../checkers/ordering/part.js";
+import { defineWorkload } from "../../src/parts/workload.js";
+import { drawQueue } from "../queue/part.js";
+import { GROUP_OFFSET_OPTIONS } from "../shared-options.js";
+
+export const ordering = defineWorkload({
+  name: "ordering",
+  options: {
+    delivery: {
+      kind: "choice",
+      placeholder: "how",
+      choices: ["direct", "causal"],
+      default: "direct",
+      help: "deliver messages as they are polled, or through a causal buffer",
+    },
+    clockSkew: {
+      kind: "integer",
+      placeholder: "ms",
+      min: 4,
+      max: 60_000,
+      default: 500,
+      help: "the most by which the clock fault moves a peer's clock",
+    },
+    clockBound: {
+      kind: "integer",
+      placeholder: "ms",
+      min: 0,
+      max: 10_000,
+      help: "wait out this much clock uncertainty before each send",
+    },
+  },
+  checker: ORDERING_CHECKER,
+  view: async () => (await import("../../reports/ordering/view.js")).ORDERING_VIEW,
+  ignores: () => [...GROUP_OFFSET_OPTIONS, "isolation"],
+  create: async (options, { concurrency }) =>
+    (await import("./index.js")).orderingWorkload({ ...options, concurrency }),
+  sweep: { weight: 0, draw: drawQueue },
+});

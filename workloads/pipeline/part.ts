@@ -1,0 +1,77 @@
+import { GUARANTEES, JOBS } from "../../checkers/pipeline/contract.js";
+import { PIPELINE_CHECKER } from "../../checkers/pipeline/part.js";
+import type { Random } from "../../src/env/random.js";
+import { ALL_FAULTS } from "../../src/harness/plan.js";
+import { isPairs, type Values } from "../../src/parts/option.js";
+import { defineWorkload } from "../../src/parts/workload.js";
+import { abortChance, GROUP_OFFSET_OPTIONS, transactions } from "../shared-options.js";
+
+const FAULT_NAMES = ["slow", "rescale", "upgrade"];
+
+export const pipeline = defineWorkload({
+  name: "pipeline",
+  options: {
+    transactions,
+    abortChance,
+    job: { kind: "choice", choices: JOBS, default: "keyed", help: "what the pipeline computes" },
+    batch: { kind: "integer", min: 1, max: 5000, default: 5, help: "the inputs in one operation" },
+    hotShare: {
+      kind: "number",
+      placeholder: "p",
+      min: 0,
+      max: 1,
+      default: 0.3,
+      help: "the share of the inputs on one key",
+    },
+    parallelism: {
+      kind: "integer",
+      min: 1,
+      max: 16,
+      default: 2,
+      help: "the job's subtasks, or copies of your program",
+    },
+    pipeline: {
+      kind: "text",
+      placeholder: "command",
+      isStrict: true,
+      help: "test this program instead of the built-in engine",
+    },
+    guarantee: {
+      kind: "choice",
+      choices: GUARANTEES,
+      help: "the mode of the engine or the processor (default: its strongest)",
+    },
+    engine: { kind: "pairs", help: "a setting of the built-in engine" },
+  },
+  checker: PIPELINE_CHECKER,
+  view: async () => (await import("../../reports/pipeline/view.js")).PIPELINE_VIEW,
+  faultNames: FAULT_NAMES,
+  takesProcessor: true,
+  needs: ({ transactions }) => ({ transactions }),
+  ignores: ({ transactions }) => [...GROUP_OFFSET_OPTIONS, "isolation", ...(transactions ? [] : ["abortChance"])],
+  create: async (options, context) => (await import("./index.js")).pipelineWorkload(options, context),
+  sweep: { weight: 2, draw },
+});
+
+function draw(random: Random, given: Values): Values {
+  const fixed = isPairs(given.engine) ? given.engine : {};
+  const drawn = random.pick(["aligned", "unaligned"]);
+  // Unaligned checkpoints need credit, so what is drawn must fit what was given.
+  const checkpoints = fixed.checkpoints ?? ((fixed.backpressure ?? "credit") === "credit" ? drawn : "aligned");
+  return {
+    nemesis: random.some([...ALL_FAULTS, "wire", ...FAULT_NAMES]).join(","),
+    rate: 10,
+    batch: random.pick([3, 15]),
+    concurrency: random.between(2, 3),
+    job: random.pick(JOBS),
+    parallelism: random.between(1, 3),
+    engine: {
+      checkpoints,
+      buffer: random.pick(["8", "256"]),
+      concurrent: random.pick(["1", "3"]),
+      "full-every": random.pick(["1", "10"]),
+      ...(checkpoints === "aligned" &&
+        random.chance(1 / 3) && { backpressure: random.pick(["blocking", "drop-and-retry"]) }),
+    },
+  };
+}

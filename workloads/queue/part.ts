@@ -1,0 +1,37 @@
+import { QUEUE_CHECKER } from "../../checkers/queue/part.js";
+import type { Features } from "../../src/clients/client.js";
+import type { Random } from "../../src/env/random.js";
+import type { Values } from "../../src/parts/option.js";
+import { defineWorkload } from "../../src/parts/workload.js";
+import { abortChance, consume, drawTimeouts, transactions } from "../shared-options.js";
+
+export const queue = defineWorkload({
+  name: "queue",
+  options: {
+    transactions,
+    consume,
+    abortChance,
+    writesPerKey: { kind: "integer", min: 1, max: 1e9, default: 256, help: "sends to a key before it is retired" },
+  },
+  checker: QUEUE_CHECKER,
+  view: async () => (await import("../../reports/queue/view.js")).QUEUE_VIEW,
+  needs: (options) => queueNeeds(options.transactions, options.consume),
+  ignores: (options) => (options.transactions ? [] : ["abortChance"]),
+  create: async (options, context) => (await import("./index.js")).queueWorkload(options, context),
+  sweep: { weight: 5, draw: drawQueue },
+});
+
+export function queueNeeds(transactions: boolean, consume: string): Features {
+  const groups = consume !== "assign";
+  return { transactions, groups, offsetCommits: transactions || groups };
+}
+
+export function drawQueue(random: Random): Values {
+  return {
+    transactions: random.chance(3 / 4),
+    consume: random.pick(consume.choices),
+    writesPerKey: random.pick([8, 64, 256]),
+    abortChance: random.pick([0.02, 0.1, 0.3]),
+    ...drawTimeouts(random),
+  };
+}

@@ -1,0 +1,33 @@
+import type { Random } from "../src/env/random.js";
+import type { Options, Values } from "../src/parts/option.js";
+
+/** Options that several workloads take. They must be the same objects, or the names would clash. */
+export const { transactions, abortChance, consume } = {
+  transactions: {
+    kind: "switch",
+    default: true,
+    help: "do each operation in a transaction; without, as one plain step",
+  },
+  abortChance: {
+    kind: "number",
+    placeholder: "p",
+    min: 0,
+    max: 1,
+    default: 0.1,
+    help: "the share of the transactions that abort on purpose",
+  },
+  consume: {
+    kind: "choice",
+    placeholder: "how",
+    choices: ["assign", "subscribe", "both"],
+    default: "both",
+    help: "how consumers get their partitions",
+  },
+} as const satisfies Options;
+
+/** The client's options that matter only to a workload whose consumers start where their group left off. */
+export const GROUP_OFFSET_OPTIONS = ["offsetReset", "autoCommit"];
+
+export function drawTimeouts(random: Random): Values {
+  return { transactionTimeout: random.pick([0.5, 1, 2, 5]), requestTimeout: random.pick([0.5, 1.5, 3]) };
+}
