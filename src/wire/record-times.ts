@@ -24,6 +24,15 @@ export function* recordTimes(batches: Buffer): Generator<RecordTime> {
   }
 }
 
+/** The time of a batch's newest record, or -1 if it cannot be opened. */
+export function latestTime(batch: Buffer): number {
+  try {
+    return [...recordTimes(batch)].reduce((latest, { timestamp }) => Math.max(latest, timestamp), -1);
+  } catch {
+    return -1;
+  }
+}
+
 function zigzag(reader: Reader): number {
   let value = 0;
   for (let scale = 1, byte = -1; byte < 0; scale *= 128) {

@@ -72,10 +72,23 @@ function required<T>(type: Type<T | null>, absent: T): Type<T> {
   };
 }
 
+const MAX_STRING_BYTES = 0x7fff;
+/** A byte that is not UTF-8 is read as a character of this many bytes. */
+const REPLACEMENT_BYTES = 3;
+
+/** Refuses a string that could not be written back in every layout. */
+function readText(reader: Reader, length: number): string {
+  const text = reader.text(length);
+  if (length * REPLACEMENT_BYTES > MAX_STRING_BYTES && Buffer.byteLength(text) > MAX_STRING_BYTES) {
+    throw new MalformedError("a string is too long");
+  }
+  return text;
+}
+
 export const nullableString = sized<string>(
   int16,
   (value) => Buffer.byteLength(value),
-  (reader, length) => reader.text(length),
+  readText,
   (writer, value, length) => writer.text(value, length),
 );
 export const string = required(nullableString, "");

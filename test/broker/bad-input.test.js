@@ -16,6 +16,10 @@ test.each([
   ["an HTTP request", Buffer.from("GET / HTTP/1.1\r\n\r\n")],
   ["an unknown API", sized(Buffer.from([0, 99, 0, 0, 0, 0, 0, 1, 255, 255]))],
   ["an unserved version", encodeRequest("Fetch", { ...header, version: 3 }, {})],
+  [
+    "a name too long for older versions",
+    encodeRequest("DeleteGroups", { ...header, version: 2 }, { groupIds: ["g".repeat(40_000)] }),
+  ],
   ["a list longer than its frame", sized(Buffer.from([0, 3, 0, 4, 0, 0, 0, 1, 255, 255, 127, 255, 255, 255]))],
 ])("%s closes that connection alone", (_, bytes) =>
   withSimBroker(async ({ env, addressOf, ask }) => {

@@ -103,7 +103,12 @@ export class Talk {
   }
 }
 
-function batch({ producerId, epoch, transactionalId }, sequence, count, { atMs, stepMs = 0, isCompressed = false }) {
+function batch(
+  { producerId, epoch, transactionalId },
+  sequence,
+  count,
+  { atMs, stepMs = 0, isCompressed = false, maxMs = atMs + (count - 1) * stepMs },
+) {
   // Zigzag varints: the length, attributes, two deltas, no key, a value of one byte, no headers.
   const records = Buffer.from(
     Array.from({ length: count }, (_, i) => [14, 0, 2 * i * stepMs, 2 * i, 1, 2, 120, 0]).flat(),
@@ -114,7 +119,7 @@ function batch({ producerId, epoch, transactionalId }, sequence, count, { atMs, 
   bytes.writeInt16BE((transactionalId ? 0x10 : 0) | (isCompressed ? 1 : 0), 21);
   bytes.writeInt32BE(count - 1, 23);
   bytes.writeBigInt64BE(BigInt(atMs), 27);
-  bytes.writeBigInt64BE(BigInt(atMs + (count - 1) * stepMs), 35);
+  bytes.writeBigInt64BE(BigInt(maxMs), 35);
   bytes.writeBigInt64BE(BigInt(producerId), 43);
   bytes.writeInt16BE(epoch, 51);
   bytes.writeInt32BE(sequence, 53);

@@ -161,7 +161,8 @@ export const TOPIC_SCENES = {
     const atMs = t.env.clock.wallMs();
     await t.produce(PLAIN, -1, { count: 3, atMs, stepMs: 10 });
     await t.produce(PLAIN, -1, { count: 3, atMs: atMs + 100, stepMs: 10, isCompressed: true });
-    for (const afterMs of [-5, 10, 15, 50, 111, 121]) {
+    await t.produce(PLAIN, -1, { count: 3, atMs: atMs + 200, stepMs: 10, maxMs: -1 });
+    for (const afterMs of [-5, 10, 15, 50, 111, 205, 221]) {
       const { timestamp, ...found } = await offsetAt(atMs + afterMs);
       t.note(`from ${afterMs} ms`, { ...found, ms: timestamp < 0 ? null : timestamp - atMs }, "offset", "ms");
     }

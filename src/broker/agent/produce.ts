@@ -1,6 +1,7 @@
 import { type Reply, type Request, TRANSACTION_V2 } from "../../wire/apis.js";
 import { CODE } from "../../wire/error-codes.js";
 import { inspectBatch } from "../../wire/record-batch.js";
+import { latestTime } from "../../wire/record-times.js";
 import { allPartitions, codeForVersion } from "../refusals.js";
 import type { Write } from "../services.js";
 import type { Chunks } from "./chunks.js";
@@ -23,10 +24,18 @@ export async function produce(
     partitions: partitions.map(({ index, records }) => {
       const header = inspectBatch(records);
       if (typeof header === "number") return { index, errorCode: header };
+      // Older releases of sarama leave this for the broker to work out.
+      const maxTimestampMs = header.maxTimestampMs < 0 ? latestTime(records as Buffer) : header.maxTimestampMs;
       const answer = { index, errorCode: CODE.REQUEST_TIMED_OUT };
-      const write = chunks
-        .put(records as Buffer)
-        .then((location) => ({ topic, index, transactionalId, joinsTransaction, ...header, ...location }));
+      const write = chunks.put(records as Buffer).then((location) => ({
+        topic,
+        index,
+        transactionalId,
+        joinsTransaction,
+        ...header,
+        maxTimestampMs,
+        ...location,
+      }));
       accepted.push({ answer, write });
       return answer;
     }),

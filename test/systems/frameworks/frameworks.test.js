@@ -123,5 +123,7 @@ test("Kafka Streams is exactly-once on the built-in broker, under kills of both"
   const outcome = await runJson([...system, ...flags.split(" ")]);
   expectValid(outcome);
   expect(outcome.result.pipeline.guarantee).toBe("exactly-once");
+  expect(outcome.stderr).toMatch(/kill streams/);
+  expect(outcome.stderr).toMatch(/kill coordinator/);
   expect(remarksIn(outcome.stderr)).toEqual([]);
 });

@@ -49,11 +49,15 @@ public final class Tour {
       } catch (UnsupportedVersionException refusal) {
         say("KIP-848", "refused");
       }
-      try (var consumer = new KafkaShareConsumer<>(settings("group.id", "s"), new StringDeserializer(), new StringDeserializer())) {
-        consumer.subscribe(ORDERS);
-        consumer.poll(PATIENCE);
+      var sharer = new KafkaShareConsumer<>(settings("group.id", "s"), new StringDeserializer(), new StringDeserializer());
+      try {
+        sharer.subscribe(ORDERS);
+        // It reports a refusal only when a poll ends.
+        for (int i = 0; i < 300; i++) sharer.poll(PATIENCE.dividedBy(300));
       } catch (UnsupportedVersionException refusal) {
         say("KIP-932", "refused");
+      } finally {
+        sharer.close(Duration.ZERO);
       }
     }
   }
