@@ -62,6 +62,11 @@ export interface Session {
   openWorker(slot: number, process: number): Worker;
   /** @internal One more operation for a worker whose time is over, if the run has yet to show that something works. */
   overtime?(slot: number): Operation | undefined;
+  /**
+   * @internal Resolves true once an input that was sent after the call has had its output, or false when patience has
+   * run out. The checklist of aimed faults waits for it between its lines.
+   */
+  awaitFlow?(): Promise<boolean>;
   /** Called once the workers have ended and the faults are healed: the recovery check and the final reads. */
   finish(): Promise<void>;
 }

@@ -42,8 +42,8 @@ export interface Site {
   dataFolder(node: string): string;
   /** A folder that all nodes can write to, on hosts that keep them on one machine. */
   sharedFolder?(): string;
-  /** What a node must call in place of a broker's address, when the wire proxy stands between the two. */
-  front?(node: string, broker: Address): Address | undefined;
+  /** What a node must call in place of a broker's or a service's address, when a proxy stands between the two. */
+  front?(node: string, address: Address): Address | undefined;
 }
 
 /** What a system's nodes are like, as far as that limits the faults. */

@@ -17,7 +17,15 @@ export interface BrokerRoute {
 
 /** The nodes that are the brokers' clients, such as a pipeline's. They are then the thing under test. */
 export interface Application {
+  /** Its instances, and not the services that they use. */
   readonly nodes: readonly NodeSpec[];
+  /**
+   * The ports that the instances reach at `site.front?.(instance, site.address(instance, node, port))`, where that gives
+   * an address. A fault calls a service by its node's role, as in `kill:app@after:db`.
+   */
+  readonly services?: readonly { readonly node: string; readonly port: string }[];
+  /** `nodes` then holds `max` instances, of which the first `min` start. */
+  readonly scaling?: { readonly min: number; readonly max: number };
   /** Whether they find a broker only at the address that it advertises. */
   readonly followsMetadata: boolean;
   brokers(node: string, site: Site): readonly BrokerRoute[];
