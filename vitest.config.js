@@ -1,10 +1,17 @@
 import { defineConfig } from "vitest/config";
 
+/** Tests import the built code, and Node loads it as it would for a user. */
+const common = { server: { deps: { external: [/\/dist\//] } }, setupFiles: ["test/support/coverage.js"] };
+
 export default defineConfig({
+  // Vite does not watch the folder that it takes for its own output.
+  build: { outDir: "node_modules/.vite/unused" },
   test: {
+    forceRerunTriggers: ["**/dist/**/*.js"],
     projects: [
       {
         test: {
+          ...common,
           name: "default",
           include: ["test/**/*.test.js"],
           exclude: ["test/systems/**"],
@@ -14,6 +21,7 @@ export default defineConfig({
       },
       {
         test: {
+          ...common,
           name: "systems",
           include: ["test/systems/**/*.test.js"],
           testTimeout: 300_000,

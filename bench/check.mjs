@@ -4,8 +4,8 @@ import { execFileSync } from "node:child_process";
 import { closeSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { BAD_HISTORIES } from "./check/bad-histories.mjs";
-import { healthyHistory } from "./check/healthy-history.mjs";
+import { BAD_HISTORIES } from "../testkit/bad-histories.mjs";
+import { healthyHistory } from "../testkit/healthy-history.mjs";
 import { BIN, inScratchFolder, measureCheck, measureParsing, printRow, writeJsonLines } from "./check/measure.mjs";
 
 const MILLION = 1_000_000;

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { seededDraws } from "./check/healthy-history.mjs";
+import { seededDraws } from "../testkit/healthy-history.mjs";
 import { inScratchFolder, measureCheck, printRow, writeJsonLines } from "./check/measure.mjs";
 
 const PEERS = 6;

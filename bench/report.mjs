@@ -4,9 +4,9 @@ import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { launchChromium } from "../test/support/chromium.js";
-import { writeLongRun } from "../test/support/long-run.js";
-import { findTool } from "../test/support/tools.js";
+import { findTool } from "../dist/src/hosts/tools.js";
+import { launchChromium } from "../testkit/chromium.js";
+import { writeLongRun } from "../testkit/long-run.js";
 
 const OPS = Number(process.env.WEIRTEST_BENCH_OPS ?? 1_000_000);
 

@@ -108,7 +108,7 @@ for (const file of files) {
   if (leak) problems.push(`${file} uses ${leak[0]}; take time, randomness, sockets and files from its Env`);
 }
 
-/** Types count too: a cycle of them hides which file is the lower. */
+/** Types may refer to each other, since they are gone when the code runs. */
 const cleared = new Set();
 function findCycles(file, path) {
   if (path.includes(file)) problems.push(`a cycle: ${[...path.slice(path.indexOf(file)), file].join(" -> ")}`);

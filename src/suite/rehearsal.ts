@@ -29,7 +29,7 @@ async function checkCase(spec: TestSpec): Promise<void> {
   // Between them, the built-in broker and engine take every fault that another system can.
   const standIn = {
     ...spec,
-    system: { ...spec.system, name: BUILTIN.name, set: {}, bootstrap: undefined, options: {} },
+    system: { ...spec.system, name: BUILTIN.name, set: {}, broker: undefined, bootstrap: undefined, options: {} },
   };
   const isExact = await canBeRehearsed(spec);
   if (!isExact && !(await canBeRehearsed(standIn))) return;

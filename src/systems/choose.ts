@@ -19,6 +19,8 @@ const BUILTIN_SETTINGS = z.strictObject({ agents: z.coerce.number().int().min(2)
 
 export interface SystemChoice {
   readonly name: string;
+  /** In place of the one that a stream processor names. */
+  readonly broker: string | undefined;
   readonly bootstrap: readonly string[] | undefined;
   /** Those of any system, since a processor's broker is known only once its file is read. */
   readonly options: Values;
@@ -38,6 +40,7 @@ export async function chooseSystem(
   const pipeline = file?.definition.pipeline;
   if (!pipeline) {
     if (file && bootstrap) throw new UserError(`--system ${name} starts a broker, so it cannot go with --bootstrap`);
+    if (choice.broker) throw new UserError(`--broker is for a stream processor, and ${name} is a broker itself`);
     const misplaced = Object.keys(context.set).find((key) => key.startsWith(FOR_BROKER));
     if (misplaced) throw new UserError(`--set ${misplaced}: ${name} is the broker itself, so drop "${FOR_BROKER}"`);
     refuseOthersOptions(choice.options, [name], context);
@@ -45,7 +48,7 @@ export async function chooseSystem(
   }
 
   const named = SYSTEM_FILE.test(pipeline.broker) ? resolve(file.context.baseFolder, pipeline.broker) : pipeline.broker;
-  const broker = { ...choice, name: bootstrap ? BUILTIN.name : named };
+  const broker = { ...choice, name: bootstrap ? BUILTIN.name : (choice.broker ?? named) };
   refuseOthersOptions(choice.options, [name, broker.name], context);
   const pairs = Object.entries(context.set);
   const own: Pairs = Object.fromEntries(pairs.filter(([key]) => !key.startsWith(FOR_BROKER)));

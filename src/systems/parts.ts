@@ -17,6 +17,13 @@ export const FOR_BROKER = "broker:";
 /** What every system takes. */
 export const SYSTEM_OPTIONS = {
   set: { kind: "pairs", help: `a setting of the system, or with ${FOR_BROKER}KEY of its broker` },
+  broker: {
+    kind: "text",
+    placeholder: "name",
+    conflictsWith: "bootstrap",
+    isRealOnly: true,
+    help: "the broker beside a stream processor: builtin, kafka or a file (default: the processor's own)",
+  },
   bootstrap: {
     kind: "list",
     placeholder: "host:port",

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { healthyHistory } from "../../bench/check/healthy-history.mjs";
 import { check } from "../../dist/src/index.js";
+import { healthyHistory } from "../../testkit/healthy-history.mjs";
 import { chaotic, healthy, healthyOptions, rewrite } from "./support/arbitraries.js";
 import { PLANTERS } from "./support/plant.js";
 import { referenceCounts, termsOf } from "./support/reference.js";

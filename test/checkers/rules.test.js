@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { BAD_HISTORIES } from "../../bench/check/bad-histories.mjs";
 import { check } from "../../dist/src/index.js";
+import { BAD_HISTORIES } from "../../testkit/bad-histories.mjs";
 import {
   act,
   at,

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { healthyHistory } from "../../bench/check/healthy-history.mjs";
 import { toEdnOperation } from "../../dist/src/history/edn-writer.js";
 import { check } from "../../dist/src/index.js";
+import { healthyHistory } from "../../testkit/healthy-history.mjs";
 import { PLANTERS } from "../checkers/support/plant.js";
 import { countsOf } from "../checkers/support/script.js";
 import { scratch } from "../support/cli.js";

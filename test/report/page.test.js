@@ -5,9 +5,9 @@ import { expect, test } from "vitest";
 import { analyse } from "../../dist/checkers/analyse.js";
 import { reportOf } from "../../dist/reports/html/report.js";
 import { judgesFor } from "../../dist/src/core/judges.js";
+import { writeLongRun } from "../../testkit/long-run.js";
 import { historyOf, input } from "../pipeline/histories.js";
 import { ROOT, scratch } from "../support/cli.js";
-import { writeLongRun } from "../support/long-run.js";
 import { cutOff, History, oneLoss, saveHostileRun, valid, withLosses } from "./histories.js";
 
 async function page(source, options) {

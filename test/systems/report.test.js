@@ -6,10 +6,10 @@ import { analyse } from "../../dist/checkers/analyse.js";
 import { reportOf } from "../../dist/reports/html/report.js";
 import { indexPage } from "../../dist/reports/suite/index-page.js";
 import { judgesFor } from "../../dist/src/core/judges.js";
+import { launchChromium } from "../../testkit/chromium.js";
+import { writeLongRun } from "../../testkit/long-run.js";
 import { HOSTILE, saveHostileRun, withLosses } from "../report/histories.js";
-import { launchChromium } from "../support/chromium.js";
 import { ROOT, scratch } from "../support/cli.js";
-import { writeLongRun } from "../support/long-run.js";
 import { needTools } from "../support/tools.js";
 
 const DEADLINE = { timeout: 30_000 };

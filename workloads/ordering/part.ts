@@ -1,7 +1,6 @@
 import { ORDERING_CHECKER } from "../../checkers/ordering/part.js";
 import { defineWorkload } from "../../src/parts/workload.js";
-import { drawQueue } from "../queue/part.js";
-import { GROUP_OFFSET_OPTIONS } from "../shared-options.js";
+import { drawTimeouts, GROUP_OFFSET_OPTIONS } from "../shared-options.js";
 
 export const ordering = defineWorkload({
   name: "ordering",
@@ -34,5 +33,5 @@ export const ordering = defineWorkload({
   ignores: () => [...GROUP_OFFSET_OPTIONS, "isolation"],
   create: async (options, { concurrency }) =>
     (await import("./index.js")).orderingWorkload({ ...options, concurrency }),
-  sweep: { weight: 0, draw: drawQueue },
+  sweep: { weight: 1, draw: (random) => ({ delivery: random.pick(["direct", "causal"]), ...drawTimeouts(random) }) },
 });

@@ -13,10 +13,8 @@ import type { Commands, Notice } from "./main.js";
 const CALL_TIMEOUT_MS = 30_000;
 const END_TIMEOUT_MS = 10_000;
 
-/** The compiled package, also when this file is run from source by the tests. */
-export const DIST = fileURLToPath(
-  new URL(import.meta.url.endsWith(".ts") ? "../../../dist/" : "../../../", import.meta.url),
-);
+/** The compiled package. */
+export const DIST = fileURLToPath(new URL("../../../", import.meta.url));
 
 /** The environment for a Node process of ours. Loading extra certificates would slow each start for nothing. */
 export function leanEnv(): NodeJS.ProcessEnv {

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { healthyHistory } from "../../../bench/check/healthy-history.mjs";
+import { healthyHistory } from "../../../testkit/healthy-history.mjs";
 import { act, finalRead, header, history, poll, seekAndPoll, send, txn } from "./script.js";
 
 export const healthyOptions = fc.record({

@@ -1,5 +1,5 @@
 import { chromium } from "playwright-core";
-import { findTool } from "./tools.js";
+import { findTool } from "../dist/src/hosts/tools.js";
 
 /** The system's Chromium, kept from reaching for the network by itself. */
 export function launchChromium() {
