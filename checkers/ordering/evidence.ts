@@ -5,10 +5,12 @@ import { NONE } from "../../src/history/store/columns.js";
 import { OK } from "../../src/history/timeline.js";
 import type { Calls, Check, Doubt } from "../checker.js";
 import { CallTally } from "../evidence/call-tally.js";
+import { timeShare } from "../evidence/time-share.js";
 import { recoveryCheck } from "../stalls.js";
 import type { OrderingHistory } from "./history.js";
 
-export function orderingCalls({ ops, fs, messages, steps, deliveredAt }: OrderingHistory): Calls[] {
+export function orderingCalls(history: OrderingHistory): Calls[] {
+  const { ops, fs, messages, steps, deliveredAt } = history;
   // What follows the first recovery check is the harness's catching up.
   const firstRecovery = ops.f.indexOf(fs.indexOf("recover"));
   const end = firstRecovery < 0 ? ops.count : firstRecovery;
@@ -21,7 +23,12 @@ export function orderingCalls({ ops, fs, messages, steps, deliveredAt }: Orderin
     broadcasts.add(isAcknowledged);
     if (isAcknowledged) deliveries.add(deliveredAt.some((at) => at[message] !== NONE && steps.op[at[message]] < end));
   }
-  return [{ ...broadcasts, isEssential: true }, receives, { ...deliveries, isEssential: broadcasts.worked > 0 }];
+  return [
+    { ...broadcasts, isEssential: true },
+    timeShare(history, "broadcast", (op) => fs[ops.f[op]] === "broadcast"),
+    receives,
+    { ...deliveries, isEssential: broadcasts.worked > 0 },
+  ];
 }
 
 export function orderingChecks(history: OrderingHistory, archive: Archive): Check[] {

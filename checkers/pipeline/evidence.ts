@@ -5,6 +5,7 @@ import { NONE } from "../../src/history/store/columns.js";
 import { FAIL, OK } from "../../src/history/timeline.js";
 import type { Calls, Check, Doubt } from "../checker.js";
 import { CallTally } from "../evidence/call-tally.js";
+import { timeShare } from "../evidence/time-share.js";
 import { recoveryCheck } from "../stalls.js";
 import type { PipelineFacts } from "./facts.js";
 
@@ -22,7 +23,14 @@ export function pipelineCalls({ history, timeline, firstOutput }: PipelineFacts)
     if (isCommitted) answers.add(firstOutput[input] !== NONE);
   }
   for (const hasWorked of aborts.values()) aborted.add(hasWorked);
-  return [{ ...sends, isEssential: true }, aborted, { ...answers, isEssential: sends.worked > 0 }];
+  const isSend = (op: number): boolean =>
+    timeline.fs[timeline.ops.f[op]] === "send" && !probes.has(op) && !aborts.has(op);
+  return [
+    { ...sends, isEssential: true },
+    timeShare(timeline, "send", isSend),
+    aborted,
+    { ...answers, isEssential: sends.worked > 0 },
+  ];
 }
 
 /** `doubts` are about the output as a whole. `isJudged` is false if the input topic was no truth to judge it by. */

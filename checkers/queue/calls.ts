@@ -5,6 +5,7 @@ import { NONE } from "../../src/history/store/columns.js";
 import { FAIL, OK } from "../../src/history/timeline.js";
 import type { Calls } from "../checker.js";
 import { CallTally } from "../evidence/call-tally.js";
+import { timeShare } from "../evidence/time-share.js";
 import type { Clients } from "./clients.js";
 import type { QueueFacts } from "./facts.js";
 
@@ -47,11 +48,13 @@ export function queueCalls(facts: QueueFacts, clients: Clients, seeks: ReadonlyS
     }
   }
 
+  const isSend = (op: number): boolean => steps.sendStart[op] < steps.sendStart[op + 1] && !(steps.flags[op] & ABORTS);
   // Another tool's history does not mark its final reads, so its own assigns and deliveries are known only by a guess.
   const isOnlyShown = header === undefined;
   const [assigns, subscriptions] = assignments(facts, isFinal);
   return [
     { ...sends, isEssential: header !== undefined },
+    ...(header ? [timeShare(facts, "send", isSend)] : []),
     commits,
     aborts,
     { ...assigns, isOnlyShown },

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { sleep } from "../../dist/src/env/wait.js";
 import { forbiddenIn, runTrial } from "../../dist/src/sim/trial.js";
 import { scenarioOf } from "../support/spec.js";
 
@@ -18,7 +19,10 @@ async function withBrokenClient(flags, breakIt) {
     openClient(env, options) {
       const client = test.openClient(env, options);
       const isWorker = options.bootstrap.length > 1;
-      return { ...client, ...breakIt(client, { isWorker, seconds: () => world.scheduler.nowMs / 1000 }) };
+      return {
+        ...client,
+        ...breakIt(client, { isWorker, clock: env.clock, seconds: () => world.scheduler.nowMs / 1000 }),
+      };
     },
   }));
   return result;
@@ -70,4 +74,13 @@ test("consumers that got nothing while the faults lasted go on until they do", a
   }));
   expect([valid, stats.timing.durationMs > 7000]).toEqual([true, true]);
   expect(evidence.calls.find(({ name }) => name === "delivery").worked).toBeGreaterThan(0);
+});
+
+test("a run whose sends all time out after its first moments is unknown, though few of them failed", async () => {
+  const flags = { transactions: false, consume: "assign", nemesis: "none", timeLimit: 40, rate: 100, concurrency: 2 };
+  const { valid, evidence } = await withBrokenClient(flags, (client, { isWorker, seconds, clock }) => ({
+    send: (...args) => (isWorker && seconds() > 1.2 ? sleep(clock, 4000).then(refuse) : client.send(...args)),
+  }));
+  const gaps = evidence.calls.filter((row) => row.gaps.length > 0).map(({ name }) => name);
+  expect([valid, gaps]).toEqual(["unknown", ["send, by time"]]);
 });

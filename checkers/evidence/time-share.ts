@@ -1,0 +1,44 @@
+import { lastEventOf, OK, type Timeline } from "../../src/history/timeline.js";
+import type { Calls } from "../checker.js";
+
+const SLICES = 100;
+
+/**
+ * A system that has stopped answering fails few calls, since each waits for its time-out. So the time in which the
+ * workload was writing is cut into slices, and a slice has worked if a write that succeeded lies in it.
+ */
+export function timeShare(timeline: Timeline, name: string, isWrite: (op: number) => boolean): Calls {
+  const { ops, events } = timeline;
+  const beganNs = (op: number): number => events.time[ops.invocation[op]];
+  const endedNs = (op: number): number => events.time[lastEventOf(timeline, op)];
+  let firstNs = Number.POSITIVE_INFINITY;
+  let lastNs = Number.NEGATIVE_INFINITY;
+  for (let op = 0; op < ops.count; op++) {
+    if (!isWrite(op)) continue;
+    firstNs = Math.min(firstNs, beganNs(op));
+    lastNs = Math.max(lastNs, endedNs(op));
+  }
+
+  const isTried = new Uint8Array(SLICES);
+  const hasWorked = new Uint8Array(SLICES);
+  const sliceAt = (ns: number): number =>
+    Math.min(SLICES - 1, Math.floor(((ns - firstNs) / (lastNs - firstNs)) * SLICES));
+  // This is false too if an event has no time.
+  for (let op = 0; op < ops.count && lastNs > firstNs; op++) {
+    if (!isWrite(op)) continue;
+    for (let slice = sliceAt(beganNs(op)), last = sliceAt(endedNs(op)); slice <= last; slice++) {
+      isTried[slice] = 1;
+      if (ops.outcome[op] === OK) hasWorked[slice] = 1;
+    }
+  }
+  const sum = (slices: Uint8Array): number => slices.reduce((count, slice) => count + slice, 0);
+  const worked = sum(hasWorked);
+  return {
+    name: `${name}, by time`,
+    tried: sum(isTried),
+    worked,
+    meaning: `hundredths of the run had a ${name} that worked`,
+    // The calls' own row tells of a run in which none did.
+    isOnlyShown: worked === 0,
+  };
+}
