@@ -51,6 +51,7 @@ const MAY_IMPORT = {
     "src/harness/",
     "src/clients/client.js",
     "src/systems/pipeline/",
+    "src/systems/app/",
     "checkers/",
     "reports/",
   ],

@@ -19,6 +19,7 @@ export { defineClient, type LogClient } from "./parts/client.js";
 export { defineFault } from "./parts/fault.js";
 export { defineSystem } from "./parts/system.js";
 export { defineWorkload } from "./parts/workload.js";
+export { type App, defineApp } from "./systems/app/app.js";
 
 export interface CheckOptions extends PolicyOptions {
   /** The file of each plug-in to load. A history never loads one by itself. */

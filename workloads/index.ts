@@ -1,6 +1,7 @@
 /** The built-in workloads. Each brings its options, its checker and its view. */
 
 export { abort } from "./abort/part.js";
+export { app } from "./app/part.js";
 export { ordering } from "./ordering/part.js";
 export { pipeline } from "./pipeline/part.js";
 export { queue } from "./queue/part.js";

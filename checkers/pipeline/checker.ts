@@ -24,40 +24,56 @@ const CAUSES: Partial<Record<string, Cause>> = {
   "aborted-output": "neither",
   "unfounded-output": "neither",
   "wrong-window": "neither",
+  "broken-invariant": "neither",
 };
+
+/** What was found in the outputs. `causes` are those that the findings' names do not tell. */
+export interface OutputVerdict {
+  readonly findings: readonly Findings[];
+  readonly doubts: readonly Doubt[];
+  readonly causes?: ReadonlySet<Cause>;
+}
 
 class PipelineChecker extends PipelineHistory implements Checker {
   judge(archive: Archive, model: ModelName): Judgement {
-    const { job, inputs, outputs, checkpoints } = this;
     const facts = deriveFacts(this, this.builder.finish());
-    const broken = brokenInputs(facts);
-    const inputDoubt = inputDoubtOf(facts, broken);
-    const { findings, causes } = inputDoubt ? { findings: [], causes: new Set<Cause>() } : judgeOutput(facts, model);
-    const late = outputs.lateAt.toArray().filter((time) => !Number.isNaN(time)).length;
-    const doubts = inputDoubt ? [inputDoubt] : doubtsOf(facts, late);
-    const pipeline: PipelineSummary = {
-      job,
-      guarantee: guaranteeOf(causes, doubts),
-      inputs: inputs.stored.length,
-      outputs: outputs.count,
-      late,
-      checkpoints,
-      recoveries: recoveries(facts),
-    };
-    return {
-      timeline: facts.timeline,
-      findings: [broken, stalls(facts), ...findings],
-      calls: pipelineCalls(facts),
-      checks: pipelineChecks(facts, archive, !inputDoubt, doubts),
-      workingFrom: facts.timeline.ops.completion[this.firstSignOfLife],
-      isDamaged: false,
-      stats: pipelineStats(facts),
-      extras: { pipeline },
-    };
+    return judgePipeline(facts, archive, () => judgeJob(facts, model));
   }
 }
 
-function judgeOutput(facts: PipelineFacts, model: ModelName): { findings: Findings[]; causes: Set<Cause> } {
+/** The outputs are judged only if the input topic is sound. */
+export function judgePipeline(facts: PipelineFacts, archive: Archive, judgeOutputs: () => OutputVerdict): Judgement {
+  const { job, inputs, outputs, checkpoints, firstSignOfLife } = facts.history;
+  const broken = brokenInputs(facts);
+  const inputDoubt = inputDoubtOf(facts, broken);
+  const verdict: OutputVerdict = inputDoubt ? { findings: [], doubts: [] } : judgeOutputs();
+  const causes = new Set(verdict.causes);
+  for (const { name, count } of verdict.findings) if (count > 0 && CAUSES[name]) causes.add(CAUSES[name]);
+  const late = outputs.lateAt.toArray().filter((time) => !Number.isNaN(time)).length;
+  const gravest = inputDoubt ?? outputDoubtOf(facts, late);
+  const doubts = gravest ? [gravest] : [...verdict.doubts];
+  const pipeline: PipelineSummary = {
+    job,
+    guarantee: guaranteeOf(causes, doubts),
+    inputs: inputs.stored.length,
+    outputs: outputs.count,
+    late,
+    checkpoints,
+    recoveries: recoveries(facts),
+  };
+  return {
+    timeline: facts.timeline,
+    findings: [broken, stalls(facts), ...verdict.findings],
+    calls: pipelineCalls(facts),
+    checks: pipelineChecks(facts, archive, !inputDoubt, doubts),
+    workingFrom: facts.timeline.ops.completion[firstSignOfLife],
+    isDamaged: false,
+    stats: pipelineStats(facts),
+    extras: { pipeline },
+  };
+}
+
+function judgeJob(facts: PipelineFacts, model: ModelName): OutputVerdict {
   const windows = facts.history.job === "window" ? repeatedWindows(facts) : undefined;
   const { findings: states, causes } = wrongStates(facts, model);
   const findings = [
@@ -69,8 +85,7 @@ function judgeOutput(facts: PipelineFacts, model: ModelName): { findings: Findin
     reorderedOutputs(facts),
     ...(windows ? [wrongWindows(facts), windows.findings] : []),
   ];
-  for (const { name, count } of findings) if (count > 0 && CAUSES[name]) causes.add(CAUSES[name]);
-  return { findings, causes };
+  return { findings, causes, doubts: orderDoubts(facts) };
 }
 
 function guaranteeOf(causes: ReadonlySet<Cause>, doubts: readonly Doubt[]): PipelineSummary["guarantee"] {
@@ -101,18 +116,19 @@ function inputDoubtOf(facts: PipelineFacts, broken: Findings): Doubt | undefined
   };
 }
 
-function doubtsOf({ history, scatteredKeys, knowsOutput }: PipelineFacts, late: number): Doubt[] {
-  const { job, keys, outputs, endings } = history;
+function outputDoubtOf({ history: { outputs, endings }, knowsOutput }: PipelineFacts, late: number): Doubt | undefined {
   if (!knowsOutput) {
     const failed = [...endings.values()].find(({ isOk }) => !isOk);
     const cause = failed ? `it could not finish: ${failed.error}` : "it was cut off. Let it run to its end";
-    return [{ reason: `The run does not show whether any output is missing, because ${cause}.` }];
+    return { reason: `The run does not show whether any output is missing, because ${cause}.` };
   }
-  if (outputs.count === late) {
-    return [
-      { reason: `The pipeline gave no ${late > 0 ? "window's result" : "output"}. See its logs, or run for longer.` },
-    ];
-  }
+  if (outputs.count > late) return undefined;
+  return {
+    reason: `The pipeline gave no ${late > 0 ? "window's result" : "output"}. See its logs, or run for longer.`,
+  };
+}
+
+function orderDoubts({ history: { job, keys }, scatteredKeys }: PipelineFacts): Doubt[] {
   const [scattered] = scatteredKeys;
   if (scattered === undefined) return [];
   const reason = `The outputs of key ${show(keys[scattered])} are in several partitions, so their order is unknown. Write each key to one.`;

@@ -2,18 +2,17 @@ import { NONE, noRows } from "../../src/history/store/columns.js";
 import { FAIL } from "../../src/history/timeline.js";
 import { Findings } from "../findings.js";
 import type { PipelineFacts } from "./facts.js";
-import { Cases, nameInput, placeOutput, strayClaim } from "./words.js";
+import { Cases, placeInput, placeOutput, strayClaim } from "./words.js";
 
 /** Whether each input has its output, once and in order. */
 
 export function missingOutputs({ history, firstOutput, knowsOutput }: PipelineFacts): Findings {
-  const { inputs, afterFlush } = history;
+  const { inputs, notOwed } = history;
   const cases = new Cases("missing-output", history, ({ input }) => {
-    const place = `offset ${inputs.offset.cells[input]} of input partition ${inputs.partition.cells[input]}`;
-    return `No output covers ${nameInput(history, input)}, which is at ${place}.`;
+    return `No output covers ${history.nameInput(input)}, which is at ${placeInput(history, input)}.`;
   });
   for (const input of knowsOutput ? inputs.stored.toArray() : []) {
-    if (firstOutput[input] === NONE && !afterFlush.has(input)) cases.add(input);
+    if (firstOutput[input] === NONE && !notOwed.has(input)) cases.add(input);
   }
   return cases.findings;
 }
@@ -23,8 +22,8 @@ export function duplicateOutputs({ history, firstOutput }: PipelineFacts, isUpda
   const { inputs, outputs } = history;
   const cases = new Cases("duplicate-output", history, ({ input, output, earlier }) =>
     output === earlier
-      ? `The output at ${placeOutput(history, output)} names ${nameInput(history, input)} twice.`
-      : `Two outputs cover ${nameInput(history, input)}: at ${placeOutput(history, earlier)}, and again at ${placeOutput(history, output)}.`,
+      ? `The output at ${placeOutput(history, output)} names ${history.nameInput(input)} twice.`
+      : `Two outputs cover ${history.nameInput(input)}: at ${placeOutput(history, earlier)}, and again at ${placeOutput(history, output)}.`,
   );
   const lastOutput = noRows(inputs.count);
   const isReported = new Uint8Array(inputs.count);
@@ -44,17 +43,19 @@ export function duplicateOutputs({ history, firstOutput }: PipelineFacts, isUpda
 export function abortedOutputs({ history, timeline, firstOutput, knowsInput }: PipelineFacts): Findings {
   const { inputs } = history;
   const cases = new Cases("aborted-output", history, ({ input, output }) => {
-    return `The output at ${placeOutput(history, output)} covers ${nameInput(history, input)}, which was never committed.`;
+    return `The output at ${placeOutput(history, output)} covers ${history.nameInput(input)}, which was never committed.`;
   });
   for (let input = 0; input < inputs.count; input++) {
     if (firstOutput[input] === NONE || inputs.readOp.cells[input] !== NONE) continue;
-    if (knowsInput || timeline.ops.outcome[inputs.sendOp.cells[input]] === FAIL) cases.add(input, firstOutput[input]);
+    if ((knowsInput && history.isReadBack(input)) || timeline.ops.outcome[inputs.sendOp.cells[input]] === FAIL)
+      cases.add(input, firstOutput[input]);
   }
   return cases.findings;
 }
 
-export function unfoundedOutputs({ history: { strayOutputs } }: PipelineFacts): Findings {
-  const findings = new Findings("unfounded-output", (_, index) => strayClaim(strayOutputs[index], "output"));
+export function unfoundedOutputs({ history }: PipelineFacts): Findings {
+  const { strayOutputs } = history;
+  const findings = new Findings("unfounded-output", (_, index) => strayClaim(history, strayOutputs[index], "output"));
   for (const { op } of strayOutputs) findings.add({ op });
   return findings;
 }
@@ -65,7 +66,7 @@ export function reorderedOutputs({ history, firstOutput, scatteredKeys }: Pipeli
   const cases = new Cases("reordered-output", history, ({ input, output, earlier }) => {
     const overtaker = inputs.idOf(outputs.covers(earlier)[0]);
     const places = `${placeOutput(history, output)}, after the other's at offset ${outputs.offset.cells[earlier]}`;
-    return `The input topic has ${nameInput(history, input)} before input ${overtaker}, but its output is at ${places}.`;
+    return `The input topic has ${history.nameInput(input)} before input ${overtaker}, but its output is at ${places}.`;
   });
   const previousInput = noRows(keys.length);
   for (const input of job === "pass-through" || job === "keyed" ? inputs.stored.toArray() : []) {

@@ -20,7 +20,7 @@ export function pipelineCalls({ history, timeline, firstOutput }: PipelineFacts)
     if (op === NONE || probes.has(op) || aborts.has(op)) continue;
     const isCommitted = timeline.ops.outcome[op] === OK;
     sends.add(isCommitted);
-    if (isCommitted) answers.add(firstOutput[input] !== NONE);
+    if (isCommitted && !(history.job === "app" && history.notOwed.has(input))) answers.add(firstOutput[input] !== NONE);
   }
   for (const hasWorked of aborts.values()) aborted.add(hasWorked);
   const isSend = (op: number): boolean =>

@@ -8,6 +8,8 @@ export interface PipelineFacts {
   readonly timeline: Timeline;
   /** For each input, the first output that covers it, or NONE. */
   readonly firstOutput: Int32Array;
+  /** For each input, the read that first showed an output for it, or NONE. */
+  readonly answeredBy: Int32Array;
   /** The keys whose outputs are in several partitions, and so in no order. */
   readonly scatteredKeys: ReadonlySet<number>;
   /** The input topic was read to its end, so it is known what the pipeline was given. */
@@ -29,6 +31,8 @@ export function deriveFacts(history: PipelineHistory, timeline: Timeline): Pipel
   }
   const succeeded = (f: string): boolean => endings.get(f)?.isOk === true;
   const knowsInput = succeeded("end-input");
-  const knowsOutput = knowsInput && ["recover", "flush", "end-output"].every(succeeded);
-  return { history, timeline, firstOutput, scatteredKeys, knowsInput, knowsOutput };
+  const knowsOutput =
+    knowsInput && ["recover", "end-output"].every(succeeded) && (history.job === "app" || succeeded("flush"));
+  const answeredBy = firstOutput.map((output) => (output === NONE ? NONE : outputs.readOp.cells[output]));
+  return { history, timeline, answeredBy, firstOutput, scatteredKeys, knowsInput, knowsOutput };
 }

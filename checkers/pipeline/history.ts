@@ -7,7 +7,7 @@ import { TimelineBuilder } from "../../src/history/timeline.js";
 import { FLUSH, JOBS, type JobName } from "./contract.js";
 import { parseOutput } from "./outputs.js";
 import type { CheckpointFigures } from "./summary.js";
-import { Inputs, Outputs, type Place } from "./tables.js";
+import { Inputs, type Output, Outputs, type Place } from "./tables.js";
 
 /** A record that should not be where it was read. */
 export interface Stray extends Place {
@@ -28,7 +28,7 @@ const OPTIONAL_NUMBERS = ["syncMs", "asyncMs", "alignmentMs", "inFlightRecords",
 
 /** Takes the events of a pipeline's history into tables. */
 export class PipelineHistory implements Sink {
-  readonly job: JobName;
+  readonly job: JobName | "app";
   readonly windowMs: number;
   readonly latenessMs: number;
   readonly keys: string[] = [];
@@ -38,8 +38,8 @@ export class PipelineHistory implements Sink {
   /** Second copies that the writer's settings permit. */
   readonly repeatedInputs: Stray[] = [];
   readonly strayOutputs: Stray[] = [];
-  /** Inputs that came after their partition's flush, which a pipeline need not answer. */
-  readonly afterFlush = new Set<number>();
+  /** Inputs that need no answer, such as those that came after their partition's flush. */
+  readonly notOwed = new Set<number>();
   /** The sends that the harness made to see whether the pipeline works, and not the workload. */
   readonly probes = new Set<number>();
   /** The sends that were meant to abort, each with whether it came as far as that. */
@@ -59,19 +59,39 @@ export class PipelineHistory implements Sink {
   private isEnding = false;
   private latestTime = Number.NEGATIVE_INFINITY;
 
-  constructor(header: Header | undefined) {
-    const { job, windowMs, latenessMs, idempotence, acks = "all" } = header?.options ?? {};
+  constructor(header: Header | undefined, ownJob?: "app") {
+    const { windowMs, latenessMs, idempotence, acks = "all" } = header?.options ?? {};
+    const job = ownJob ?? header?.options.job;
     this.inputMay = { repeat: idempotence === false, lose: acks !== "all" };
-    if (!JOBS.includes(job as JobName)) throw new Damage(`the header's job must be one of ${JOBS.join(", ")}`);
-    this.job = job as JobName;
+    if (!ownJob && !JOBS.includes(job as JobName))
+      throw new Damage(`the header's job must be one of ${JOBS.join(", ")}`);
+    this.job = job as JobName | "app";
     this.windowMs = job === "window" ? whole(windowMs, "the header's windowMs", 1) : Number.NaN;
     this.latenessMs = job === "window" ? whole(latenessMs, "the header's latenessMs") : Number.NaN;
   }
 
   add(event: Fields, line: number): void {
     const op = this.builder.add(event, line);
+    if (op !== NONE) this.take(op, event);
+  }
+
+  /** Whether a read of the input topic can tell that this input happened. */
+  isReadBack(_input: number): boolean {
+    return true;
+  }
+
+  /** 'input 17 of key "k3"' */
+  nameInput(input: number): string {
+    return `input ${this.inputs.idOf(input)} of key ${show(this.keys[this.inputs.key.cells[input]])}`;
+  }
+
+  /** "offset 40 of output partition 2" */
+  placeAt(role: "input" | "output", { partition, offset }: Omit<Place, "op">): string {
+    return `offset ${offset} of ${role} partition ${partition}`;
+  }
+
+  protected take(op: number, event: Fields): void {
     const { type, f, value } = event;
-    if (op === NONE) return;
     if (type === "invoke") {
       if (f === "send") this.addSend(op, event);
       else if (f === "recover") this.isEnding = true;
@@ -79,6 +99,8 @@ export class PipelineHistory implements Sink {
     } else if (f === "send") {
       if (this.aborts.has(op)) this.aborts.set(op, event.error === ABORTED);
     } else if (f === "recover" || f === "flush" || f === "end-input" || f === "end-output") {
+      // Of several outputs, one that could not be read is what counts.
+      if (this.endings.get(f)?.isOk === false && f === "end-output") return;
       this.endings.set(f, { op, isOk: type === "ok", error: String(event.error ?? "no cause is given") });
     } else if (type === "ok") {
       if (f === "read-input") this.eachRecord(op, event, (place, record) => this.addStored(place, record));
@@ -92,12 +114,13 @@ export class PipelineHistory implements Sink {
     }
   }
 
-  private addSend(op: number, event: Fields): void {
+  /** Gives the rows of its inputs. */
+  protected addSend(op: number, event: Fields): number[] {
     const { inputs } = this;
     if (this.isEnding || event["probe?"] === true) this.probes.add(op);
     if (event["abort?"] === true) this.aborts.set(op, false);
     const partition = whole(event.partition, "a send's partition");
-    for (const tuple of list(event.value, "a send's value")) {
+    return list(event.value, "a send's value").map((tuple) => {
       const [id, key, amount, time] = list(tuple, "an input");
       const row = inputs.rowOf(whole(id, "an input's id"));
       const earlier = inputs.sendOp.cells[row];
@@ -109,13 +132,19 @@ export class PipelineHistory implements Sink {
       inputs.amount.cells[row] = whole(amount, "an input's amount", 1);
       inputs.time.cells[row] = whole(time, "an input's time");
       this.latestTime = Math.max(this.latestTime, time as number);
-    }
+      return row;
+    });
+  }
+
+  protected scopeOfKey(key: string, _partition: number): string {
+    return key;
   }
 
   private keyNumber(key: Datum, partition: number): number {
     if (typeof key !== "string") throw new Damage(`an input's key must be a string, but is ${show(key)}`);
-    const number = this.keyNumbers.get(key) ?? this.keys.push(key) - 1;
-    this.keyNumbers.set(key, number);
+    const scoped = this.scopeOfKey(key, partition);
+    const number = this.keyNumbers.get(scoped) ?? this.keys.push(key) - 1;
+    this.keyNumbers.set(scoped, number);
     this.partitionOfKey[number] ??= partition;
     if (this.partitionOfKey[number] !== partition) throw new Damage(`the key ${show(key)} is sent to two partitions`);
     return number;
@@ -137,7 +166,7 @@ export class PipelineHistory implements Sink {
     }
   }
 
-  private addStored(place: Place, record: Datum): void {
+  protected addStored(place: Place, record: Datum): void {
     const { inputs } = this;
     if (record === FLUSH) {
       this.flushed.add(place.partition);
@@ -154,14 +183,23 @@ export class PipelineHistory implements Sink {
       });
       return;
     }
-    inputs.readOp.cells[row] = place.op;
-    inputs.offset.cells[row] = place.offset;
-    inputs.stored.push(row);
-    if (this.flushed.has(place.partition)) this.afterFlush.add(row);
+    this.store(row, place.op, place.offset);
+    if (this.flushed.has(place.partition)) this.notOwed.add(row);
+  }
+
+  protected store(input: number, op: number, offset: number): void {
+    const { inputs } = this;
+    inputs.readOp.cells[input] = op;
+    inputs.offset.cells[input] = offset;
+    inputs.stored.push(input);
+  }
+
+  protected parse(record: Datum, _place: Place): Output | string {
+    return parseOutput(record, this.job as JobName, this.inputs, this.keys);
   }
 
   private addOutput(place: Place, record: Datum): void {
-    const output = parseOutput(record, this.job, this.inputs, this.keys);
+    const output = this.parse(record, place);
     if (typeof output === "string") this.strayOutputs.push({ ...place, quotation: show(record), flaw: output });
     else this.outputs.add(place, output, this.latestTime);
   }
@@ -177,12 +215,12 @@ export class PipelineHistory implements Sink {
   }
 }
 
-function whole(datum: Datum | undefined, what: string, least = 0): number {
+export function whole(datum: Datum | undefined, what: string, least = 0): number {
   if (Number.isSafeInteger(datum) && (datum as number) >= least) return datum as number;
   throw new Damage(`${what} must be a whole number of at least ${least}, but is ${show(datum)}`);
 }
 
-function list(datum: Datum | undefined, what: string): readonly Datum[] {
+export function list(datum: Datum | undefined, what: string): readonly Datum[] {
   if (isList(datum)) return datum;
   throw new Damage(`${what} must be a list, but is ${show(datum)}`);
 }

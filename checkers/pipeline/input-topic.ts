@@ -2,14 +2,14 @@ import { NONE } from "../../src/history/store/columns.js";
 import { FAIL, OK } from "../../src/history/timeline.js";
 import { Findings } from "../findings.js";
 import type { PipelineFacts } from "./facts.js";
-import { nameInput, strayClaim } from "./words.js";
+import { strayClaim } from "./words.js";
 
 /** Every other check takes the input topic as the truth, so a broker that breaks it is blamed first, and alone. */
 export function brokenInputs({ history, timeline, knowsInput }: PipelineFacts): Findings {
   const { inputs, strayInputs } = history;
   const findings = new Findings("broken-input", ({ op, otherOp, message }, index) => {
-    if (index < strayInputs.length) return strayClaim(strayInputs[index], "input");
-    const input = nameInput(history, message);
+    if (index < strayInputs.length) return strayClaim(history, strayInputs[index], "input");
+    const input = history.nameInput(message);
     return {
       sentence:
         otherOp === NONE
@@ -40,5 +40,5 @@ export function permittedDamage({ history, timeline, knowsInput }: PipelineFacts
   if (!inputMay.lose || !knowsInput) return undefined;
   const isLost = (op: number, input: number) => timeline.ops.outcome[op] === OK && inputs.readOp.cells[input] === NONE;
   const lost = inputs.sendOp.toArray().findIndex(isLost);
-  return lost < 0 ? undefined : `lacks ${nameInput(history, lost)}, as --acks permits`;
+  return lost < 0 ? undefined : `lacks ${history.nameInput(lost)}, as --acks permits`;
 }

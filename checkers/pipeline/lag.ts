@@ -7,9 +7,8 @@ import type { PipelineFacts } from "./facts.js";
 import type { Recovery } from "./summary.js";
 
 /** The event at which an input's first output was read, or NEVER. */
-function answeredAt({ history, timeline, firstOutput }: PipelineFacts, input: number): number {
-  const output = firstOutput[input];
-  return output === NONE ? NEVER : timeline.ops.completion[history.outputs.readOp.cells[output]];
+export function answeredAt({ timeline, answeredBy }: PipelineFacts, input: number): number {
+  return answeredBy[input] === NONE ? NEVER : timeline.ops.completion[answeredBy[input]];
 }
 
 /** Lag is seen from outside: how many acknowledged inputs wait for their output, and for how long. */
@@ -26,6 +25,7 @@ export function pipelineStats(facts: PipelineFacts): Stats {
   for (let input = 0; input < history.inputs.count; input++) {
     const op = history.inputs.sendOp.cells[input];
     if (ops.outcome[op] !== OK) continue;
+    if (history.job === "app" && history.notOwed.has(input)) continue;
     const acknowledged = ops.completion[op];
     const answered = Math.max(acknowledged, answeredAt(facts, input));
     changes[steps.at(acknowledged)]++;

@@ -3,7 +3,7 @@ import { PairIndex } from "../../src/history/store/pair-index.js";
 import type { Findings } from "../findings.js";
 import type { ModelName } from "../models.js";
 import type { PipelineFacts } from "./facts.js";
-import { Cases, nameInput, placeOutput } from "./words.js";
+import { Cases, placeOutput } from "./words.js";
 
 /** What could explain a wrong total: inputs counted again, inputs skipped altogether, or neither. */
 export type Cause = "repeats" | "skips" | "neither";
@@ -26,7 +26,7 @@ export function wrongStates(facts: PipelineFacts, model: ModelName): { findings:
   const cases = new Cases("wrong-state", history, ({ input, output }, index) => {
     const { count, sum } = expectations[index];
     const said = `count ${outputs.total.cells[output]} and sum ${outputs.sum.cells[output]}`;
-    return `The output for ${nameInput(history, input)}, at ${placeOutput(history, output)}, has ${said}; the key's inputs make that ${count} and ${sum}.`;
+    return `The output for ${history.nameInput(input)}, at ${placeOutput(history, output)}, has ${said}; the key's inputs make that ${count} and ${sum}.`;
   });
 
   const report: Report = (input, output, expected, skipped) => {

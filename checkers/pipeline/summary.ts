@@ -2,7 +2,7 @@ import type { Guarantee, JobName } from "./contract.js";
 
 /** The `pipeline` field of a result. Times are milliseconds on the history's clock. */
 export interface PipelineSummary {
-  readonly job: JobName;
+  readonly job: JobName | "app";
   /** The strongest that held, whatever the model allows. */
   readonly guarantee: Guarantee | "none" | "unknown";
   /** Those that the input topic holds. */

@@ -28,6 +28,12 @@ export class Inputs {
     return row;
   }
 
+  /** NONE for an id that nobody has sent. */
+  find(id: number): number {
+    const row = this.rowOf(id);
+    return this.sendOp.cells[row] === NONE ? NONE : row;
+  }
+
   idOf(row: number): number {
     return this.ids.second.cells[row];
   }

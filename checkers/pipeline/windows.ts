@@ -3,7 +3,7 @@ import { PairIndex } from "../../src/history/store/pair-index.js";
 import type { Findings } from "../findings.js";
 import type { PipelineFacts } from "./facts.js";
 import type { PipelineHistory } from "./history.js";
-import { Cases, nameInput, placeOutput } from "./words.js";
+import { Cases, placeOutput } from "./words.js";
 
 function startOf({ inputs, windowMs }: PipelineHistory, input: number): number {
   const time = inputs.time.cells[input];
@@ -22,7 +22,7 @@ function flawOf(history: PipelineHistory, output: number): [input: number, claus
     if (latest + 1 >= closesAt) return undefined;
     return [
       first,
-      `calls ${nameInput(history, first)} late, but its window is open until ${closesAt} and no time after ${latest} had been sent`,
+      `calls ${history.nameInput(first)} late, but its window is open until ${closesAt} and no time after ${latest} had been sent`,
     ];
   }
   const start = outputs.start.cells[output];
@@ -30,7 +30,7 @@ function flawOf(history: PipelineHistory, output: number): [input: number, claus
   if (misplaced !== undefined) {
     return [
       misplaced,
-      `puts ${nameInput(history, misplaced)}, with the time ${inputs.time.cells[misplaced]}, in the window from ${start}`,
+      `puts ${history.nameInput(misplaced)}, with the time ${inputs.time.cells[misplaced]}, in the window from ${start}`,
     ];
   }
   const sum = covers.reduce((total, input) => total + inputs.amount.cells[input], 0);
@@ -64,7 +64,7 @@ export function repeatedWindows({ history, scatteredKeys }: PipelineFacts): {
   const { inputs, outputs } = history;
   const cases = new Cases("repeated-window", history, ({ input, output, earlier }) => {
     const window = `The window from ${outputs.start.cells[output]} fired at ${placeOutput(history, earlier)}`;
-    return `${window}, and again at offset ${outputs.offset.cells[output]} with ${nameInput(history, input)}, but without all that it had before.`;
+    return `${window}, and again at offset ${outputs.offset.cells[output]} with ${history.nameInput(input)}, but without all that it had before.`;
   });
   const isUpdate = new Uint8Array(outputs.count);
   const windows = new PairIndex();

@@ -1,4 +1,3 @@
-import { show } from "../../src/history/datum.js";
 import { NONE } from "../../src/history/store/columns.js";
 import type { AnomalyName } from "../anomaly-name.js";
 import { type Claim, Findings } from "../findings.js";
@@ -49,19 +48,24 @@ export class Cases {
   }
 }
 
-/** 'input 17 of key "k3"' */
-export function nameInput({ inputs, keys }: PipelineHistory, input: number): string {
-  return `input ${inputs.idOf(input)} of key ${show(keys[inputs.key.cells[input]])}`;
+export function placeInput(history: PipelineHistory, input: number): string {
+  const { partition, offset } = history.inputs;
+  return history.placeAt("input", { partition: partition.cells[input], offset: offset.cells[input] });
 }
 
-/** "offset 40 of output partition 2" */
-export function placeOutput({ outputs }: PipelineHistory, output: number): string {
-  return `offset ${outputs.offset.cells[output]} of output partition ${outputs.partition.cells[output]}`;
+export function placeOutput(history: PipelineHistory, output: number): string {
+  const { partition, offset } = history.outputs;
+  return history.placeAt("output", { partition: partition.cells[output], offset: offset.cells[output] });
 }
 
-export function strayClaim({ op, partition, offset, quotation, flaw }: Stray, topic: "input" | "output"): Claim {
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function strayClaim(history: PipelineHistory, stray: Stray, topic: "input" | "output"): Claim {
+  const { op, partition, offset, quotation, flaw } = stray;
   return {
-    sentence: `Offset ${offset} of ${topic} partition ${partition} holds ${quotation}, but ${flaw}.`,
+    sentence: `${capitalised(history.placeAt(topic, stray))} holds ${quotation}, but ${flaw}.`,
     records: [{ role: topic, key: partition, offset, value: quotation }],
     operations: [["reader", op]],
   };

@@ -10,9 +10,30 @@ export interface PartitionOffset extends Partition {
   readonly offset: number;
 }
 
+/** @internal A record with all its parts. A header that is there several times has a list. */
+export interface WholeRecord {
+  readonly key: Buffer | null;
+  readonly value: Buffer | null;
+  readonly headers: Readonly<Record<string, Buffer | Buffer[]>>;
+}
+
 export interface Fetched extends Partition {
   /** Never empty. */
-  readonly records: readonly { offset: number; value: string }[];
+  readonly records: readonly {
+    offset: number;
+    value: string;
+    /** @internal In place of `value`, for a client that was opened with `readsWhole`. */
+    whole?: WholeRecord;
+  }[];
+}
+
+/** @internal The calls that a test of an application needs, and that only kafkajs has. */
+export interface AppCalls {
+  /** Like `send`. */
+  sendWhole(partition: Partition, records: readonly WholeRecord[]): Promise<number | null>;
+  listTopics(): Promise<string[]>;
+  /** What each of the cluster's groups has committed for these partitions. */
+  offsetsOfGroups(partitions: readonly Partition[]): Promise<PartitionOffset[]>;
 }
 
 export interface Rebalance {
@@ -49,6 +70,9 @@ export interface Client {
   commitOffsets(offsets: readonly PartitionOffset[]): Promise<void>;
   /** Waits for those that an open transaction may replace, and leaves out the partitions that have none. */
   committedOffsets(partitions: readonly Partition[]): Promise<PartitionOffset[]>;
+
+  /** @internal */
+  readonly app?: AppCalls;
 
   /** Never fails. */
   close(): Promise<void>;
@@ -144,6 +168,8 @@ export interface ClientOptions extends ClientSettings {
   readonly bootstrap: readonly Address[];
   readonly groupId: string;
   readonly transactionalId?: string;
+  /** @internal */
+  readonly readsWhole?: boolean;
 }
 
 /** Connects on first use, so that a failure to connect belongs to an operation. */

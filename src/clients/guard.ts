@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from "../env/env.js";
 import { ignore, withDeadline } from "../env/wait.js";
-import { type Client, ClientBrokenError, ClientHungError, type OpenClient } from "./client.js";
+import { type AppCalls, type Client, ClientBrokenError, ClientHungError, type OpenClient } from "./client.js";
 
 /** A call keeps a deadline of its own for each of its steps, and has at most this many. */
 const STEPS_A_CALL = 3;
@@ -19,7 +19,7 @@ export function guarded(open: OpenClient, onBroken: (error: ClientBrokenError) =
     const stepMs = Math.max(options.callTimeoutMs, SHORTEST_STEP_MS);
     let hang: ClientHungError | undefined;
 
-    function call<T>(name: keyof Client, work: () => Promise<T>, waitMs = 0): Promise<T> {
+    function call<T>(name: keyof Client | keyof AppCalls, work: () => Promise<T>, waitMs = 0): Promise<T> {
       if (hang) return Promise.reject(hang);
       return new Promise((resolve, reject) => {
         const limitMs = STEPS_A_CALL * stepMs + waitMs;
@@ -34,7 +34,13 @@ export function guarded(open: OpenClient, onBroken: (error: ClientBrokenError) =
       });
     }
 
+    const { app } = client;
     return {
+      app: app && {
+        sendWhole: (partition, records) => call("send", () => app.sendWhole(partition, records)),
+        listTopics: () => call("listTopics", () => app.listTopics()),
+        offsetsOfGroups: (partitions) => call("offsetsOfGroups", () => app.offsetsOfGroups(partitions)),
+      },
       createTopic: (topic, count) => call("createTopic", () => client.createTopic(topic, count)),
       send: (partition, values) => call("send", () => client.send(partition, values)),
       begin: () => call("begin", () => client.begin()),

@@ -23,13 +23,15 @@ import { SYSTEM_FILE } from "../systems/file/load.js";
 import { protocolOf, type System } from "../systems/system.js";
 import { isReal } from "./presets.js";
 import { type Registry, registryFor } from "./registry.js";
-import { flagsOf, type TestSpec } from "./spec.js";
+import { flagsOf, RUN_OPTIONS, type TestSpec } from "./spec.js";
 
 export interface AssemblyContext extends Omit<BuildContext, "bug"> {
   /** Not yet set up. */
   readonly hosts: Hosts;
   /** Begins the name of every topic, group and transactional id. */
   readonly prefix: string;
+  /** The command line of this run, less its faults. */
+  readonly command?: string;
 }
 
 /** What is tested and how, apart from the client and the schedule. */
@@ -81,7 +83,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     faults: planFaults(asked, { table: faultTable, ...aim, ...timing }, random.fork("faults")),
     schedule: generated(workload.operations, random.fork("workload"), spec.workload.rate, limitMs),
     concurrency: spec.workload.concurrency,
-    model: spec.model,
+    model: spec.model === RUN_OPTIONS.model.default ? (workload.model ?? spec.model) : spec.model,
     startsCold: isReal(flagsOf(spec)) || !client.simulable,
     openClient: completed(client.name, await client.create(spec.client.options, context)),
   };
@@ -122,6 +124,7 @@ export async function bodyOf(registry: Registry, spec: TestSpec, outer: Assembly
     broker,
     processor,
     hostsName: spec.hosts.name,
+    clientName: clientOf(registry, spec, outer).name,
   });
   const faultTable = faultTableOf(registry, spec, workload, context);
   return { system: workload.system ?? broker, workload, features, settings, faultTable };

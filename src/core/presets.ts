@@ -30,5 +30,6 @@ export const PRESETS: readonly Preset[] = [
     applies: (flags) => isReal(flags) && hasOnlyWireFaults(flags),
   },
   { when: "with --bootstrap", values: { nemesis: "none" }, applies: ({ bootstrap }) => bootstrap !== undefined },
+  { when: "with --app", values: { workload: "app", nemesis: "kill:app" }, applies: ({ app }) => app !== undefined },
   { when: "with --inject", values: { nemesis: "command" }, applies: ({ inject }) => inject !== undefined },
 ];

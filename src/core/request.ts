@@ -15,16 +15,20 @@ export interface RunRequest {
   readonly args: readonly string[];
   /** The same for a user to paste. It holds no secrets. */
   readonly command: string;
+  /** The same again, to which a `--nemesis` can be added. */
+  readonly commandLessFaults: string;
   readonly warnings: readonly string[];
 }
 
 export function requestOf(registry: Registry, given: Values): RunRequest {
   const spec = resolve(registry, { given });
   const seeded = { ...given, seed: spec.seed };
+  const commandFor = (values: Values) => commandLine("run", argumentsFor(registry, withoutSecrets(values)));
   return {
     spec,
     args: argumentsFor(registry, seeded),
-    command: commandLine("run", argumentsFor(registry, withoutSecrets(seeded))),
+    command: commandFor(seeded),
+    commandLessFaults: commandFor({ ...seeded, nemesis: undefined }),
     warnings: warningsOf(registry, spec, given),
   };
 }

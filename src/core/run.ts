@@ -33,7 +33,9 @@ export async function runForReal(registry: Registry, given: Values, { out, json 
   const request = requestOf(registry, await fitToMachine(registry, given));
   const outDir = out ?? defaultRunDirectory(request.spec);
   await record(registry, request, outDir, out === undefined);
-  const { model, allow, forbid, plugins } = request.spec;
+  const { allow, forbid, plugins } = request.spec;
+  // Unless the user named one, the history does.
+  const model = given.model === undefined ? undefined : request.spec.model;
   return checkAndReport({ historyPath: join(outDir, HISTORY_FILE), outDir, model, allow, forbid, plugins, json });
 }
 
@@ -49,7 +51,7 @@ async function fitToMachine(registry: Registry, given: Values): Promise<Values> 
 
 async function record(
   registry: Registry,
-  { spec, command, warnings }: RunRequest,
+  { spec, command, commandLessFaults, warnings }: RunRequest,
   outDir: string,
   isDefaultDir: boolean,
 ): Promise<void> {
@@ -82,7 +84,7 @@ async function record(
     // Not from the seed: two runs with one seed may meet on one cluster.
     const prefix = `weirtest-${new Random(`${Date.now()}/${Math.random()}`).token()}`;
     const hosts = (registry.hosts.get(spec.hosts.name) as HostsPart).create(spec.hosts.options, context);
-    const test = await assemble(spec, { ...context, hosts, prefix });
+    const test = await assemble(spec, { ...context, hosts, prefix, command: commandLessFaults });
     createRunDirectory(outDir, isDefaultDir);
     progress.say(command);
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);

@@ -85,8 +85,9 @@ export class Cluster {
     await this.bringUp(system.nodes.filter((node) => !system.lateNodes?.includes(node)));
   }
 
-  async startLateNodes(): Promise<void> {
-    if (this.system.lateNodes) await this.bringUp(this.system.lateNodes);
+  async startLateNodes(only?: readonly string[]): Promise<void> {
+    const { lateNodes } = this.system;
+    if (lateNodes) await this.bringUp(lateNodes.filter(({ name }) => only?.includes(name) ?? true));
   }
 
   entryPoints(): EntryPoint[] {

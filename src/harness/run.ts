@@ -1,4 +1,4 @@
-import type { ClientSettings, Features, OpenClient } from "../clients/client.js";
+import type { ClientSettings, Features, OpenClient, Partition } from "../clients/client.js";
 import type { Env } from "../env/env.js";
 import { scope } from "../env/scope.js";
 import { deferred, ignore } from "../env/wait.js";
@@ -176,12 +176,15 @@ function headerOf({ workloadName, workload, asked, leftOut, model }: Test): Head
 function watched(open: OpenClient, written: Written): OpenClient {
   return (env, options) => {
     const client = open(env, options);
-    const send = client.send.bind(client);
-    client.send = (partition, ...rest) => {
-      written.lastPartition = partition;
-      written.lastTransactionalId = options.transactionalId ?? written.lastTransactionalId;
-      return send(partition, ...rest);
-    };
+    function noting<Values, Result>(send: (partition: Partition, values: Values) => Result): typeof send {
+      return (partition, values) => {
+        written.lastPartition = partition;
+        written.lastTransactionalId = options.transactionalId ?? written.lastTransactionalId;
+        return send(partition, values);
+      };
+    }
+    client.send = noting(client.send.bind(client));
+    if (client.app) client.app.sendWhole = noting(client.app.sendWhole);
     return client;
   };
 }
@@ -206,7 +209,7 @@ function contextOf(
     checkRecovery: () => checkRecovery(run),
     entryPoints,
     patienceMs: system.recoveryMs + settings.transactionTimeoutMs + skewMs,
-    startLateNodes: () => cluster.startLateNodes(),
+    startLateNodes: (only) => cluster.startLateNodes(only),
     lateNodes: () => (system.lateNodes ?? []).map(({ name }) => ({ name, exits: cluster.exitsOf(name) })),
     blame: (node, what) => cluster.blame(node, what),
     newProcess: () => processes++,

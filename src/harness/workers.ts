@@ -49,7 +49,7 @@ export async function runWorker(
     }
     if (workload.isStanding?.(planned.operation)) standing = planned.operation;
     else if (standing && needsStanding) await perform(standing);
-    await perform(planned.operation);
+    await perform(session.prepare ? await session.prepare(planned.operation) : planned.operation);
   }
   await worker.close();
 }

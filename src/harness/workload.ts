@@ -23,7 +23,7 @@ export interface RunContext {
   /** How long a correct system may go without progress once the faults are healed. */
   readonly patienceMs: number;
   /** @internal Starts the nodes that wait for the workload's topics, and resolves once they are ready. */
-  startLateNodes(): Promise<void>;
+  startLateNodes(only?: readonly string[]): Promise<void>;
   /** @internal The same nodes, each with how often it has ended by itself. */
   lateNodes(): { readonly name: string; readonly exits: number }[];
   /** @internal An error that says what a node did, and quotes the end of its log. */
@@ -52,6 +52,8 @@ export interface Workload {
   isStanding?(operation: Operation): boolean;
   /** @internal The flag that makes it do without a feature, where there is one. */
   readonly flagsWithout?: { readonly [feature in keyof Features]?: string };
+  /** @internal What it is judged by, unless the user names another model than the default. */
+  readonly model?: string;
   /** @internal The broker's nodes with those that the workload adds, if it adds any. */
   readonly system?: System;
   /** @internal Faults that make sense only with this workload. */
@@ -60,6 +62,8 @@ export interface Workload {
 
 export interface Session {
   openWorker(slot: number, process: number): Worker;
+  /** @internal Completes an operation before it is recorded, and may hold it back for a while. */
+  prepare?(operation: Operation): Promise<Operation>;
   /** @internal One more operation for a worker whose time is over, if the run has yet to show that something works. */
   overtime?(slot: number): Operation | undefined;
   /**

@@ -27,6 +27,10 @@ export interface WorkloadContext extends BuildContext {
   /** @internal */
   readonly hostsName: string;
   /** @internal */
+  readonly clientName: string;
+  /** @internal The command line of this run, less its faults. */
+  readonly command?: string;
+  /** @internal */
   readonly prefix: string;
 }
 

@@ -20,10 +20,14 @@ export interface Send extends Operation {
   readonly value: readonly InputTuple[];
   readonly "abort?"?: true;
   readonly "probe?"?: true;
+  /** An application need not answer it. */
+  readonly "optional?"?: true;
+  /** The outputs of an application, by their index, that must each answer it. */
+  readonly needs?: readonly number[];
 }
 
 const KEYS = 32;
-const MAX_AMOUNT = 100;
+export const MAX_AMOUNT = 100;
 export const FIRST_TIME = 1_000_000;
 /** These are further behind than the watermark: some within the allowed lateness, and some beyond it. */
 const STRAGGLER_CHANCE = 0.05;

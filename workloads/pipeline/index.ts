@@ -7,7 +7,7 @@ import { assignmentOf, type PipelineOptions } from "../../src/systems/pipeline/p
 import { processorPipeline } from "../../src/systems/pipeline/processor.js";
 import { pipelineFaults } from "./faults.js";
 import { type InputShape, sends } from "./generator.js";
-import { PipelineSession } from "./session.js";
+import { JobSession } from "./job-session.js";
 
 /** Writes numbered inputs to one topic and reads another. What lies between is a black box. */
 export async function pipelineWorkload(
@@ -36,7 +36,7 @@ export async function pipelineWorkload(
     options: { transactions, ...weaknesses, job: assignment.name, ...assignment.eventTime },
     operations: sends({ ...options, rate: context.rate }, assignment),
     async start(run) {
-      const session = new PipelineSession(run, assignment, subject.pipeline, transactions);
+      const session = new JobSession(run, assignment, subject.pipeline, transactions);
       await session.start();
       return session;
     },

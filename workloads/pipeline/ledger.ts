@@ -8,6 +8,21 @@ const COVERED = 4;
 /** The harness's own inputs count from here, so that the workload's ids depend on nothing but the seed. */
 const FIRST_PROBE_ID = 1_000_000_001;
 
+/** What has been answered of the inputs that were sent since some moment. */
+export class Flow {
+  /** The partitions in which one has been. */
+  readonly answered = new Set<number>();
+  covered = 0;
+  readonly partitionOf = new Map<number, number>();
+
+  noteCovered(id: number): void {
+    const partition = this.partitionOf.get(id);
+    if (partition === undefined) return;
+    this.answered.add(partition);
+    this.covered++;
+  }
+}
+
 /** Follows which inputs have an output, only to know how long to wait. The verdict comes from the history. */
 export class Ledger {
   latestTime = FIRST_TIME;
@@ -17,6 +32,9 @@ export class Ledger {
   owed = 0;
   /** The first output that covers no input. */
   stray: Json | undefined;
+  /** Sends of the workload, and not the harness's probes. */
+  sends = 0;
+  readonly flows = new Set<Flow>();
   private probes = 0;
   private flags = new Uint8Array(1024);
 
@@ -24,8 +42,10 @@ export class Ledger {
     return FIRST_PROBE_ID + this.probes++;
   }
 
-  noteSend({ value }: Send): void {
+  noteSend({ value, partition, "probe?": isProbe }: Send): void {
+    if (!isProbe) this.sends++;
     for (const [id, , , time] of value) {
+      for (const flow of this.flows) flow.partitionOf.set(id, partition);
       this.latestTime = Math.max(this.latestTime, time);
       if (slotOf(id) >= this.flags.length) {
         const larger = new Uint8Array(2 * slotOf(id));
@@ -54,6 +74,7 @@ export class Ledger {
       if (!this.mark(each, COVERED)) continue;
       this.covered++;
       if (this.has(each, STORED)) this.owed--;
+      for (const flow of this.flows) flow.noteCovered(each as number);
     }
     return record;
   }

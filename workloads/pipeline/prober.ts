@@ -1,44 +1,58 @@
 import { isHang } from "../../src/clients/client.js";
 import { UserError } from "../../src/env/errors.js";
-import { sleep } from "../../src/env/wait.js";
+import { sleep, waitUntil } from "../../src/env/wait.js";
 import type { RunContext, Worker } from "../../src/harness/workload.js";
-import type { Assignment } from "../../src/systems/pipeline/pipeline.js";
-import { FIRST_TIME, keyName, type Send } from "./generator.js";
-import type { Ledger } from "./ledger.js";
-import { Patience, type TopicReader } from "./reader.js";
+import type { Send } from "./generator.js";
+import { Flow, type Ledger } from "./ledger.js";
+import { Patience } from "./reader.js";
 
 const PROBE_MS = 400;
 /** A program may lose a race as it starts. One that ends this often before any fault will not come right. */
 const FALSE_STARTS = 3;
 const QUOTED_CHARACTERS = 200;
+/** What is left for a pipeline that has just had all its time to flow again, and did not. */
+const LAST_CHANCE_MS = 5000;
+
+/** Why the harness sends inputs of its own: before any fault, between two, or after the last. */
+export type Occasion = "start" | "flow" | "recovery";
+
+/** What a prober needs to know of the thing under test. */
+export interface Probed {
+  /** One round's inputs. */
+  probes(occasion: Occasion, round: number): Send[] | Promise<Send[]>;
+  /** The input partitions that must each have one answered. */
+  partitions(): readonly number[];
+  /** What the inputs are given to, as in "the broker". */
+  readonly taker: string;
+  /** As in "partition 2". */
+  nameOf(partition: number): string;
+  openWorker(process: number): Worker;
+  /** A hang of the harness's own reader, which then saw nothing. */
+  hangSince(sinceMs: number): string | undefined;
+}
 
 interface Silence {
   readonly error: string;
-  /** Whether the broker took the last inputs, so that the silence is the pipeline's. */
+  /** Whether the last inputs were taken, so that the silence is the pipeline's. */
   readonly wereTaken: boolean;
 }
 
 /** Finds out whether the pipeline works, by sending it inputs of the harness's own until each partition has one answered. */
 export class Prober {
+  /** When patience last ran out between two faults. */
+  private gaveUpAtMs = Number.NEGATIVE_INFINITY;
+
   constructor(
     private readonly run: RunContext,
-    private readonly assignment: Assignment,
     private readonly ledger: Ledger,
-    private readonly output: TopicReader,
-    private readonly openWorker: (process: number) => Worker,
+    private readonly probed: Probed,
   ) {}
 
   /** Before any fault. Faults that hit a program which is still starting would test nothing. */
   async awaitFirstOutputs(): Promise<void> {
     const { run, ledger } = this;
-    const { windowMs, latenessMs } = this.assignment.eventTime;
-    // They stay behind the workload's times, or they would make its inputs late.
-    const lastTime = FIRST_TIME - 4 * (windowMs + latenessMs);
     const crasher = () => run.lateNodes().find(({ exits }) => exits >= FALSE_STARTS);
-    const silence = await this.probe(
-      (round) => Math.min(lastTime, 2 * windowMs * (round + 1)),
-      () => crasher() !== undefined,
-    );
+    const silence = await this.probe("start", run.patienceMs, () => crasher() !== undefined);
     if (silence === undefined) return;
 
     const crashed = crasher();
@@ -50,54 +64,62 @@ export class Prober {
     throw await run.blame(node.name, `never worked: even before any fault, ${silence.error}${odd}`);
   }
 
-  /** After the faults. Gives what went wrong, if anything did. */
-  async checkRecovery(): Promise<string | undefined> {
-    const silence = await this.probe(() => this.ledger.latestTime + 2 * this.assignment.eventTime.windowMs);
-    return silence?.error;
+  /** Between two faults. */
+  async awaitFlow(): Promise<boolean> {
+    const flows = (await this.probe("flow", this.run.patienceMs)) === undefined;
+    this.gaveUpAtMs = flows ? Number.NEGATIVE_INFINITY : this.run.env.clock.monotonicMs();
+    return flows;
   }
 
-  /** The times must rise from round to round, so that windows fire. */
-  private async probe(timeOf: (round: number) => number, isHopeless = () => false): Promise<Silence | undefined> {
-    const { run, ledger } = this;
-    const patience = new Patience(run, () => ledger.covered);
-    const probes = Array.from({ length: this.assignment.partitions }, () => [] as number[]);
-    const startedAtMs = run.env.clock.monotonicMs();
+  /** After the faults. Gives what went wrong, if anything did. */
+  async checkRecovery(): Promise<string | undefined> {
+    const hasHadItsTime = this.run.env.clock.monotonicMs() - this.gaveUpAtMs < LAST_CHANCE_MS;
+    return (await this.probe("recovery", hasHadItsTime ? LAST_CHANCE_MS : this.run.patienceMs))?.error;
+  }
+
+  private async probe(occasion: Occasion, patienceMs: number, isHopeless = () => false): Promise<Silence | undefined> {
+    const { run, ledger, probed } = this;
+    const { clock } = run.env;
+    const flow = new Flow();
+    ledger.flows.add(flow);
+    // New inputs in the partitions that flow are no headway, or one that is stuck would be waited for without end.
+    const patience = new Patience(run, () => ledger.covered - flow.covered + flow.answered.size, patienceMs);
+    const silentOne = () => probed.partitions().find((partition) => !flow.answered.has(partition));
+    const flows = (): boolean => flow.answered.size > 0 && silentOne() === undefined;
+    const startedAtMs = clock.monotonicMs();
     let hang: string | undefined;
     let process = run.newProcess();
-    let worker = this.openWorker(process);
+    let worker = probed.openWorker(process);
     try {
       for (let round = 0; ; round++) {
-        const time = timeOf(round);
         const errors: string[] = [];
-        for (const [partition, ids] of probes.entries()) {
-          const id = ledger.newProbeId();
-          const send: Send = { f: "send", partition, value: [[id, keyName(partition), 1, time]], "probe?": true };
-          ids.push(id);
+        for (const send of await probed.probes(occasion, round)) {
+          if (occasion === "flow" && flows()) break;
           const { type, error } = await run.history.perform(process, send, () => worker.invoke(send));
           if (type !== "ok") errors.push(String(error));
           if (isHang(error)) hang = String(error);
           if (type !== "info") continue;
           await worker.close();
           process = run.newProcess();
-          worker = this.openWorker(process);
+          worker = probed.openWorker(process);
         }
-        await sleep(run.env.clock, PROBE_MS);
-        const silent = probes.findIndex((ids) => !ids.some((id) => ledger.isCovered(id)));
-        if (silent < 0) return undefined;
+        await (occasion === "flow" ? waitUntil(clock, PROBE_MS, flows) : sleep(clock, PROBE_MS));
+        if (flows()) return undefined;
         if (!patience.isOver() && !isHopeless()) continue;
-        hang ??= this.output.hangSince(startedAtMs);
-        return hang === undefined ? this.silenceOf(silent, errors) : { error: hang, wereTaken: false };
+        hang ??= probed.hangSince(startedAtMs);
+        return hang === undefined ? this.silenceOf(silentOne() ?? 0, errors) : { error: hang, wereTaken: false };
       }
     } finally {
+      ledger.flows.delete(flow);
       await worker.close();
     }
   }
 
   private silenceOf(partition: number, [error]: readonly string[]): Silence {
-    if (error !== undefined) return { error: `the broker takes no input (${error})`, wereTaken: false };
+    if (error !== undefined) return { error: `${this.probed.taker} takes no input (${error})`, wereTaken: false };
     const seconds = this.run.patienceMs / 1000;
     return {
-      error: `for ${seconds} s no output came for new inputs in partition ${partition}`,
+      error: `for ${seconds} s no output came for new inputs in ${this.probed.nameOf(partition)}`,
       wereTaken: true,
     };
   }

@@ -1,8 +1,9 @@
-import type { Client, Partition } from "../../src/clients/client.js";
+import type { Client, Fetched, Partition } from "../../src/clients/client.js";
 import { sleep } from "../../src/env/wait.js";
 import { failureText, outcomeOf } from "../../src/harness/failures.js";
 import type { RunContext } from "../../src/harness/workload.js";
 import type { Json } from "../../src/history/event.js";
+import { AppError } from "../../src/systems/app/errors.js";
 import { HighMarks } from "../high-marks.js";
 
 const POLL_WAIT_MS = 200;
@@ -15,11 +16,34 @@ const READER = {
   partitionFetchBytes: 256 * 1024,
 } as const;
 
-/**
- * Reads one topic from its start, and records each poll. `digest` gives what the history keeps of a record, and
- * `committed` is how far the topic is known to go.
- */
-export class TopicReader {
+/** Follows one place where inputs or outputs lie, and records what it finds. */
+export interface Reader {
+  poll(): Promise<unknown>;
+  /** Reads to the end, once all has been still for `quietMs`. Gives what kept it from that, if anything did. */
+  drain(quietMs: number, headway: () => number): Promise<string | undefined>;
+  /** Records how the last `drain` went. */
+  end(error: string | undefined): Promise<void>;
+  hangSince?(sinceMs: number): string | undefined;
+}
+
+/** Gives what the history keeps of a record, if anything. `index` is its partition's place in the reader's list. */
+export type Digest = (
+  record: Fetched["records"][number],
+  index: number,
+) => Json | undefined | Promise<Json | undefined>;
+
+export interface TopicReading {
+  readonly role: "input" | "output";
+  /** The history calls each by its place in this list. A gap is for one that is no topic's. */
+  readonly partitions: readonly (Partition | undefined)[];
+  readonly digest: Digest;
+  /** How far the topics are known to go. */
+  readonly committed?: HighMarks;
+  readonly readsWhole?: boolean;
+}
+
+/** Reads topics from their start, and records each poll. */
+export class TopicReader implements Reader {
   /** The last call that hung, and when that was noticed. */
   private hang: { readonly text: string; readonly atMs: number } | undefined;
   private process: number;
@@ -29,16 +53,17 @@ export class TopicReader {
   /** Patience has run out once for what is committed and was not there. */
   private hasWaitedInVain = false;
   private obstacle = "";
+  private readonly role: TopicReading["role"];
+  private readonly committed: HighMarks;
 
   constructor(
     private readonly run: RunContext,
-    private readonly role: "input" | "output",
-    private readonly partitions: readonly Partition[],
-    private readonly digest: (record: Json) => Json,
-    private readonly committed = new HighMarks(),
+    private readonly reading: TopicReading,
   ) {
+    this.role = reading.role;
+    this.committed = reading.committed ?? new HighMarks();
     this.process = run.newProcess();
-    this.client = run.openClient(this.process, READER);
+    this.client = this.openClient();
   }
 
   /** Says whether any record came, or gives undefined if the poll failed. */
@@ -48,6 +73,7 @@ export class TopicReader {
       try {
         return { type: "ok", f, value: await this.fetch() };
       } catch (error) {
+        if (error instanceof AppError) throw error;
         this.obstacle = failureText(error);
         return { type: outcomeOf(this.obstacle), f, error: this.obstacle };
       }
@@ -88,7 +114,6 @@ export class TopicReader {
     return this.hang && this.hang.atMs >= sinceMs ? this.hang.text : undefined;
   }
 
-  /** Records how the last `drain` went. */
   async end(error: string | undefined): Promise<void> {
     const f = `end-${this.role}`;
     await this.run.history.perform(this.process, { f }, async () => ({ type: outcomeOf(error), f, error }));
@@ -98,17 +123,30 @@ export class TopicReader {
   private async fetch(): Promise<Json> {
     if (!this.isAssigned) await this.place();
     const reads: Record<number, Json[]> = {};
-    for (const { partition, records } of await this.client.poll(POLL_WAIT_MS)) {
-      reads[partition] ??= [];
-      for (const { offset, value } of records) reads[partition].push([offset, this.digest(parsed(value))]);
-      for (const marks of [this.reached, this.committed]) marks.raise(partition, records[records.length - 1].offset);
+    const { partitions, digest } = this.reading;
+    for (const { topic, partition, records } of await this.client.poll(POLL_WAIT_MS)) {
+      const index = partitions.findIndex((each) => each?.topic === topic && each.partition === partition);
+      for (const record of records) {
+        const digested = digest(record, index);
+        const kept = digested instanceof Promise ? await digested : digested;
+        if (kept === undefined) continue;
+        reads[index] ??= [];
+        reads[index].push([record.offset, kept]);
+      }
+      for (const marks of [this.reached, this.committed]) marks.raise(index, records[records.length - 1].offset);
     }
     return reads;
   }
 
   private async place(): Promise<void> {
-    await this.client.assign(this.partitions, true);
-    const next = this.reached.entries().map(([index, offset]) => ({ ...this.partitions[index], offset: offset + 1 }));
+    const { partitions } = this.reading;
+    await this.client.assign(
+      partitions.filter((each) => each !== undefined),
+      true,
+    );
+    const next = this.reached
+      .entries()
+      .map(([index, offset]) => ({ ...(partitions[index] as Partition), offset: offset + 1 }));
     if (next.length > 0) await this.client.seek(next);
     this.isAssigned = true;
   }
@@ -123,8 +161,12 @@ export class TopicReader {
     this.hang = { text: this.obstacle, atMs: this.run.env.clock.monotonicMs() };
     await this.client.close();
     this.process = this.run.newProcess();
-    this.client = this.run.openClient(this.process, READER);
+    this.client = this.openClient();
     this.isAssigned = false;
+  }
+
+  private openClient(): Client {
+    return this.run.openClient(this.process, this.reading.readsWhole ? { ...READER, readsWhole: true } : READER);
   }
 
   /** After a hang here the next poll fails too, which puts the hang in the history. */
@@ -147,6 +189,7 @@ export class Patience {
   constructor(
     private readonly run: RunContext,
     private readonly headway: () => number,
+    private readonly limitMs = run.patienceMs,
   ) {}
 
   isOver(): boolean {
@@ -155,15 +198,6 @@ export class Patience {
       this.count = this.headway();
       this.grewAtMs = nowMs;
     }
-    return nowMs - this.grewAtMs >= this.run.patienceMs;
-  }
-}
-
-/** What is not JSON is kept as text, for the checker to refuse. */
-function parsed(text: string): Json {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
+    return nowMs - this.grewAtMs >= this.limitMs;
   }
 }

@@ -5,16 +5,16 @@ import type { Completion } from "../../src/history/event.js";
 import type { HighMarks } from "../high-marks.js";
 import type { Send } from "./generator.js";
 
-/** The input topic, and how far its sends have been acknowledged. */
 export interface Input {
-  readonly topic: string;
+  /** Sends the records, and gives the first one's offset. */
+  put(): Promise<number | null>;
+  /** How far the sends have been acknowledged. */
   readonly committed: HighMarks;
 }
 
 /** Writes one send's inputs, in a transaction of their own if there are transactions. */
 export async function write(client: Client, input: Input, send: Send, transactions: boolean): Promise<Completion> {
-  const { partition } = send;
-  const values = send.value.map(([id, key, amount, time]) => JSON.stringify({ id, key, amount, time }));
+  const { partition, value: values } = send;
   const ended = (type: Completion["type"], error?: string): Completion => ({ type, ...send, error });
 
   /** A transaction whose commit was never sent cannot commit, but a call that hung may still be under way. */
@@ -26,7 +26,7 @@ export async function write(client: Client, input: Input, send: Send, transactio
   let first: number | null;
   try {
     if (transactions) await client.begin();
-    first = await client.send({ topic: input.topic, partition }, values);
+    first = await input.put();
   } catch (error) {
     // A plain send may have been stored.
     return transactions ? aborted(failureText(error)) : ended("info", failureText(error));

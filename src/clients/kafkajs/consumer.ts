@@ -194,7 +194,11 @@ export class Consumer {
     // A batch may begin before the offset that was asked for.
     const records = filter(raw)
       .filter(({ isControlRecord, offset }) => !isControlRecord && Number(offset) >= from)
-      .map(({ offset, value }) => ({ offset: Number(offset), value: value?.toString() ?? "" }));
+      .map(({ offset, key, value, headers }) =>
+        this.options.readsWhole
+          ? { offset: Number(offset), value: "", whole: { key, value, headers } }
+          : { offset: Number(offset), value: value?.toString() ?? "" },
+      );
     position.next = records.length > room ? records[room].offset : Math.max(from, Number(last.offset) + 1);
     return records.slice(0, room);
   }

@@ -4,7 +4,8 @@ import type { OpenClient } from "../client.js";
 import { Consumer } from "./consumer.js";
 import { vetting } from "./defects.js";
 import { errorCodeOf } from "./internals.js";
-import { committedOffsets } from "./offsets.js";
+import type { Link } from "./link.js";
+import { committedOffsets, offsetsOfGroups } from "./offsets.js";
 import { Producer } from "./producer.js";
 
 const NO_RETENTION_LIMIT = ["retention.ms", "retention.bytes"].map((name) => ({ name, value: "-1" }));
@@ -26,6 +27,12 @@ export const openKafkajs: OpenClient = (parent, options) => {
     });
 
   return {
+    app: {
+      sendWhole: (partition, records) => vetted("send", () => producer.send(partition, records)),
+      listTopics: () => vetted("listTopics", () => consumer.links.use("list topics", listTopics)),
+      offsetsOfGroups: (partitions) =>
+        vetted("offsetsOfGroups", () => consumer.links.use("list groups", (link) => offsetsOfGroups(link, partitions))),
+    },
     createTopic: (topic, partitionCount) => vetted("createTopic", () => createTopic(topic, partitionCount)),
     send: (partition, values) => vetted("send", () => producer.send(partition, values)),
     begin: () => vetted("begin", () => producer.begin()),
@@ -49,6 +56,11 @@ export const openKafkajs: OpenClient = (parent, options) => {
     },
   };
 };
+
+async function listTopics(link: Link): Promise<string[]> {
+  const controller = await (await link.ready()).findControllerBroker();
+  return (await controller.metadata([])).topicMetadata.map(({ topic }) => topic);
+}
 
 function isAlreadyThere(error: unknown): boolean {
   return errorCodeOf(error) === CODE.TOPIC_ALREADY_EXISTS;

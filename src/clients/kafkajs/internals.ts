@@ -6,6 +6,7 @@ export interface RawRecord {
   readonly offset: string;
   readonly key: Buffer | null;
   readonly value: Buffer | null;
+  readonly headers: Record<string, Buffer | Buffer[]>;
   readonly isControlRecord: boolean;
   readonly batchContext: { readonly producerId: string; readonly inTransaction: boolean };
 }
@@ -37,6 +38,7 @@ export interface KafkaBroker extends Omit<Broker, "fetch" | "joinGroup" | "syncG
     request: object,
   ): Promise<{ responses: { topic: string; partitions: { partition: number; offset: string }[] }[] }>;
   createTopics(request: object): Promise<unknown>;
+  listGroups(): Promise<{ groups: { groupId: string }[] }>;
   endTxn(request: object): Promise<unknown>;
   joinGroup(request: object): Promise<{
     generationId: number;

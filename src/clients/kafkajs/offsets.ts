@@ -75,6 +75,18 @@ export async function committedOffsets(
   return found;
 }
 
+/** Each broker lists only the groups that it coordinates. */
+export async function offsetsOfGroups(link: Link, wanted: readonly Partition[]): Promise<PartitionOffset[]> {
+  const cluster = await link.ready();
+  const groupIds = new Set<string>();
+  for (const nodeId of cluster.getNodeIds()) {
+    const { groups } = await (await cluster.findBroker({ nodeId: String(nodeId) })).listGroups();
+    for (const { groupId } of groups) groupIds.add(groupId);
+  }
+  const offsets = await Promise.all([...groupIds].map((groupId) => committedOffsets(link, groupId, wanted)));
+  return offsets.flat();
+}
+
 /** kafkajs stops at version 4. */
 function stableOffsetFetch(groupId: string, wanted: readonly Partition[]): Exchange<Response<"OffsetFetch">> {
   const { key, request, response } = APIS.OffsetFetch;

@@ -2,7 +2,7 @@ import type { Producer as KafkaProducer, PartitionerArgs, Transaction } from "ka
 import type { Env } from "../../env/env.js";
 import { DeadlineError, sleep, withDeadline } from "../../env/wait.js";
 import { CODE } from "../../wire/error-codes.js";
-import type { ClientOptions, Partition, PartitionOffset } from "../client.js";
+import type { ClientOptions, Partition, PartitionOffset, WholeRecord } from "../client.js";
 import { errorCodeOf, type KafkaBroker, type KafkaCluster } from "./internals.js";
 import { Links, offsetsByTopic, RETRY, SILENT } from "./link.js";
 import { sharedModule } from "./loader.js";
@@ -32,14 +32,18 @@ export class Producer {
     if (isNew) this.rememberCoordinators(this.links.get().cluster);
   }
 
-  send({ topic, partition }: Partition, values: readonly string[]): Promise<number | null> {
+  send({ topic, partition }: Partition, values: readonly (string | WholeRecord)[]): Promise<number | null> {
     const timestamp = String(this.env.clock.wallMs());
     const { acks, requestTimeoutMs: timeout } = this.options;
     return this.call("send", async () => {
       const sender = this.transaction ?? (await this.connected());
       this.links.get().target([topic]);
       // kafkajs overwrites the two deltas in a copy of each message, which is far quicker when they already exist.
-      const messages = values.map((value) => ({ partition, value, timestamp, offsetDelta: 0, timestampDelta: 0 }));
+      const messages = values.map((value) =>
+        typeof value === "string"
+          ? { partition, value, timestamp, offsetDelta: 0, timestampDelta: 0 }
+          : { partition, timestamp, ...value },
+      );
       const [result] = await sender.send({ topic, acks, timeout, messages });
       if (!result && acks !== 0) throw new Error(`the broker did not acknowledge the send to ${topic}:${partition}`);
       const offset = Number(result?.baseOffset ?? -1);

@@ -3,10 +3,15 @@ import { UserError } from "../../env/errors.js";
 
 /** The format of a system file. docs/systems.md describes it, and schemas/system.schema.json is made from it. */
 
-const name = z.string().regex(/^[a-z][a-z0-9-]*$/, "use small letters, digits and hyphens, and begin with a letter");
-const text = z.union([z.string(), z.number(), z.boolean()], "expected text, a number, true or false");
-const command = z.union([z.string().min(1), z.array(text).min(1)], "expected a shell command or a list of arguments");
-const seconds = z.number().positive().max(3600);
+export const name = z
+  .string()
+  .regex(/^[a-z][a-z0-9-]*$/, "use small letters, digits and hyphens, and begin with a letter");
+export const text = z.union([z.string(), z.number(), z.boolean()], "expected text, a number, true or false");
+export const command = z.union(
+  [z.string().min(1), z.array(text).min(1)],
+  "expected a shell command or a list of arguments",
+);
+export const seconds = z.number().positive().max(3600);
 
 const ready = z.union(
   [
@@ -18,7 +23,7 @@ const ready = z.union(
   "expected kafka, {tcp: PORT}, {http: PORT, path: PATH} or {log: PATTERN}",
 );
 
-const role = z.strictObject({
+export const role = z.strictObject({
   count: z
     .union([z.int().min(1).max(32), z.literal("parallelism")], "expected a number from 1 to 32, or parallelism")
     .default(1)
@@ -83,13 +88,17 @@ export function jsonSchema(): object {
 export function parseDefinition(data: unknown, source: string): Definition {
   const parsed = definition.safeParse(data);
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.flatMap((issue) => {
+  throw invalidDefinition(source, problemsIn(parsed.error));
+}
+
+/** One line for each wrong field. */
+export function problemsIn({ issues }: z.ZodError): string[] {
+  return issues.flatMap((issue) => {
     const field = (...more: string[]): string => [...issue.path, ...more].join(".") || "the whole file";
     if (issue.code === "unrecognized_keys") return issue.keys.map((key) => `${field(key)}: there is no such field`);
     const { message } = issue.code === "invalid_key" ? issue.issues[0] : issue;
     return `${field()}: ${message.replace(/^Invalid input: /, "")}`;
   });
-  throw invalidDefinition(source, problems);
 }
 
 export function invalidDefinition(source: string, problems: readonly string[]): UserError {

@@ -5,7 +5,7 @@ import { formatAddress } from "../../env/env.js";
 import { messageOf, UserError } from "../../env/errors.js";
 import type { Command, NodeSpec, Site } from "../../hosts/hosts.js";
 import { resolveJars } from "../../toolchain/jars.js";
-import { brokersFrom, withApplication } from "../application.js";
+import { type AddedNodes, brokersFrom, withApplication } from "../application.js";
 import { KAFKA_PORT, protocolOf, type System, USUAL_REPLICAS } from "../system.js";
 import { commandOf, type Fill } from "./command.js";
 import { nodesOf, problemsOf, readinessOf, withPort } from "./nodes.js";
@@ -27,6 +27,8 @@ export interface DefinitionContext {
   /** Whether only the nodes are wanted, so that nothing is fetched for them. */
   readonly isRehearsal?: boolean;
   say(message: string): void;
+  /** Makes the error for wrong fields, where the definition was made from a file of another form. */
+  invalid?(problems: readonly string[]): UserError;
 }
 
 export interface SystemFile {
@@ -64,17 +66,26 @@ export async function processorOfFile(
   broker: System,
   task: Task,
 ): Promise<System> {
+  return withApplication(broker, await nodesBeside({ definition, context }, broker, task));
+}
+
+/** The nodes alone. */
+export async function nodesBeside(
+  { definition, context }: SystemFile,
+  broker: System,
+  task: Partial<Task>,
+): Promise<AddedNodes> {
   const nodes = nodesOf(definition, task.parallelism);
   const namesOf = ({ name, role }: NodeSpec): string[] => [name, role];
   const taken = broker.nodes.flatMap(namesOf);
   const twin = nodes.find((node) => namesOf(node).some((name) => taken.includes(name)));
-  if (twin) throw invalidDefinition(context.source, [`roles.${twin.role}: the broker has that name already`]);
+  if (twin) throw invalid(context, [`roles.${twin.role}: the broker has that name already`]);
 
   const added = await nodesOfFile(definition, nodes, context, ({ name }, site) => {
     const brokers = brokersFrom(name, broker, site).map(({ reached }) => formatAddress(reached));
     return asText({ ...task, brokers });
   });
-  return withApplication(broker, { ...added, lateNodes: nodes });
+  return { ...added, lateNodes: nodes };
 }
 
 async function nodesOfFile(
@@ -85,7 +96,7 @@ async function nodesOfFile(
 ): Promise<Nodes> {
   const { roles } = definition;
   const problems = problemsOf(definition, nodes, protocolOf(context));
-  if (problems.length > 0) throw invalidDefinition(context.source, problems);
+  if (problems.length > 0) throw invalid(context, problems);
 
   const settings = settingsOf(definition, context);
   const clusterId = newClusterId();
@@ -95,7 +106,7 @@ async function nodesOfFile(
       try {
         return render(String(template), view);
       } catch (error) {
-        throw invalidDefinition(context.source, [`roles.${role}.${field}: ${messageOf(error)}`]);
+        throw invalid(context, [`roles.${role}.${field}: ${messageOf(error)}`]);
       }
     };
   function commandFor(reader: NodeSpec, site: Site): Command {
@@ -139,16 +150,21 @@ function settingsOf({ settings, roles }: Definition, { set, source }: Definition
   return asText({ ...settings, ...set });
 }
 
+function invalid(context: DefinitionContext, problems: readonly string[]): UserError {
+  return context.invalid?.(problems) ?? invalidDefinition(context.source, problems);
+}
+
 function asText(values: object): Settings {
   const given = Object.entries(values).filter(([, value]) => value !== undefined);
   return Object.fromEntries(given.map(([key, value]) => [key, String(value)]));
 }
 
-async function equip(name: string, role: Role, fill: Fill, { source, baseFolder, say }: DefinitionContext) {
+async function equip(name: string, role: Role, fill: Fill, context: DefinitionContext) {
+  const { baseFolder, say } = context;
   const localFolder = (field: string, template: string): string => {
     const folder = resolve(baseFolder, fill(field, template));
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
-    throw invalidDefinition(source, [`roles.${name}.${field}: there is no folder ${folder}`]);
+    throw invalid(context, [`roles.${name}.${field}: there is no folder ${folder}`]);
   };
   const image = role.image && fill("image", role.image);
   const folders = Object.fromEntries(

@@ -1,0 +1,117 @@
+import { Damage, type Datum, type Fields, isFields, isList, show } from "../../../src/history/datum.js";
+import type { Header } from "../../../src/history/event.js";
+import { NONE } from "../../../src/history/store/columns.js";
+import { list, PipelineHistory, whole } from "../history.js";
+import type { Output, Place } from "../tables.js";
+import { type AppShape, type Lane, lanesOf, parseShape } from "./shape.js";
+
+export interface InvariantOutcome {
+  readonly op: number;
+  readonly name: string;
+  /** Absent if it held. */
+  readonly error?: string;
+}
+
+/** A pipeline's history, with what an application's adds to it. */
+export class AppHistory extends PipelineHistory {
+  readonly shape: AppShape;
+  readonly inputLanes: readonly Lane[];
+  readonly outputLanes: readonly Lane[];
+  /** By input, the outputs that must each cover it. Any output will do for the rest. */
+  readonly needs = new Map<number, readonly number[]>();
+  /** By input, the read that first found a row for it, in a state that may not have been the last. */
+  readonly glimpses = new Map<number, number>();
+  readonly invariants: InvariantOutcome[] = [];
+  private readonly writes = new Map<number, number[]>();
+
+  constructor(header: Header | undefined) {
+    super(header, "app");
+    this.shape = parseShape(header?.options.app as Datum | undefined);
+    this.inputLanes = lanesOf(this.shape.inputs);
+    this.outputLanes = lanesOf(this.shape.outputs);
+  }
+
+  override isReadBack(input: number): boolean {
+    return this.inputLanes[this.inputs.partition.cells[input]]?.at !== undefined;
+  }
+
+  override nameInput(input: number): string {
+    const { inputs, keys } = this;
+    return `${this.inputName(input)} ${inputs.idOf(input)} of key ${show(keys[inputs.key.cells[input]])}`;
+  }
+
+  override placeAt(role: "input" | "output", { partition, offset }: Omit<Place, "op">): string {
+    const { at } = (role === "input" ? this.inputLanes : this.outputLanes)[partition];
+    return at ? `offset ${offset} of ${at.topic}/${at.partition}` : `row ${offset + 1} of the last read`;
+  }
+
+  inputName(input: number): string {
+    return this.shape.inputs[this.inputLanes[this.inputs.partition.cells[input]].end].name;
+  }
+
+  /** Which of the file's outputs a row of `outputs` is from. */
+  endOf(output: number): number {
+    return this.outputLanes[this.outputs.partition.cells[output]].end;
+  }
+
+  protected override take(op: number, event: Fields): void {
+    super.take(op, event);
+    const { type, f, value } = event;
+    if (type === "invoke") return;
+    if (f === "send" && type === "ok") {
+      for (const input of this.writes.get(op) ?? []) this.store(input, op, this.inputs.stored.length);
+    } else if (f === "glimpse" && type === "ok") {
+      for (const id of list(value, "a glimpse")) {
+        const input = this.inputs.find(whole(id, "an input's id"));
+        if (input !== NONE && !this.glimpses.has(input)) this.glimpses.set(input, op);
+      }
+      if (this.firstSignOfLife === NONE) this.firstSignOfLife = op;
+    } else if (f === "invariant" && type !== "info") {
+      this.invariants.push({ op, name: String(value), ...(type === "fail" && { error: String(event.error) }) });
+    }
+    if (f === "send") this.writes.delete(op);
+  }
+
+  protected override addSend(op: number, event: Fields): number[] {
+    const rows = super.addSend(op, event);
+    const lane = this.inputLanes[event.partition as number];
+    if (!lane) throw new Damage(`the header's app has no input partition ${event.partition}`);
+    const needs = list(event.needs ?? [], "a send's needs").map((end) => whole(end, "an output's index"));
+    if (needs.some((end) => end >= this.shape.outputs.length))
+      throw new Damage("a send needs an output that the app lacks");
+    for (const row of rows) {
+      if (event["optional?"] === true) this.notOwed.add(row);
+      if (needs.length > 0) this.needs.set(row, needs);
+    }
+    if (!lane.at) this.writes.set(op, rows);
+    return rows;
+  }
+
+  /** A key has an order only within one topic. */
+  protected override scopeOfKey(key: string, partition: number): string {
+    return `${partition}:${key}`;
+  }
+
+  protected override addStored(place: Place, record: Datum): void {
+    if (!this.inputLanes[place.partition])
+      throw new Damage(`the header's app has no input partition ${place.partition}`);
+    super.addStored(place, record);
+  }
+
+  /** An input that lands once the outputs have been read, long after its send gave up, can have none. */
+  protected override store(input: number, op: number, offset: number): void {
+    super.store(input, op, offset);
+    if (this.endings.has("end-output")) this.notOwed.add(input);
+  }
+
+  protected override parse(record: Datum, { partition }: Place): Output | string {
+    if (!this.outputLanes[partition]) throw new Damage(`the header's app has no output partition ${partition}`);
+    const ids = isFields(record) ? record.ids : undefined;
+    if (!isList(ids) || ids.length === 0 || !ids.every(Number.isSafeInteger))
+      throw new Damage(`an output must list the ids that it covers, but is ${show(record)}`);
+    const covers = ids.map((id) => this.inputs.find(id as number));
+    if (covers.includes(NONE)) return `nobody had sent input ${ids[covers.indexOf(NONE)]}`;
+    const key = this.inputs.key.cells[covers[0]];
+    return { key, covers, isLate: false, start: Number.NaN, count: Number.NaN, sum: Number.NaN };
+  }
+}

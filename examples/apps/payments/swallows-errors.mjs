@@ -1,0 +1,26 @@
+// Charges each order, and publishes the payment. MISTAKE: it logs a send that failed, and goes on.
+import { Kafka, Partitioners } from "kafkajs";
+
+const kafka = new Kafka({ clientId: "payments", brokers: process.env.KAFKA_BROKERS.split(",") });
+const consumer = kafka.consumer({ groupId: "payments" });
+const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
+
+async function charge(message) {
+  const { orderId, amount } = JSON.parse(message.value);
+  const payment = JSON.stringify({ orderId, cents: amount * 100 });
+  try {
+    await producer.send({ topic: "payments", messages: [{ key: message.key, value: payment }] });
+  } catch (error) {
+    console.error(`could not publish the payment for order ${orderId}: ${error.message}`);
+  }
+}
+
+process.once("SIGTERM", async () => {
+  await consumer.disconnect();
+  await producer.disconnect();
+});
+
+await producer.connect();
+await consumer.connect();
+await consumer.subscribe({ topic: "orders", fromBeginning: true });
+await consumer.run({ eachMessage: ({ message }) => charge(message) });

@@ -1,0 +1,44 @@
+import { spawnSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { UserError } from "../../env/errors.js";
+import type { BuildContext } from "../../parts/part.js";
+import { type AppDefinition, parseApp } from "./schema.js";
+import { describe, placeOf, UserCode } from "./user-code.js";
+
+const SYNTAX_CHECK_MS = 10_000;
+
+export interface AppFile {
+  readonly app: AppDefinition;
+  readonly folder: string;
+  readonly code: UserCode;
+}
+
+export async function loadApp(file: string, context: BuildContext): Promise<AppFile> {
+  const cannot = (why: string) => new UserError(`cannot load the app in ${file}: ${why}`);
+  if (context.mode !== "real") throw cannot("a module is known only by running it");
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile())
+    throw cannot("there is no such file; weirtest init --app writes one");
+  if (!/\.[cm]?[jt]s$/.test(file)) throw cannot("it must be a JavaScript module, such as app.mjs");
+  const code = new UserCode(file);
+  code.catchStrayErrors(context);
+  const module = await code
+    .attempt("the file", () => import(pathToFileURL(resolve(file)).href))
+    .catch((error) => {
+      const place = placeOf(error) ?? (error instanceof SyntaxError ? placeOfBadSyntax(file) : undefined);
+      throw cannot(`${describe(error)}${place ? `\n  at ${place}` : ""}`);
+    });
+  if (module.default === undefined) throw cannot("it has no default export");
+  return { app: parseApp(module.default, file), folder: dirname(resolve(file)), code };
+}
+
+/** The error of an import does not say where it is, but Node's own check does. */
+function placeOfBadSyntax(file: string): string | undefined {
+  const { stderr } = spawnSync(process.execPath, ["--check", resolve(file)], {
+    encoding: "utf8",
+    timeout: SYNTAX_CHECK_MS,
+  });
+  const [, line] = /^.*:(\d+)\n/.exec(stderr ?? "") ?? [];
+  return line && `${file}:${line}`;
+}

@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { command, name, problemsIn, role, seconds, text } from "../file/schema.js";
+import type { App, ReadOutput, TopicInput, TopicOutput, WrittenInput } from "./app.js";
+import { invalidApp } from "./errors.js";
+
+/** The role of the application's own nodes. */
+export const APP_ROLE = "app";
+
+const MAX_INSTANCES = 16;
+
+const fn = <F>() => z.custom<F>((value) => typeof value === "function", "expected a function");
+const topic = z
+  .string()
+  .regex(/^[\w.-]{1,249}$/, "a topic's name has only letters, digits, dots, hyphens and underscores");
+const noun = z.string().min(1).max(60).optional();
+const count = z.int().min(1).max(MAX_INSTANCES);
+
+const topicInput = z.strictObject({
+  name: noun,
+  topic,
+  record: fn<TopicInput["record"]>(),
+  transactions: z.boolean().optional(),
+});
+const writtenInput = z.strictObject({ name: noun, write: fn<WrittenInput["write"]>() });
+const anyOutput = { name: noun, expects: fn<NonNullable<App["expects"]>>().optional() };
+const topicOutput = z.strictObject({
+  ...anyOutput,
+  topic: z.union(
+    [topic.transform((one) => [one]), z.array(topic).min(1)],
+    "expected a topic's name, or a list of them",
+  ),
+  covers: fn<TopicOutput["covers"]>(),
+});
+const readOutput = z.strictObject({
+  ...anyOutput,
+  read: fn<ReadOutput<unknown>["read"]>(),
+  covers: fn<ReadOutput<unknown>["covers"]>(),
+});
+
+/** One or a list, each of the second kind if it has the field `mark`. A union could not name the field that is wrong. */
+function oneOrMore<A, B>(usual: z.ZodType<A>, mark: string, other: z.ZodType<B>) {
+  return z.unknown().transform((given, context) => {
+    const items = Array.isArray(given) && given.length > 0 ? given : [given];
+    return items.map((item, index) => {
+      const { data, error } = (Object(item)[mark] === undefined ? usual : other).safeParse(item);
+      for (const issue of error?.issues ?? [])
+        context.addIssue({ ...issue, path: [...(items === given ? [index] : []), ...issue.path] });
+      return data as A | B;
+    });
+  });
+}
+
+const service = role.omit({ image: true }).extend({
+  count: z.int().min(1).max(32).default(1),
+  command,
+  user: z
+    .string()
+    .regex(/^\w[\w.-]*$/, "expected a user's name")
+    .optional(),
+});
+
+const APP = z.strictObject({
+  version: z.literal(1, "this weirtest reads version 1"),
+  command,
+  instances: z
+    .union(
+      [count.transform((max) => ({ min: max, max })), z.strictObject({ min: count, max: count })],
+      `expected a number from 1 to ${MAX_INSTANCES}, or { min, max }`,
+    )
+    .refine(({ min, max }) => min <= max, "min is more than max")
+    .default({ min: 1, max: 1 }),
+  env: z
+    .union(
+      [fn<Extract<App["env"], CallableFunction>>(), z.record(z.string(), text.optional())],
+      "expected a function, or variables by name",
+    )
+    .default({}),
+  topics: z.record(topic, z.int().min(1).max(64)).default({}),
+  guarantee: z.enum(["at-least-once", "exactly-once", "at-most-once"]).default("at-least-once"),
+  ordered: z.boolean().default(false),
+  input: oneOrMore(topicInput, "write", writtenInput),
+  output: oneOrMore(topicOutput, "read", readOutput),
+  expects: anyOutput.expects,
+  invariants: z.record(z.string(), fn<NonNullable<App["invariants"]>[string]>()).default({}),
+  services: z.record(name, service).default({}),
+  setUp: fn<NonNullable<App["setUp"]>>().optional(),
+  startTimeout: seconds.default(60),
+  // Longer than a stock consumer's session, and as long as a stock producer's transaction may stay open.
+  recoveryTimeout: seconds.default(60),
+  retryTimeout: seconds.optional(),
+});
+
+export type AppDefinition = z.output<typeof APP>;
+
+/** Its error names the source and every wrong field. */
+export function parseApp(data: unknown, source: string): AppDefinition {
+  const parsed = APP.safeParse(data);
+  const problems = parsed.success ? misfitsIn(parsed.data) : problemsIn(parsed.error);
+  if (parsed.success && problems.length === 0) return parsed.data;
+  throw invalidApp(source, problems);
+}
+
+/** As in "input", or "input.1" if there are several. */
+export function fieldOf(side: "input" | "output", index: number, app: AppDefinition): string {
+  return app[side].length > 1 ? `${side}.${index}` : side;
+}
+
+export function topicsOf(end: AppDefinition["input" | "output"][number]): string[] {
+  return "topic" in end ? [end.topic].flat() : [];
+}
+
+function misfitsIn(app: AppDefinition): string[] {
+  const problems: string[] = [];
+  const users = new Map<string, string>();
+  for (const side of ["input", "output"] as const) {
+    for (const [index, end] of app[side].entries()) {
+      const field = fieldOf(side, index, app);
+      for (const topic of topicsOf(end)) {
+        if (!Object.hasOwn(app.topics, topic))
+          problems.push(`${field}.topic: add ${topic} to topics, with its partitions`);
+        else if (users.has(topic)) problems.push(`${field}.topic: ${users.get(topic)} has ${topic} already`);
+        users.set(topic, field);
+      }
+    }
+  }
+  const lax = app.output.findIndex(({ expects }) => !expects);
+  if (lax >= 0 && app.output.some(({ expects }) => expects))
+    problems.push(`output.${lax}.expects: when one output says which inputs it must cover, all must`);
+  if (app.ordered && app.output.every((output) => "read" in output))
+    problems.push("ordered: only a topic has an order; for rows, write an invariant");
+  for (const taken of Object.keys(app.services).filter((each) => new RegExp(`^${APP_ROLE}\\d*$`).test(each)))
+    problems.push(`services.${taken}: that is the name of the application itself`);
+  return problems;
+}
