@@ -15,6 +15,7 @@ export interface PageView {
   tested?(broker: string, config: RunConfig): string;
   /** After those of the faults and the operations. */
   tiles?(analysis: Analysis): Content;
+  sectionsAfterVerdict?(story: Story): readonly Section[];
   sectionsBeforeTimeline?(story: Story): readonly Section[];
   sectionsAfterTimeline?(story: Story): readonly Section[];
   picture?(story: Story, anomaly: string, proof: Proof): Markup | undefined;

@@ -42,7 +42,7 @@ const MAY_IMPORT = {
     "src/hosts/hosts.js",
     "src/systems/system.js",
   ],
-  "checkers/": ["src/history/", "src/env/errors.js"],
+  "checkers/": ["src/history/", "src/env/errors.js", "src/env/shell.js"],
   "reports/": ["src/history/", "src/env/errors.js", "src/env/shell.js", "checkers/"],
   "workloads/": [
     "src/env/",

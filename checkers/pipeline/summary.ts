@@ -13,6 +13,22 @@ export interface PipelineSummary {
   /** Empty if the pipeline does not tell of them. */
   readonly checkpoints: readonly CheckpointFigures[];
   readonly recoveries: readonly Recovery[];
+  /** For an application. */
+  readonly explanations?: readonly Explanation[];
+}
+
+/** Some findings of one anomaly, with the fault that the history ties to them, if it ties one. */
+export interface Explanation {
+  readonly anomaly: string;
+  readonly count: number;
+  /** Of the first of them. */
+  readonly sentence: string;
+  /** As `--nemesis` takes it, and the line of the history at which it took effect. */
+  readonly fault?: string;
+  readonly line?: number;
+  /** Runs the test with that fault alone, or with none. */
+  readonly command?: string;
+  readonly remedy?: string;
 }
 
 /** The three phases are those of the slowest task in each. An engine leaves out the figures that it does not have. */

@@ -18,6 +18,7 @@ export async function reportOf(analysis: Analysis, judges: Judges): Promise<stri
   const timeline = timelineOf(story);
   const sections: Section[] = [
     ["verdict", "Verdict", verdictSection(story, view?.verdict?.(analysis.result), judge.pluginFile)],
+    ...(story.view.sectionsAfterVerdict?.(story) ?? []),
     ["incidents", "Incidents", incidentsSection(story)],
     ["evidence", "Evidence", evidenceSection(analysis.result.evidence)],
     ...(story.view.sectionsBeforeTimeline?.(story) ?? []),

@@ -9,10 +9,14 @@ import { someOf } from "../words.js";
 
 const CAPTION = "The record's way from its send, through the input topic and the job, to the output topic.";
 
+/** Gives nothing for an input or an output that is no topic. */
+type NamePartition = (role: "input" | "output", partition: number) => string | undefined;
+
 export function recordPath(
   name: string,
   job: string,
   { sentence, records = [], operations }: Example,
+  namePartition: NamePartition = (_, partition) => `partition ${partition}`,
 ): Markup | undefined {
   const inputs = records.filter(({ role }) => role === "input");
   const outputs = records.filter(({ role }) => role === "output");
@@ -29,32 +33,34 @@ export function recordPath(
           `process ${sender.process}, line ${sender.line}: ${sender.outcome}`,
         )
       : stage("Sent", "absent", "no such input", ""),
-    inputStage(name, input),
+    inputStage(name, input, namePartition),
   ];
   if (name === "broken-input") return pathPicture(stages, sentence, "The fault is the broker's, before the job.");
   const stops = outputs.map(
     (output, index): Stop => ({
       state: index === outputs.length - 1 ? "wrong" : "plain",
       text: contentOf(output),
-      detail: `partition ${output.key}, offset ${output.offset}`,
+      detail: placeOf(output, namePartition("output", Number(output.key))),
     }),
   );
-  const missing: Stop = { state: "hole", text: "no output", detail: "in the whole topic" };
+  const isTopic = namePartition("output", Number(outputs[0]?.key ?? 0)) !== undefined;
+  const missing: Stop = { state: "hole", text: "no output", detail: isTopic ? "in the whole topic" : "at the end" };
   stages.push(stage("The job", "plain", job, ""), {
-    title: "Output topic",
+    title: isTopic ? "Output topic" : "Rows",
     stops: stops.length > 0 ? stops : [missing],
   });
   return pathPicture(stages, sentence, CAPTION);
 }
 
-function inputStage(name: string, input: RecordFact | undefined): Stage {
+function placeOf({ offset }: RecordFact, partition: string | undefined): string {
+  return partition === undefined ? `row ${Number(offset) + 1}` : `${partition}, offset ${offset}`;
+}
+
+function inputStage(name: string, input: RecordFact | undefined, namePartition: NamePartition): Stage {
   if (input === undefined || input.offset === null) return stage("Input topic", "absent", "not there", "");
-  return stage(
-    "Input topic",
-    name === "broken-input" ? "wrong" : "plain",
-    `offset ${input.offset}`,
-    `partition ${input.key}`,
-  );
+  const partition = namePartition("input", Number(input.key));
+  if (partition === undefined) return stage("Source", "plain", "written", "");
+  return stage("Input topic", name === "broken-input" ? "wrong" : "plain", `offset ${input.offset}`, partition);
 }
 
 function fieldsOf(record: RecordFact | undefined): Record<string, string> {

@@ -17,7 +17,7 @@ export const app = defineWorkload({
   defaults: { rate: 30, concurrency: 3 },
   simulable: false,
   checker: APP_CHECKER,
-  view: async () => (await import("../../reports/pipeline/view.js")).PIPELINE_VIEW,
+  view: async () => (await import("../../reports/app/view.js")).APP_VIEW,
   ignores: () => [...GROUP_OFFSET_OPTIONS, "isolation"],
   create: async (options, context) => (await import("./index.js")).appWorkload(options, context),
 });

@@ -11,6 +11,8 @@ import type { Outputs } from "./outputs.js";
 import { idsOf } from "./records.js";
 
 const POLL_MS = 150;
+/** The history tells when an input got its first row and its second, so that a fault can be tied to either. */
+const ROWS_GLIMPSED = 2;
 /** Before any fault, a read that keeps failing for this long is wrong. Until then its table may be yet to come. */
 const FIRST_READ_MS = 10_000;
 
@@ -28,7 +30,8 @@ export class RowReader implements Reader {
   private readonly process: number;
   private readonly field: string;
   private readonly outputIndex: number;
-  private readonly seen = new Set<number>();
+  /** By input, the most rows that have been recorded for it. */
+  private readonly seen = new Map<number, number>();
   private failingSinceMs: number | undefined;
 
   constructor(
@@ -114,9 +117,13 @@ export class RowReader implements Reader {
   }
 
   private async glimpse({ ids }: State): Promise<void> {
-    const value = [...new Set(ids.flat())].filter((id) => !this.seen.has(id));
+    const counts = new Map<number, number>();
+    const value = ids.flat().filter((id) => {
+      const count = (counts.get(id) ?? 0) + 1;
+      counts.set(id, count);
+      return count <= ROWS_GLIMPSED && count > (this.seen.get(id) ?? 0) && this.seen.set(id, count);
+    });
     if (value.length === 0) return;
-    for (const id of value) this.seen.add(id);
     this.outputs.note(this.outputIndex, value);
     const f = "glimpse";
     await this.run.history.perform(this.process, { f }, async () => ({ type: "ok", f, value }));

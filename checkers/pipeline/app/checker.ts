@@ -5,7 +5,9 @@ import { Findings } from "../../findings.js";
 import { judgePipeline } from "../checker.js";
 import { abortedOutputs, unfoundedOutputs } from "../coverage.js";
 import { deriveFacts } from "../facts.js";
+import type { PipelineSummary } from "../summary.js";
 import { appFacts, duplicateOutputs, fanOutDoubts, missingOutputs, reorderedOutputs } from "./coverage.js";
+import { explain } from "./explain.js";
 import { AppHistory } from "./history.js";
 
 export const appChecker = (header: Header | undefined): Checker => new AppChecker(header);
@@ -34,7 +36,12 @@ class AppChecker extends AppHistory implements Checker {
       .map((check) =>
         check.anomalies[0] === "reordered-output" && !this.shape.ordered ? { ...check, ...unordered } : check,
       );
-    return { ...judgement, checks: [...checks, this.invariantCheck(facts.knowsOutput)] };
+    const summary = judgement.extras?.pipeline as PipelineSummary;
+    return {
+      ...judgement,
+      checks: [...checks, this.invariantCheck(facts.knowsOutput)],
+      extras: { pipeline: { ...summary, explanations: explain(facts, judgement.findings) } },
+    };
   }
 
   private brokenInvariants(): Findings {

@@ -23,7 +23,7 @@ export function appFacts(facts: PipelineFacts, history: AppHistory): AppFacts {
   for (let output = outputs.count - 1; output >= 0; output--) {
     for (const input of outputs.covers(output)) firstIn[history.endOf(output)][input] = output;
   }
-  for (const [input, op] of history.glimpses) facts.answeredBy[input] = op;
+  for (const [input, [op]] of history.glimpses) facts.answeredBy[input] = op;
   return { ...facts, history, firstIn };
 }
 
@@ -35,12 +35,17 @@ function lackedBy(input: number, { history, firstIn, firstOutput }: AppFacts): r
   return firstOutput[input] === NONE ? firstIn.map((_, end) => end) : [];
 }
 
+/** "no payment and no refund" */
+export function lacksOf(input: number, facts: AppFacts): string {
+  const names = new Set(lackedBy(input, facts).map((end) => `no ${facts.history.shape.outputs[end].name}`));
+  return [...names].join(" and ");
+}
+
 export function missingOutputs(facts: AppFacts): Findings {
   const { history, knowsOutput } = facts;
   const cases = new Cases("missing-output", history, ({ input }) => {
-    const names = new Set(lackedBy(input, facts).map((end) => history.shape.outputs[end].name));
     const place = history.isReadBack(input) ? `, at ${placeInput(history, input)},` : "";
-    return `${capitalised(history.nameInput(input))}${place} has no ${[...names].join(" and no ")}.`;
+    return `${capitalised(history.nameInput(input))}${place} has ${lacksOf(input, facts)}.`;
   });
   const stored = knowsOutput ? history.inputs.stored.toArray().toSorted() : [];
   for (const input of stored) if (lackedBy(input, facts).length > 0) cases.add(input);

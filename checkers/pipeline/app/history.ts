@@ -19,8 +19,8 @@ export class AppHistory extends PipelineHistory {
   readonly outputLanes: readonly Lane[];
   /** By input, the outputs that must each cover it. Any output will do for the rest. */
   readonly needs = new Map<number, readonly number[]>();
-  /** By input, the read that first found a row for it, in a state that may not have been the last. */
-  readonly glimpses = new Map<number, number>();
+  /** By input, the reads that found a first and a second row for it, in states that need not have lasted. */
+  readonly glimpses = new Map<number, number[]>();
   readonly invariants: InvariantOutcome[] = [];
   private readonly writes = new Map<number, number[]>();
 
@@ -63,7 +63,7 @@ export class AppHistory extends PipelineHistory {
     } else if (f === "glimpse" && type === "ok") {
       for (const id of list(value, "a glimpse")) {
         const input = this.inputs.find(whole(id, "an input's id"));
-        if (input !== NONE && !this.glimpses.has(input)) this.glimpses.set(input, op);
+        if (input !== NONE && !this.glimpses.get(input)?.push(op)) this.glimpses.set(input, [op]);
       }
       if (this.firstSignOfLife === NONE) this.firstSignOfLife = op;
     } else if (f === "invariant" && type !== "info") {

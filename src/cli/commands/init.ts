@@ -9,9 +9,10 @@ const SCHEMA = "node_modules/weirtest/schemas/system.schema.json";
 export function register(program: Command): void {
   program
     .command("init")
-    .description("write a commented system file, to change into your own")
-    .argument("[file]", "where to write it", "system.yaml")
-    .action(init);
+    .description("write a commented system file or app file, to change into your own")
+    .argument("[file]", "where to write it (default: system.yaml, or app.mjs)")
+    .option("--app", "write an app file, to test a service of your own")
+    .action((file: string | undefined, { app }) => (app ? initApp(file ?? "app.mjs") : init(file ?? "system.yaml")));
 }
 
 /** People commit the file, so it names the schema only by a path that holds in every checkout of their project. */
@@ -27,17 +28,29 @@ function init(file: string): void {
     throw new UserError(`init writes YAML, so give a name that ends in .yaml, and not ${file}`);
   const schema = installedSchema(resolve(dirname(file)));
   const example = readFileSync(new URL("examples/systems/kafka.yaml", ROOT), "utf8");
+  writeNew(
+    file,
+    example.replace(/^(.*\$schema=).*\n/, (_, start) => (schema ? `${start}${schema}\n` : "")),
+  );
+  console.log(`Wrote ${file}, which starts three Kafka nodes as it stands. Run it with: weirtest run --system ${file}`);
+}
+
+function initApp(file: string): void {
+  if (!file.endsWith(".mjs"))
+    throw new UserError(`an app file is a module, so give a name that ends in .mjs, and not ${file}`);
+  writeNew(file, readFileSync(new URL("examples/apps/template.mjs", ROOT), "utf8"));
+  console.log(
+    `Wrote ${file}. Put your service's command, topics and records in it, and run: weirtest run --app ${file}`,
+  );
+}
+
+function writeNew(file: string, text: string): void {
   try {
-    writeFileSync(
-      file,
-      example.replace(/^(.*\$schema=).*\n/, (_, start) => (schema ? `${start}${schema}\n` : "")),
-      { flag: "wx" },
-    );
+    writeFileSync(file, text, { flag: "wx" });
   } catch (error) {
     const exists = (error as NodeJS.ErrnoException).code === "EEXIST";
     throw new UserError(
       exists ? `${file} already exists; give another name` : `cannot write ${file}: ${messageOf(error)}`,
     );
   }
-  console.log(`Wrote ${file}, which starts three Kafka nodes as it stands. Run it with: weirtest run --system ${file}`);
 }

@@ -1,0 +1,49 @@
+/** Which faults a record could have met on its way through the application. */
+
+import { NONE } from "../../../src/history/store/columns.js";
+import { NEVER } from "../../../src/history/timeline.js";
+import type { Finding } from "../../findings.js";
+import { answeredAt } from "../lag.js";
+import type { AppFacts } from "./coverage.js";
+import type { Episode } from "./episodes.js";
+
+/** An output that was written as a fault struck may be read only this long after the fault. */
+const READ_DELAY_MS = 500;
+
+/** Gives the faults that were on while a finding's input was at stake. */
+export function suspectsIn(facts: AppFacts, episodes: readonly Episode[]): (finding: Finding) => Episode[] {
+  const { history, timeline } = facts;
+  const { inputs, outputs } = history;
+  const { ops, events } = timeline;
+  const msOf = (event: number): number => (event === NEVER ? Number.POSITIVE_INFINITY : events.time[event] / 1e6);
+  const passedAt = passings(facts);
+
+  /** A row has no time of its own, but the reads during the run tell when there came to be one, and two. */
+  function readMs(input: number, output: number, nth: number): number {
+    const isRow = history.outputLanes[outputs.partition.cells[output]].at === undefined;
+    return msOf(
+      ops.completion[(isRow ? history.glimpses.get(input)?.[nth] : undefined) ?? outputs.readOp.cells[output]],
+    );
+  }
+
+  return ({ message: input, record: output, otherRecord: earlier }) => {
+    const sentMs = msOf(ops.invocation[inputs.sendOp.cells[input]]);
+    const isRepeat = earlier !== NONE && outputs.covers(earlier).includes(input);
+    const fromMs = isRepeat ? Math.max(sentMs, readMs(input, earlier, 0) - READ_DELAY_MS) : sentMs;
+    const toMs = output === NONE ? msOf(passedAt[input]) : readMs(input, output, isRepeat ? 1 : 0);
+    return episodes.filter((episode) => episode.fromMs <= toMs && episode.toMs >= fromMs);
+  };
+}
+
+/** For each input, the first event at which a later one of its partition had been answered. */
+function passings(facts: AppFacts): Int32Array {
+  const { inputs, inputLanes } = facts.history;
+  const passedAt = new Int32Array(inputs.count).fill(NEVER);
+  const soonest = inputLanes.map(() => NEVER);
+  for (const input of inputs.stored.toArray().toReversed()) {
+    const lane = inputs.partition.cells[input];
+    passedAt[input] = soonest[lane];
+    soonest[lane] = Math.min(soonest[lane], answeredAt(facts, input));
+  }
+  return passedAt;
+}

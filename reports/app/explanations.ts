@@ -1,0 +1,13 @@
+import type { Explanation } from "../../checkers/pipeline/summary.js";
+import type { Result } from "../../checkers/result.js";
+import { number } from "../words.js";
+
+/** What the model allows needs no explaining. */
+export function explanationsOf({ pipeline, anomalies }: Result): Explanation[] {
+  return (pipeline?.explanations ?? []).filter(({ anomaly }) => anomalies[anomaly]?.allowed === false);
+}
+
+export function headingOf({ anomaly, sentence, count }: Explanation): string {
+  const hasMore = count > 1 && anomaly !== "broken-invariant";
+  return hasMore ? `${sentence} The same goes for ${number(count - 1)} more.` : sentence;
+}

@@ -1,0 +1,29 @@
+import { episodesOf } from "../../checkers/pipeline/app/episodes.js";
+import { lanesOf, parseShape } from "../../checkers/pipeline/app/shape.js";
+import type { Datum } from "../../src/history/datum.js";
+import type { PageView } from "../page-view.js";
+import { PIPELINE_PAGE } from "../pipeline/page.js";
+import { recordPath } from "../pipeline/record-path.js";
+import { checklistSection } from "./checklist.js";
+import { momentsSection } from "./moments.js";
+
+export const APP_PAGE: PageView = {
+  ...PIPELINE_PAGE,
+  tested: (broker, { options }) => `${options.app} and ${broker}`,
+  sectionsAfterVerdict(story) {
+    const episodes = episodesOf(story.analysis.timeline);
+    return [
+      ["moments", "Why", momentsSection(story, episodes)],
+      ["checklist", "Faults", checklistSection(story, episodes)],
+    ];
+  },
+  picture({ analysis: { archive } }, name, { example }) {
+    const shape = parseShape(archive.header?.options.app as Datum | undefined);
+    const lanes = { input: lanesOf(shape.inputs), output: lanesOf(shape.outputs) };
+    return recordPath(name, "your application", example, (role, partition) => {
+      const { at } = lanes[role][partition];
+      return at && `${at.topic}/${at.partition}`;
+    });
+  },
+  tracks: undefined,
+};

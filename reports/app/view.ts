@@ -1,0 +1,34 @@
+import type { Result } from "../../checkers/result.js";
+import type { View } from "../view.js";
+import { counted } from "../words.js";
+import { explanationsOf, headingOf } from "./explanations.js";
+
+const TOLD_OF_A_KIND = 3;
+
+export const APP_VIEW: View = {
+  kind: "view",
+  verdict: guaranteeSentence,
+  paragraphs(result) {
+    const all = explanationsOf(result);
+    const told = all.filter(
+      (each) => all.filter(({ anomaly }) => anomaly === each.anomaly).indexOf(each) < TOLD_OF_A_KIND,
+    );
+    const untold = all.length - told.length;
+    const paragraphs = told.map((each) => [
+      headingOf(each),
+      ...(each.remedy && each === told.find(({ remedy }) => remedy === each.remedy)
+        ? [`  The usual remedy: ${each.remedy}`]
+        : []),
+      ...(each.command ? [`  ${each.fault ? "That fault alone" : "With no faults"}: ${each.command}`] : []),
+    ]);
+    return untold > 0 ? [...paragraphs, [`The report tells of ${counted(untold, "more case")}.`]] : paragraphs;
+  },
+  page: async () => (await import("./page.js")).APP_PAGE,
+};
+
+function guaranteeSentence({ pipeline }: Result): string {
+  const { guarantee = "unknown", inputs = 0, outputs = 0 } = pipeline ?? {};
+  const flow = `The application turned ${counted(inputs, "input")} into ${counted(outputs, "output")}`;
+  if (guarantee === "unknown") return `${flow}; the history does not show which guarantee held.`;
+  return `${flow}; ${guarantee === "none" ? "no guarantee held" : `the strongest guarantee that held is ${guarantee}`}.`;
+}
