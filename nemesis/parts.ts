@@ -1,9 +1,15 @@
+import { AIMED } from "../src/history/event.js";
 import { defineFault } from "../src/parts/fault.js";
+import { aimed } from "./aimed.js";
 import { clock } from "./clock.js";
 import { commandPart } from "./command.js";
+import { error } from "./error.js";
 import { kill } from "./kill.js";
+import { outage } from "./outage.js";
 import { partition } from "./partition.js";
 import { pause } from "./pause.js";
+import { restart } from "./restart.js";
+import { scale } from "./scale.js";
 import { wire } from "./wire.js";
 
 export const FAULT_PARTS = [
@@ -12,5 +18,10 @@ export const FAULT_PARTS = [
   defineFault({ name: "clock", create: () => clock }),
   defineFault({ name: "partition", create: () => partition }),
   defineFault({ name: "wire", create: () => wire }),
+  defineFault({ name: "error", create: () => error }),
+  defineFault({ name: "outage", create: () => outage }),
+  defineFault({ name: "restart", create: () => restart }),
+  defineFault({ name: "scale", create: () => scale }),
+  defineFault({ name: AIMED, create: () => aimed }),
   commandPart,
 ] as const;

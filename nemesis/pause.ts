@@ -1,26 +1,30 @@
 import type { Fault } from "../src/harness/fault.js";
 import { aimable } from "./aimable.js";
+import { withCrashPoints } from "./crash-point.js";
 import { changeState } from "./process-state.js";
 import { nodesOf, victims } from "./targets.js";
 
-export const pause: Fault = aimable("pause", {
-  lane: "process",
-  stopsNodes: true,
-  draw({ random, nodes, target }) {
-    const chosen = victims(random, nodesOf(nodes, target));
-    return { nodes: chosen, description: `pause ${chosen.join(", ")}` };
-  },
-  prepare(context, { nodes }) {
-    let stopped: string[] = [];
-    return {
-      hit: () => stopped,
-      async apply() {
-        stopped = await changeState(context, nodes, "paused", (node) => context.nodes.pause(node));
-        return `the process state of ${stopped.join(", ")} is stopped`;
-      },
-      async heal() {
-        await Promise.all(nodes.map((node) => context.nodes.resume(node)));
-      },
-    };
-  },
-});
+export const pause: Fault = withCrashPoints(
+  "pause",
+  aimable("pause", {
+    lane: "process",
+    stopsNodes: true,
+    draw({ random, nodes, target }) {
+      const chosen = victims(random, nodesOf(nodes, target));
+      return { nodes: chosen, description: `pause ${chosen.join(", ")}` };
+    },
+    prepare(context, { nodes }) {
+      let stopped: string[] = [];
+      return {
+        hit: () => stopped,
+        async apply() {
+          stopped = await changeState(context, nodes, "paused", (node) => context.nodes.pause(node));
+          return `the process state of ${stopped.join(", ")} is stopped`;
+        },
+        async heal() {
+          await Promise.all(nodes.map((node) => context.nodes.resume(node)));
+        },
+      };
+    },
+  }),
+);

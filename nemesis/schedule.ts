@@ -65,3 +65,15 @@ export function planFaults(
   }
   return plan.sort((a, b) => a.atMs - b.atMs);
 }
+
+/** A checklist has no times. Each request is drawn all the same, which refuses a bad one and gives a replay its list. */
+export function planChecklist(
+  requests: readonly FaultRequest[],
+  { table, nodes, transactions, hasApplication }: ScheduleOptions,
+  random: Random,
+): PlannedFault[] {
+  return requests.flatMap(({ fault, target }) => {
+    const action = table[fault].draw({ random, nodes, target, down: [], transactions, hasApplication });
+    return action ? [{ fault, target, atMs: 0, durationMs: 0, action }] : [];
+  });
+}

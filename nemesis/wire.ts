@@ -1,9 +1,9 @@
 import { UserError } from "../src/env/errors.js";
 import type { Random } from "../src/env/random.js";
 import { deferred, ignore, waitUntil, withDeadline } from "../src/env/wait.js";
-import { type Fault, NoEffectError } from "../src/harness/fault.js";
-import { KAFKA_PORT, protocolOf } from "../src/systems/system.js";
+import { type Fault, NoEffectError, type Scene } from "../src/harness/fault.js";
 import { APIS, type ApiName } from "../src/wire/apis.js";
+import { proxyObstacle, sceneOf } from "./at-proxy.js";
 import { Tampering, type WireAction } from "./wire-tampering.js";
 
 const MODES = ["hold", "drop-reply", "reset", "delay"] as const;
@@ -65,12 +65,7 @@ export const wire: Fault<WireAction> = {
   lane: "wire",
   needs: "wireProxy",
 
-  unavailable({ system, hosts, isSecured }) {
-    if (protocolOf(system) !== KAFKA_PORT) return "the wire fault understands only Kafka's protocol";
-    if (isSecured) return "the wire fault cannot work with TLS or SASL";
-    if (!system.application || hosts.networkOf) return undefined;
-    return "the wire fault must hit the pipeline, whose nodes cannot reach the proxy from these hosts; give --hosts local or netns";
-  },
+  unavailable: (circumstances) => proxyObstacle("the wire fault", circumstances),
 
   draw({ random, target, transactions, hasApplication }) {
     const isLateEnd = (transactions || hasApplication) && target === undefined && random.chance(LATE_END_CHANCE);
@@ -93,6 +88,7 @@ export const wire: Fault<WireAction> = {
     const { otherwise = [], ...first } = planned;
     let action = first as WireAction;
     let tampering: Tampering | undefined;
+    let scene: Scene | undefined;
     const hit = new Set<string>();
     const firstHit = deferred();
     const awaitHit = (timeoutMs: number) => withDeadline(clock, timeoutMs, "wire", firstHit.promise).catch(ignore);
@@ -100,6 +96,7 @@ export const wire: Fault<WireAction> = {
 
     return {
       chosen: () => action,
+      scene: () => scene,
       hit: () => [...hit].sort(),
       async apply(isTurnOver) {
         const isSettled = (): boolean => otherwise.length === 0 || apiInUse() !== undefined || isTurnOver();
@@ -107,8 +104,9 @@ export const wire: Fault<WireAction> = {
         const api = apiInUse() ?? planned.api;
         action = { ...action, api, description: describe({ ...action, api }) };
 
-        const armed = new Tampering(action, ({ node, clientId }) => {
-          hit.add(node ?? clientId);
+        const armed = new Tampering(action, (request) => {
+          hit.add(request.node ?? request.clientId);
+          scene ??= sceneOf(proxy, request, action.mode === "drop-reply" ? "after" : "before");
           firstHit.resolve();
         });
         tampering = armed;

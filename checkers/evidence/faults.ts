@@ -1,5 +1,5 @@
 import { type Fields, isFields, isList } from "../../src/history/datum.js";
-import type { Header } from "../../src/history/event.js";
+import { AIMED, CHECKLIST, type Header } from "../../src/history/event.js";
 import type { Timeline } from "../../src/history/timeline.js";
 import type { FaultRow } from "./table.js";
 
@@ -12,12 +12,17 @@ interface Tally {
 }
 
 const TOO_EARLY = "it ended before the system under test had shown that it works";
+const NO_TURN = "the run ended first, or no node was free for it; run for longer";
+const NOT_REACHED = "the run ended before its turn, at the time limit or because the output had stopped";
 
 /** One row for each fault that was asked for or injected. One that ended before `workingFrom` tested nothing. */
 export function faultRows(header: Header | undefined, { nemesis }: Timeline, workingFrom = 0): FaultRow[] {
   // Other tools record what their nemesis did, and not whether it worked.
   if (header === undefined) return [];
-  const asked = header.asked ?? header.faults;
+  const list = nemesis.findLast(({ fields }) => fields.f === CHECKLIST)?.fields.value;
+  const lines = isList(list) ? list.map(String) : [];
+  const named = (header.asked ?? header.faults).filter((name) => name !== AIMED || lines.length === 0);
+  const asked = [...lines, ...named];
   const tallies = new Map<string, Tally>(asked.map((name) => [name, { tried: 0, worked: 0, hit: new Set() }]));
   const completions = nemesis.filter(({ fields }) => fields.type !== "invoke");
   const endedEarly = new Set(
@@ -43,7 +48,7 @@ export function faultRows(header: Header | undefined, { nemesis }: Timeline, wor
   }
 
   return [...tallies].map(([name, { tried, worked, hit, obstacle }]) => {
-    const cause = obstacle ?? "the run ended first, or no node was free for it; run for longer";
+    const cause = obstacle ?? (name === AIMED || lines.includes(name) ? NOT_REACHED : NO_TURN);
     const gaps =
       worked === 0 && asked.includes(name) ? [`The ${name} fault was asked for but never took effect: ${cause}.`] : [];
     return { name, tried, worked, hit: [...hit].sort(), gaps };

@@ -1,4 +1,4 @@
-import { planFaults } from "../../nemesis/schedule.js";
+import { planChecklist, planFaults } from "../../nemesis/schedule.js";
 import { clientBug } from "../bugs/catalogue.js";
 import { type ClientSettings, type Features, PLAIN } from "../clients/client.js";
 import { completed } from "../clients/complete.js";
@@ -20,7 +20,7 @@ import type { BuildContext } from "../parts/part.js";
 import type { WorkloadPart } from "../parts/workload.js";
 import { chooseSystem } from "../systems/choose.js";
 import { SYSTEM_FILE } from "../systems/file/load.js";
-import { protocolOf, type System } from "../systems/system.js";
+import { protocolOf, type System, standingNodes } from "../systems/system.js";
 import { isReal } from "./presets.js";
 import { type Registry, registryFor } from "./registry.js";
 import { flagsOf, RUN_OPTIONS, type TestSpec } from "./spec.js";
@@ -53,10 +53,10 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
   const clientFeatures = { ...PLAIN, ...client.features };
   refuseMisfit(client, clientFeatures, spec, body);
 
-  const { requests, areDefaults, faultInterval } = spec.faults;
+  const { requests, areDefaults, faultInterval, checklist } = spec.faults;
   const circumstances = { system, hosts: outer.hosts, isSecured: Boolean(settings.tls || settings.sasl) };
-  const obstacleOf = async ({ fault }: FaultRequest): Promise<string | undefined> =>
-    faultTable[fault].unavailable?.(circumstances) ??
+  const obstacleOf = async ({ fault, target }: FaultRequest): Promise<string | undefined> =>
+    faultTable[fault].unavailable?.(circumstances, target) ??
     (areDefaults && outer.mode === "real" ? machinesLack(registry, spec, faultTable[fault]) : undefined);
   const leftOut = await leaveOut(requests, areDefaults, obstacleOf, outer.say);
   const asked = requests.filter(({ fault }) => !Object.hasOwn(leftOut, fault));
@@ -65,7 +65,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
   const limitMs = spec.timeLimit * 1000;
   const timing = { limitMs, intervalMs: faultInterval * 1000 };
   const aim = {
-    nodes: system.nodes,
+    nodes: standingNodes(system),
     transactions: features.transactions,
     hasApplication: system.application !== undefined,
   };
@@ -80,7 +80,12 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     asked,
     leftOut: asked.length < requests.length ? leftOut : undefined,
     hasDefaultFaults: areDefaults,
-    faults: planFaults(asked, { table: faultTable, ...aim, ...timing }, random.fork("faults")),
+    checklist,
+    faults: (checklist ? planChecklist : planFaults)(
+      asked,
+      { table: faultTable, ...aim, ...timing },
+      random.fork("faults"),
+    ),
     schedule: generated(workload.operations, random.fork("workload"), spec.workload.rate, limitMs),
     concurrency: spec.workload.concurrency,
     model: spec.model === RUN_OPTIONS.model.default ? (workload.model ?? spec.model) : spec.model,
@@ -156,7 +161,12 @@ function faultTableOf(registry: Registry, { faults }: TestSpec, workload: Worklo
     return part.create(valuesOf(part.options, faults.options), context);
   }
   const names = new Set(faults.requests.map(({ fault }) => fault));
-  return Object.fromEntries([...names].map((name) => [name, faultNamed(name)]));
+  const table: Record<string, Fault> = {};
+  for (const name of names) {
+    table[name] = faultNamed(name);
+    for (const used of table[name].uses ?? []) names.add(used);
+  }
+  return table;
 }
 
 function clientOf(

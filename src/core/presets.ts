@@ -1,5 +1,7 @@
-import { parseFaults } from "../harness/plan.js";
+import { type FaultRequest, isAimed, parseFaults } from "../harness/plan.js";
+import { AIMED } from "../history/event.js";
 import type { Values } from "../parts/option.js";
+import type { WorkloadPart } from "../parts/workload.js";
 import { BUILTIN } from "../systems/parts.js";
 
 /** Defaults for some kinds of run. The options' own suit the built-in broker. */
@@ -17,6 +19,21 @@ export function isReal({ system = BUILTIN.name, bootstrap }: Values): boolean {
 function hasOnlyWireFaults({ nemesis = "all" }: Values): boolean {
   const requests = parseFaults(String(nemesis));
   return requests.length > 0 && requests.every(({ fault }) => fault === "wire");
+}
+
+/** The time limit of a run that ends with its checklist. */
+export const CHECKLIST_LIMIT_SECONDS = 900;
+
+/** Faults that the user named are gone through once, or again and again until the time limit that the user gave. */
+export function checklistOf(
+  requests: readonly FaultRequest[],
+  workload: WorkloadPart | undefined,
+  hasTimeLimit: boolean,
+): "once" | "repeated" | undefined {
+  if (requests.some(({ fault }) => fault === AIMED)) return "once";
+  const hasApplication = workload?.takesProcessor || workload?.defaults?.nemesis === AIMED;
+  if (!hasApplication || requests.length === 0 || !requests.every(isAimed)) return undefined;
+  return hasTimeLimit ? "repeated" : "once";
 }
 
 /** A later one wins. */

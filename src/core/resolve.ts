@@ -7,7 +7,7 @@ import { parseFaults } from "../harness/plan.js";
 import { flagOf, merged, type Options, type Values, valuesOf } from "../parts/option.js";
 import type { Part, PartWithDefaults } from "../parts/part.js";
 import { BUILTIN, SYSTEM_OPTIONS } from "../systems/parts.js";
-import { PRESETS } from "./presets.js";
+import { CHECKLIST_LIMIT_SECONDS, checklistOf, PRESETS } from "./presets.js";
 import type { Registry } from "./registry.js";
 import { FAULT_OPTIONS, RUN_OPTIONS, type TestSpec, WORKLOAD_OPTIONS } from "./spec.js";
 
@@ -56,9 +56,12 @@ export function resolve(registry: Registry, { given, drawn = {}, isStored }: Lay
   const run = valuesOf(RUN_OPTIONS, values);
   // A mistyped anomaly should not wait for the end of the run.
   validatePolicy(run, registry.workloads);
+  const hasTimeLimit = given.timeLimit !== undefined;
+  const checklist = checklistOf(requests, registry.workloads.get(nameOf("workload")), hasTimeLimit);
 
   return {
     ...run,
+    ...(checklist && !hasTimeLimit && { timeLimit: CHECKLIST_LIMIT_SECONDS }),
     seed: run.seed ?? randomInt(DEFAULT_SEEDS),
     plugins: registry.plugins,
     workload: chosen("workload", WORKLOAD_OPTIONS, registry.workloads),
@@ -66,6 +69,7 @@ export function resolve(registry: Registry, { given, drawn = {}, isStored }: Lay
       ...valuesOf(FAULT_OPTIONS, values),
       nemesis,
       requests,
+      ...(checklist && { checklist }),
       areDefaults: stated.nemesis === undefined && nemesis === "all",
       options: merged(...requests.map(({ fault }) => valuesOf(registry.faults.get(fault)?.options, values) as Values)),
     },

@@ -69,6 +69,8 @@ export interface TestSpec extends ValuesOf<typeof RUN_OPTIONS> {
     readonly requests: readonly FaultRequest[];
     /** Whether the user named none, so that one which is impossible is left out and not refused. */
     readonly areDefaults: boolean;
+    /** With this, they come one by one as output flows, and not by the clock. */
+    readonly checklist?: "once" | "repeated";
     readonly options: Values;
   };
 }

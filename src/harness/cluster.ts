@@ -2,7 +2,7 @@ import type { Address, Env } from "../env/env.js";
 import { UserError } from "../env/errors.js";
 import { sleep, waitUntil } from "../env/wait.js";
 import { CLIENTS, type Hosts, type HostsRequest, type NodeSpec, type ProcessState, type Site } from "../hosts/hosts.js";
-import { protocolOf, type System } from "../systems/system.js";
+import { protocolOf, type System, standingNodes } from "../systems/system.js";
 
 const LOG_LINES = 12;
 const LINES_SEARCHED = 200;
@@ -82,12 +82,13 @@ export class Cluster {
       onFailure,
     });
     if (reroute) this.site = await reroute();
-    await this.bringUp(system.nodes.filter((node) => !system.lateNodes?.includes(node)));
+    await this.bringUp(standingNodes(system).filter((node) => !system.lateNodes?.includes(node)));
   }
 
   async startLateNodes(only?: readonly string[]): Promise<void> {
     const { lateNodes } = this.system;
-    if (lateNodes) await this.bringUp(lateNodes.filter(({ name }) => only?.includes(name) ?? true));
+    const wanted = standingNodes(this.system).filter(({ name }) => only?.includes(name) ?? true);
+    if (lateNodes) await this.bringUp(wanted.filter((node) => lateNodes.includes(node)));
   }
 
   entryPoints(): EntryPoint[] {
@@ -101,6 +102,17 @@ export class Cluster {
     this.killed.add(node);
     this.changed(node);
     await this.hosts.kill(node);
+  }
+
+  /** Like `kill`, but by SIGTERM first. Resolves with whether that was enough. */
+  terminate(node: string, graceMs: number): Promise<boolean> {
+    this.killed.add(node);
+    this.changed(node);
+    return this.hosts.terminate(node, graceMs);
+  }
+
+  isReady(node: string): Promise<boolean> {
+    return this.system.isReady(this.env, this.spec(node), this.hosts);
   }
 
   async restart(node: string): Promise<void> {

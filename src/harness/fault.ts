@@ -1,11 +1,13 @@
 import type { Partition } from "../clients/client.js";
 import type { Env } from "../env/env.js";
 import type { Random } from "../env/random.js";
+import type { Moment } from "../history/moment.js";
 import type { Hosts, NodeSpec } from "../hosts/hosts.js";
 import type { System } from "../systems/system.js";
 import type { WireProxy } from "../wire/proxy.js";
+import type { Trace } from "../wire/traffic.js";
 import type { Cluster, NodeControls } from "./cluster.js";
-import type { FaultAction } from "./plan.js";
+import type { FaultAction, FaultRequest } from "./plan.js";
 
 /** Where the clients last wrote, so that a fault can aim at a node that is in use. */
 export interface Written {
@@ -50,6 +52,12 @@ export class NoEffectError extends Error {
   override readonly name = "NoEffectError";
 }
 
+/** @internal Where a fault hit an instance of the application, and what led up to it. */
+export interface Scene {
+  readonly moment: Moment;
+  readonly trail: readonly Trace[];
+}
+
 export interface Injection {
   /**
    * Resolves with a sentence on how the fault was seen to work, or rejects with `NoEffectError`. One that has to wait
@@ -61,6 +69,10 @@ export interface Injection {
   hit?(): readonly string[] | undefined;
   /** @internal What was done, if `apply` chose what the plan had left open. */
   chosen?(): FaultAction | undefined;
+  /** @internal */
+  scene?(): Scene | undefined;
+  /** @internal Whether the same fault has further moments to try. */
+  hasMore?(): boolean;
 }
 
 /** One kind of fault. */
@@ -74,9 +86,13 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   /** @internal Whether a failure is final. Otherwise the nemesis tries again until the fault has worked once. */
   readonly triesOnce?: boolean;
   /** @internal Why such a run cannot have it, if it cannot. */
-  unavailable?(circumstances: Circumstances): string | undefined;
+  unavailable?(circumstances: Circumstances, target?: string): string | undefined;
   /** @internal The same, for what shows only once the nodes run. */
   unavailableOn?(cluster: Cluster, target: string | undefined): string | undefined;
+  /** @internal For one that stands for others: their names, and those of them that fit the run so far. */
+  readonly uses?: readonly string[];
+  /** @internal */
+  lines?(context: FaultContext): FaultRequest[];
   /** Chooses what to do, or nothing if no node is free for it. A target that makes no sense is a `UserError`. */
   draw(aim: Aim): Action | undefined;
   /** @internal How far ahead it sets a clock, which can delay a time-out by as much after it is healed. */

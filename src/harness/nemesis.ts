@@ -1,7 +1,7 @@
 import { sleep } from "../env/wait.js";
-import { type Completion, NEMESIS, type Operation } from "../history/event.js";
 import type { HistoryWriter } from "../history/writer.js";
-import { type Aim, type FaultContext, type FaultTable, NoEffectError } from "./fault.js";
+import { Episodes } from "./episode.js";
+import type { Aim, FaultContext, FaultTable } from "./fault.js";
 import { type FaultAction, nameOfRequest, type PlannedFault } from "./plan.js";
 
 /** What it takes to try a fault again. */
@@ -9,12 +9,6 @@ export interface Retrying {
   /** Whether the workload still runs. */
   isWorking(): boolean;
   readonly aim: Omit<Aim, "target" | "down">;
-}
-
-/** One injection of a fault, from its start to its healing. */
-interface Episode {
-  start(isTurnOver: () => boolean): Promise<boolean>;
-  stop(): Promise<void>;
 }
 
 /** However short its window, a planned fault may wait this long for its chance. */
@@ -39,48 +33,12 @@ export async function runNemesis(
   onChange: (active: readonly string[]) => void,
   retrying?: Retrying,
 ): Promise<void> {
-  const active = new Map<number, { fault: string; action: FaultAction }>();
-  const proven = new Set<string>();
+  const episodes = new Episodes(context, history, table, onChange);
+  const { active, proven } = episodes;
   /** The required faults that failed, the next to be tried first. */
   let owed: { planned: PlannedFault; retries: number }[] = [];
   let nextId = plan.length;
   const sleepUntil = (atMs: number): Promise<void> => sleep(context.env.clock, Math.max(0, atMs - nowMs()));
-
-  async function perform(operation: Operation, work: () => Promise<Completion>): Promise<boolean> {
-    const { type } = await history.perform(NEMESIS, operation, work);
-    onChange([...active.values()].map(({ action }) => action.description));
-    return type === "ok";
-  }
-
-  function episodeOf(planned: PlannedFault, id: number): Episode {
-    const { fault, target, action } = planned;
-    const injection = table[fault].prepare(context, action);
-    const done = (): FaultAction => injection.chosen?.() ?? action;
-    const start = (hit?: readonly string[]) => ({ f: `start-${fault}`, value: { id, fault, target, ...done(), hit } });
-    const stop = (hit?: readonly string[]) => ({ f: `stop-${fault}`, value: { id, fault, nodes: done().nodes, hit } });
-    return {
-      start: (isTurnOver) =>
-        perform(start(), async () => {
-          try {
-            const proof = await injection.apply(isTurnOver);
-            proven.add(nameOfRequest(planned));
-            return { type: "ok", ...start(injection.hit?.() ?? done().nodes), proof };
-          } catch (error) {
-            if (error instanceof NoEffectError) return { type: "fail", ...start([]), error: error.message };
-            throw error;
-          } finally {
-            active.set(id, { fault, action: done() });
-          }
-        }),
-      async stop() {
-        await perform(stop(), async () => {
-          await injection.heal();
-          active.delete(id);
-          return { type: "ok", ...stop(injection.hit?.()) };
-        });
-      },
-    };
-  }
 
   /** The run's patience allows for the planned skews, so a new action must not have a larger one. */
   function redraw({ fault, target, action }: PlannedFault, { aim }: Retrying): FaultAction {
@@ -108,7 +66,7 @@ export async function runNemesis(
       owed = [...owed.filter((other) => other !== next), { planned, retries: retries + 1 }];
       // It keeps the whole gap unless another is owed too.
       const turnEndMs = owed.length > 1 ? Math.min(endMs, nowMs() + SHORTEST_TURN_MS) : endMs;
-      const episode = episodeOf({ ...planned, action: redraw(planned, retrying) }, nextId++);
+      const episode = episodes.prepare(planned, redraw(planned, retrying), nextId++);
       const worked = await episode.start(() => nowMs() >= turnEndMs || !retrying.isWorking());
       if (worked) await sleepUntil(Math.min(endMs, nowMs() + planned.durationMs));
       await episode.stop();
@@ -118,7 +76,7 @@ export async function runNemesis(
 
   const steps = plan.flatMap((planned, id) => {
     const { fault, atMs, durationMs, required } = planned;
-    const episode = episodeOf(planned, id);
+    const episode = episodes.prepare(planned, planned.action, id);
     async function start(nextAtMs: number): Promise<void> {
       const turnEndMs = Math.max(nextAtMs, nowMs() + SHORTEST_TURN_MS);
       const worked = await episode.start(() => nowMs() >= turnEndMs);

@@ -1,5 +1,5 @@
 import type { Random } from "../env/random.js";
-import type { Json, Operation } from "../history/event.js";
+import { AIMED, type Json, type Operation } from "../history/event.js";
 import type { Gen } from "./generators.js";
 
 export interface PlannedOperation {
@@ -35,6 +35,12 @@ export function parseFaults(list: string): FaultRequest[] {
       return target.length > 0 ? { fault, target: target.join(":") } : { fault };
     },
   );
+}
+
+/** Whether it picks its own moment by what the thing under test sends, and knows when it has done its job. */
+export function isAimed({ fault, target = "" }: FaultRequest): boolean {
+  if (fault === "kill" || fault === "pause") return target.includes("@");
+  return [AIMED, "error", "outage", "restart", "scale"].includes(fault);
 }
 
 export function nameOfRequest({ fault, target }: FaultRequest): string {

@@ -5,13 +5,15 @@ import { deferred, ignore } from "../env/wait.js";
 import { END_OF_RUN, type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS } from "../history/event.js";
 import { HistoryWriter } from "../history/writer.js";
 import type { Hosts } from "../hosts/hosts.js";
-import { KAFKA_PORT, protocolOf, type System } from "../systems/system.js";
+import { KAFKA_PORT, protocolOf, type System, standingNodes } from "../systems/system.js";
+import { runChecklist } from "./checklist.js";
 import type { EntryPoint } from "./cluster.js";
 import { Cluster } from "./cluster.js";
+import { expire } from "./expiry.js";
 import type { FaultTable, Written } from "./fault.js";
 import { leaveOut } from "./leave-out.js";
 import { runNemesis } from "./nemesis.js";
-import { type FaultRequest, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
+import { type FaultRequest, isAimed, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
 import { checkRecovery } from "./recovery.js";
 import { relayRemarks } from "./remarks.js";
 import { warmUp } from "./warm-up.js";
@@ -36,6 +38,8 @@ export interface Test {
   readonly faultTable: FaultTable;
   readonly asked: readonly FaultRequest[];
   readonly faults: readonly PlannedFault[];
+  /** With this, the faults come one by one as output flows, and not by the clock. */
+  readonly checklist?: "once" | "repeated";
   /** The default faults that this system or these hosts cannot take, each with the reason. */
   readonly leftOut?: Header["leftOut"];
   /** Whether the user named no faults, so that one which turns out impossible is left out and not refused. */
@@ -69,12 +73,15 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     onExit(node, status) {
       history.complete(NEMESIS, { type: "info", f: "node-exit", value: { node, status } });
       observer.nodeExit?.(node, status);
+      if (isAiming) expire({ env, cluster }, wiring.proxy.traffic.claims, node, "dead").catch(failure.reject);
     },
     onFailure: failure.reject,
   });
 
   const needs = test.asked.map(({ fault }) => test.faultTable[fault].needs);
-  const wiring = new Wiring(env, cluster, needs.includes("wireProxy"));
+  // A restart can do without the proxy, which cannot read such traffic.
+  const isAiming = test.asked.some(isAimed) && !test.settings.tls && !test.settings.sasl;
+  const wiring: Wiring = new Wiring(env, cluster, isAiming || needs.includes("wireProxy"), isAiming);
 
   /** The history has only its header so far, so it can begin again with another. */
   async function fitToNodes(): Promise<void> {
@@ -119,21 +126,30 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     const nowMs = (): number => env.clock.monotonicMs() - startedAtMs;
     let isWorking = true;
     const random = env.random.fork("retries");
-    const { nodes, application } = test.system;
+    const { system, faultTable, checklist } = test;
     const { transactions } = test.features;
+    const context = { env, nodes: cluster.controls, cluster, wireProxy: wiring.proxy, written };
+    const aim = {
+      random,
+      nodes: standingNodes(system),
+      transactions,
+      hasApplication: system.application !== undefined,
+    };
+    const retrying = { isWorking: () => isWorking, aim };
+    const onChange = observer.faults ?? ignore;
+    let isListDone = false;
+    const schedule: Schedule = (slot, atMs) => (isListDone ? undefined : test.schedule(slot, atMs));
+    async function injectFaults(): Promise<void> {
+      if (!checklist) return runNemesis(context, history, faultTable, test.faults, nowMs, onChange, retrying);
+      const list = { ...retrying, requests: test.asked, repeats: checklist === "repeated", session };
+      await runChecklist(context, history, faultTable, onChange, list);
+      isListDone = true;
+    }
     await Promise.all([
-      runNemesis(
-        { env, nodes: cluster.controls, cluster, wireProxy: wiring.proxy, written },
-        history,
-        test.faultTable,
-        test.faults,
-        nowMs,
-        observer.faults ?? ignore,
-        { isWorking: () => isWorking, aim: { random, nodes, transactions, hasApplication: application !== undefined } },
-      ),
+      injectFaults(),
       Promise.all(
         Array.from({ length: test.concurrency }, (_, slot) =>
-          runWorker(run, test.workload, session, slot, test.schedule, nowMs),
+          runWorker(run, test.workload, session, slot, schedule, nowMs),
         ),
       ).then(() => {
         isWorking = false;

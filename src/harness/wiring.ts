@@ -1,6 +1,7 @@
 import { type Address, formatAddress } from "../env/env.js";
 import { type Scope, scope } from "../env/scope.js";
 import type { Site } from "../hosts/hosts.js";
+import { roleOf } from "../systems/system.js";
 import { WireProxy } from "../wire/proxy.js";
 import type { Cluster, EntryPoint } from "./cluster.js";
 
@@ -13,8 +14,9 @@ export class Wiring {
     private readonly env: Scope,
     private readonly cluster: Cluster,
     private readonly isForFaults: boolean,
+    isForAiming = false,
   ) {
-    this.proxy = new WireProxy(env);
+    this.proxy = new WireProxy(env, isForAiming);
   }
 
   /** The addresses for the nodes, on hosts that are set up. */
@@ -35,13 +37,18 @@ export class Wiring {
       const frontOf = this.proxy.frontsFor({ node, net: own.net, reach });
       for (const route of routes)
         fronts.set(`${node}>${formatAddress(route.reached)}`, await frontOf(route.advertised));
+      for (const { node: to, port } of this.proxy.mustRead ? (system.application?.services ?? []) : []) {
+        const address = hosts.address(node, to, port);
+        const route = { node, service: roleOf(system, to), net: own.net, address, gate: this.proxy.gateOf(node) };
+        fronts.set(`${node}>${formatAddress(address)}`, await this.proxy.services.front(route));
+      }
     }
     return {
       listenAddress: hosts.listenAddress.bind(hosts),
       address: hosts.address.bind(hosts),
       dataFolder: hosts.dataFolder.bind(hosts),
       sharedFolder: hosts.sharedFolder?.bind(hosts),
-      front: (node, broker) => fronts.get(`${node}>${formatAddress(broker)}`),
+      front: (node, address) => fronts.get(`${node}>${formatAddress(address)}`),
     };
   }
 

@@ -44,5 +44,10 @@ export interface HistoryEvent extends Operation {
 
 export const NEMESIS = "nemesis";
 
+/** Among the faults that were asked for, it stands for a list that the run learns as it goes. */
+export const AIMED = "aimed";
+/** The `f` of the nemesis's `info` that has that list so far, each fault as `--nemesis` would name it. */
+export const CHECKLIST = "checklist";
+
 /** The `f` of the nemesis's `info` that ends a whole history, for a workload whose own operations do not show that. */
 export const END_OF_RUN = "end-run";

@@ -33,6 +33,14 @@ export function resumeFamily(family: Family): void {
   if (family.pid !== undefined) signalGroup(family.pid, "SIGCONT");
 }
 
+/** Sends each of them one SIGTERM, and returns their ids. */
+export function terminateFamily(family: Family): number[] {
+  const members = membersOf(family);
+  if (members.length > 0 || family.pid === undefined) signalEach(members, "SIGTERM");
+  else signalGroup(family.pid, "SIGTERM");
+  return members;
+}
+
 /** Stops them first, since a child that has no mark is known only for as long as its parent lives. */
 export function killFamily(family: Family): number[] {
   const members = pauseFamily(family);

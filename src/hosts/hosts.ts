@@ -77,6 +77,8 @@ export interface Hosts extends Site {
   start(node: string, program: Program): Promise<void>;
   /** Resolves once the process is gone. */
   kill(node: string): Promise<void>;
+  /** The same by SIGTERM, and by SIGKILL only after the grace period. Resolves with whether it ended within that. */
+  terminate(node: string, graceMs: number): Promise<boolean>;
   pause(node: string): Promise<void>;
   resume(node: string): Promise<void>;
   /** As the operating system sees it. */

@@ -56,6 +56,12 @@ export class SimHosts implements Hosts {
     this.processes.delete(node);
   }
 
+  /** The built-in programs do not handle SIGTERM. */
+  async terminate(node: string): Promise<boolean> {
+    await this.kill(node);
+    return true;
+  }
+
   async pause(node: string): Promise<void> {
     this.processes.get(node)?.pause();
   }

@@ -88,6 +88,10 @@ export abstract class SupervisedHosts implements Hosts {
     return this.supervisor.call("kill", node);
   }
 
+  terminate(node: string, graceMs: number): Promise<boolean> {
+    return this.supervisor.call("terminate", { node, graceMs });
+  }
+
   pause(node: string): Promise<void> {
     return this.supervisor.call("signal", { node, signal: "SIGSTOP" });
   }

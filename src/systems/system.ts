@@ -62,3 +62,23 @@ export interface System extends Traits {
 export function protocolOf({ protocol = KAFKA_PORT }: { readonly protocol?: string }): string {
   return protocol;
 }
+
+export function roleOf({ nodes }: System, node: string): string {
+  return nodes.find(({ name }) => name === node)?.role ?? node;
+}
+
+/** The roles of the application's services. */
+export function servicesOf(system: System): string[] {
+  return [...new Set(system.application?.services?.map(({ node }) => roleOf(system, node)))];
+}
+
+/** The instances that run only while the application is scaled up. */
+export function sparesOf({ application }: System): string[] {
+  return application?.scaling ? application.nodes.slice(application.scaling.min).map(({ name }) => name) : [];
+}
+
+/** The nodes that run unless a fault stops them. */
+export function standingNodes(system: System): NodeSpec[] {
+  const spares = sparesOf(system);
+  return system.nodes.filter(({ name }) => !spares.includes(name));
+}

@@ -1,9 +1,10 @@
 import type { Address } from "../env/env.js";
-import { APIS, brokerList } from "./apis.js";
+import { API_NAMES, APIS, brokerList } from "./apis.js";
 import { Reader } from "./bytes.js";
 import { CODE } from "./error-codes.js";
 import { SIZE_BYTES } from "./frames.js";
 import { decodeResponse, encodeResponse, framed, headerTags, layoutOf, type RequestHeader } from "./messages.js";
+import { LAST_READABLE } from "./readable.js";
 import { array, int16, int32, nullableString, string, struct, type Type } from "./schema.js";
 
 /** Rewrites every address that a broker tells a client of, so that the client cannot go around a proxy. */
@@ -32,7 +33,13 @@ const coordinatorList = array(
   struct({ key: string, nodeId: int32, host: string, port: int32, errorCode: int16, errorMessage: nullableString }),
 );
 
-export async function rewriteAddresses(header: RequestHeader, frame: Buffer, redirect: Redirect): Promise<Buffer> {
+/** With `mustRead`, clients are also kept to the versions that the proxy can read in full. */
+export async function rewriteAddresses(
+  header: RequestHeader,
+  frame: Buffer,
+  redirect: Redirect,
+  mustRead = false,
+): Promise<Buffer> {
   const { apiKey, version } = header;
   const moved = async <T extends Address>(node: T): Promise<T> =>
     node.port > 0 ? { ...node, ...(await redirect({ host: node.host, port: node.port })) } : node;
@@ -55,7 +62,7 @@ export async function rewriteAddresses(header: RequestHeader, frame: Buffer, red
 
   switch (apiKey) {
     case APIS.ApiVersions.key:
-      return withKnownVersions(header, frame);
+      return withKnownVersions(header, frame, mustRead);
     case APIS.Metadata.key:
       return withList("Metadata", brokerList);
     case APIS.FindCoordinator.key:
@@ -74,14 +81,18 @@ export async function rewriteAddresses(header: RequestHeader, frame: Buffer, red
   }
 }
 
-function withKnownVersions(header: RequestHeader, frame: Buffer): Buffer {
+function withKnownVersions(header: RequestHeader, frame: Buffer, mustRead: boolean): Buffer {
   // A refusal has the layout of version 0, and the client will ask again.
   if (new Reader(frame, 2 * SIZE_BYTES).int16() !== CODE.NONE) return frame;
   const reply = decodeResponse("ApiVersions", header.version, frame);
+  const lastKnown = (key: number): number | undefined => {
+    const name = mustRead ? API_NAMES.get(key) : undefined;
+    return (name && LAST_READABLE[name]) ?? LAST_KNOWN_VERSION.get(key);
+  };
   const apis = reply.apis
     .map((api) => ({
       ...api,
-      lastVersion: Math.min(api.lastVersion, LAST_KNOWN_VERSION.get(api.key) ?? api.lastVersion),
+      lastVersion: Math.min(api.lastVersion, lastKnown(api.key) ?? api.lastVersion),
     }))
     .filter(({ firstVersion, lastVersion }) => lastVersion >= firstVersion);
   return encodeResponse("ApiVersions", header, { ...reply, apis });

@@ -1,6 +1,7 @@
 import type { ApiName, Request, Response } from "./apis.js";
 import { CODE } from "./error-codes.js";
 import { decodeRequest, decodeResponse } from "./messages.js";
+import { replyAs, requestAs, type Sent } from "./readable.js";
 import { inspectBatch } from "./record-batch.js";
 
 /** A few words on a request or a reply, for a sequence diagram. */
@@ -44,13 +45,27 @@ export function describeRequest(api: ApiName, frame: Buffer): string {
 }
 
 export function describeReply(api: ApiName, version: number, frame: Buffer): string {
-  const reply = decodeResponse(api, version, frame);
+  return replyInWords(api, decodeResponse(api, version, frame));
+}
+
+/** These two also take a real broker's traffic, and say little of what they cannot read. */
+export function wordsOnRequest(sent: Sent): string {
+  const request = requestAs(sent.api, sent);
+  return (request && REQUESTS[sent.api]?.(request as never)) ?? "";
+}
+
+export function wordsOnReply(sent: Sent, frame: Buffer): string {
+  const reply = replyAs(sent.api, sent, frame);
+  return reply ? replyInWords(sent.api, reply) : "answered";
+}
+
+function replyInWords(api: ApiName, reply: object): string {
   const code = firstError(reply);
   if (code === undefined) return REPLIES[api]?.(reply as never) ?? "ok";
   return Object.entries(CODE).find(([, known]) => known === code)?.[0] ?? `error ${code}`;
 }
 
-function firstError(part: object): number | undefined {
+export function firstError(part: object): number | undefined {
   const { errorCode, topics, partitions } = part as { errorCode?: number; topics?: object[]; partitions?: object[] };
   return errorCode || (topics ?? partitions ?? []).map(firstError).find((code) => code !== undefined);
 }

@@ -20,9 +20,8 @@ export function layoutOf(name: ApiName, version: number): Layout {
   return { version, flexible: version >= APIS[name].firstFlexible };
 }
 
-export function knowsVersion(name: ApiName, version: number): boolean {
-  const [first, last] = APIS[name].versions;
-  return version >= first && version <= last;
+export function knowsVersion(name: ApiName, version: number, last: number = APIS[name].versions[1]): boolean {
+  return version >= APIS[name].versions[0] && version <= last;
 }
 
 function readHeader(reader: Reader): RequestHeader {
@@ -38,10 +37,11 @@ export function decodeRequestHeader(frame: Buffer): RequestHeader {
   return readHeader(new Reader(frame, SIZE_BYTES));
 }
 
-export function decodeRequest<Name extends ApiName>(name: Name, frame: Buffer): Request<Name> {
+export function decodeRequest<Name extends ApiName>(name: Name, frame: Buffer, lastVersion?: number): Request<Name> {
   const reader = new Reader(frame, SIZE_BYTES);
   const { version } = readHeader(reader);
-  if (!knowsVersion(name, version)) throw new MalformedError(`version ${version} of ${name} is not served`);
+  if (!knowsVersion(name, version, lastVersion))
+    throw new MalformedError(`version ${version} of ${name} is not served`);
   const layout = layoutOf(name, version);
   headerTags.read(reader, layout);
   return APIS[name].request.read(reader, layout) as Request<Name>;

@@ -3,7 +3,9 @@ import { messageOf } from "../env/errors.js";
 import { deferred, ignore, sleep, withDeadline } from "../env/wait.js";
 import { type Redirect, rewriteAddresses } from "./advertised.js";
 import { API_NAMES, type ApiName } from "./apis.js";
+import { errorReply } from "./error-reply.js";
 import { FrameSplitter } from "./frames.js";
+import { Gate } from "./gate.js";
 import {
   correlationIdOf,
   decodeRequestHeader,
@@ -11,15 +13,18 @@ import {
   type RequestHeader,
   transactionalIdOf,
 } from "./messages.js";
+import type { Sent } from "./readable.js";
+import { ServiceProxy } from "./service-proxy.js";
+import { type Trace, Traffic, wasServed } from "./traffic.js";
 
-export interface SeenRequest {
-  readonly api: ApiName;
+export interface SeenRequest extends Sent {
   /** The node that sent it, unless one of the harness's own clients did. */
   readonly node?: string;
   readonly clientId: string;
   readonly transactionalId: string | null;
   readonly expectsReply: boolean;
-  readonly frame: Buffer;
+  /** What the trail of its node says of it. */
+  readonly trace?: Trace;
 }
 
 /** Whose connections come to a front. */
@@ -46,7 +51,19 @@ type Way =
   /** Closes the client's side only. `release` sends the request on, and resolves when the broker has dealt with it. */
   | { readonly kind: "hold"; held(release: () => Promise<void>): void }
   /** Keeps the reply from the client until the action is done. */
-  | { readonly kind: "before-reply"; action(): Promise<void> };
+  | { readonly kind: "before-reply"; action(reply: Buffer): Promise<void> }
+  /** Waits at its node's gate, which the fault has shut. */
+  | { readonly kind: "stop" }
+  /** Answers with an error, in the broker's stead or after it. The request must be one that the proxy can read. */
+  | { readonly kind: "error"; readonly errorCode: number; readonly isApplied: boolean };
+
+interface Pending {
+  readonly header: RequestHeader;
+  readonly request?: SeenRequest;
+  readonly treatment?: Treatment;
+  /** The proxy's own replies to the requests that came next, which must not overtake the broker's to this one. */
+  readonly followers: Buffer[];
+}
 
 const MAX_FRAME_BYTES = 128 << 20;
 const MAX_UNANSWERED = 1024;
@@ -57,20 +74,41 @@ const RELEASE_TIMEOUT_MS = 1000;
 export class WireProxy {
   /** While it is unset, everything passes. */
   treat: ((request: SeenRequest) => Treatment | undefined) | undefined;
+  /** The same for a crash point, which may overlap with another fault. It is asked first. */
+  aim: ((request: SeenRequest) => Treatment | undefined) | undefined;
   /** Hears of each request that is given a treatment. */
   observe: ((request: SeenRequest, treatment: Treatment) => void) | undefined;
   /** The APIs that the callers have used so far. */
   readonly seen = new Set<ApiName>();
+  readonly traffic: Traffic;
+  readonly services: ServiceProxy;
+  private readonly gates = new Map<string | undefined, Gate>();
 
-  constructor(readonly env: Env) {}
+  /** `mustRead` is for a run whose faults depend on what the requests say. */
+  constructor(
+    readonly env: Env,
+    readonly mustRead = false,
+  ) {
+    this.traffic = new Traffic(env.clock);
+    this.services = new ServiceProxy(env.clock, this.traffic);
+  }
+
+  gateOf(node: string | undefined): Gate {
+    const gate = this.gates.get(node) ?? new Gate();
+    this.gates.set(node, gate);
+    return gate;
+  }
 
   /** Gives the address that stands in for a broker's. Each caller has its own, which is how a sender is known. */
   frontsFor(caller: Caller): Redirect {
     const fronts = new Map<string, Promise<Address>>();
     const accept = async (client: Connection, address: Address): Promise<void> => {
+      const gate = this.gateOf(caller.node);
+      const { cuts } = gate;
       const broker = await caller.net.connect(address, CONNECT_TIMEOUT_MS).catch(ignore);
-      if (broker) new Conversation(this, caller.node, frontOf, client, broker);
-      else client.destroy();
+      if (broker && cuts === gate.cuts) return void new Conversation(this, caller.node, frontOf, client, broker);
+      client.destroy();
+      broker?.destroy();
     };
     function frontOf(advertised: Address): Promise<Address> {
       const broker = caller.reach(advertised);
@@ -86,29 +124,35 @@ export class WireProxy {
     return frontOf;
   }
 
-  treatmentOf(node: string | undefined, { apiKey, clientId }: RequestHeader, frame: Buffer): Treatment | undefined {
+  see(node: string | undefined, { apiKey, version, clientId }: RequestHeader, frame: Buffer): SeenRequest | undefined {
     const api = API_NAMES.get(apiKey);
-    if (api) this.seen.add(api);
-    if (!api || !this.treat) return undefined;
-    const request = {
-      api,
+    if (!api) return undefined;
+    this.seen.add(api);
+    const sent = { api, version, frame };
+    return {
+      ...sent,
       node,
       clientId: clientId ?? "",
       transactionalId: transactionalIdOf(api, frame),
       expectsReply: expectsReply(api, frame),
-      frame,
+      trace: node === undefined ? undefined : this.traffic.asked(node, sent),
     };
-    const treatment = this.treat(request);
+  }
+
+  treatmentOf(request: SeenRequest): Treatment | undefined {
+    const treatment = this.aim?.(request) ?? this.treat?.(request);
     if (treatment) this.observe?.(request, treatment);
     return treatment;
   }
 }
 
 class Conversation {
-  private readonly unanswered = new Map<number, { header: RequestHeader; treatment?: Treatment }>();
+  private readonly unanswered = new Map<number, Pending>();
   private readonly brokerClosed = deferred();
   private state: "open" | "holding" | "closed" = "open";
   private hasClientLeft = false;
+  private readonly gate: Gate;
+  private readonly inReplyOrder: (step: () => void) => void;
 
   constructor(
     private readonly proxy: WireProxy,
@@ -117,6 +161,8 @@ class Conversation {
     private readonly client: Connection,
     private readonly broker: Connection,
   ) {
+    this.gate = proxy.gateOf(node);
+    const forget = this.gate.admit(() => this.close());
     this.inOrder(
       client,
       (frame) => this.request(frame),
@@ -125,17 +171,19 @@ class Conversation {
         if (this.state === "open") broker.end();
       },
     );
-    this.inOrder(
+    this.inReplyOrder = this.inOrder(
       broker,
       (frame) => this.reply(frame),
       () => {
         client.end();
+        forget();
         this.brokerClosed.resolve();
       },
     );
   }
 
-  private inOrder(source: Connection, take: (frame: Buffer) => Promise<void>, closed: () => void): void {
+  /** Gives the way to put a step of one's own in line. */
+  private inOrder(source: Connection, take: (frame: Buffer) => Promise<void>, closed: () => void) {
     const splitter = new FrameSplitter(MAX_FRAME_BYTES);
     let queue = Promise.resolve();
     const enqueue = (step: () => void | Promise<void>): void => {
@@ -151,27 +199,49 @@ class Conversation {
         }),
       close: () => enqueue(closed),
     });
+    return enqueue;
   }
 
   private async request(frame: Buffer): Promise<void> {
+    if (this.gate.isShut) await this.gate.opened();
     if (this.state !== "open") return;
     const header = decodeRequestHeader(frame);
-    const treatment = this.proxy.treatmentOf(this.node, header, frame);
+    const request = this.proxy.see(this.node, header, frame);
+    const treatment = request && this.proxy.treatmentOf(request);
+    const pending = { header, request, treatment, followers: [] };
+    if (request && treatment?.kind === "error" && !treatment.isApplied) {
+      return this.refuse(pending, errorReply(request, header, treatment.errorCode));
+    }
     // A produce without acks is never answered.
     if (this.unanswered.size >= MAX_UNANSWERED) this.unanswered.delete(this.unanswered.keys().next().value as number);
-    this.unanswered.set(header.correlationId, { header, treatment });
+    this.unanswered.set(header.correlationId, pending);
 
-    if (treatment && treatment.kind !== "drop-reply") treatment.done?.();
+    if (treatment && treatment.kind !== "drop-reply" && treatment.kind !== "error") treatment.done?.();
     if (treatment?.kind === "reset") return this.close();
     if (treatment?.kind === "delay") await sleep(this.proxy.env.clock, treatment.delayMs);
-    if (treatment?.kind !== "hold") return void this.broker.write(frame);
+    if ((treatment?.kind === "delay" || treatment?.kind === "stop") && this.gate.isShut) await this.gate.opened();
+    if (treatment?.kind !== "hold") return this.forward(frame, request);
     this.state = "holding";
     this.client.destroy();
     treatment.held(async () => {
-      this.broker.write(frame);
+      this.forward(frame, request);
       await withDeadline(this.proxy.env.clock, RELEASE_TIMEOUT_MS, "release", this.brokerClosed.promise).catch(ignore);
       this.close();
     });
+  }
+
+  private forward(frame: Buffer, request: SeenRequest | undefined): void {
+    if (this.state === "closed") return;
+    if (request?.node) this.proxy.traffic.claims.forwarded(request.node, request, request.transactionalId);
+    this.broker.write(frame);
+  }
+
+  private refuse(pending: Pending, reply: Buffer): void {
+    this.note(pending, undefined, reply);
+    pending.treatment?.done?.();
+    const earlier = [...this.unanswered.values()].findLast(({ request }) => request?.expectsReply !== false);
+    if (earlier) earlier.followers.push(reply);
+    else this.inReplyOrder(() => void this.client.write(reply));
   }
 
   private async reply(frame: Buffer): Promise<void> {
@@ -179,11 +249,20 @@ class Conversation {
     const asked = this.unanswered.get(correlationId);
     if (!asked) throw new Error(`the broker answered request ${correlationId}, which was not made`);
     this.unanswered.delete(correlationId);
-    const { header, treatment } = asked;
-    if (treatment?.kind === "drop-reply" && !this.hasClientLeft) treatment.done?.();
+    const { header, request, treatment, followers } = asked;
+    // The error says that the request was applied, so the broker's own refusal must stand.
+    const isSpoilt = request && treatment?.kind === "error" && wasServed(request, frame);
+    const told = isSpoilt ? errorReply(request, header, treatment.errorCode, frame) : frame;
+    this.note(asked, frame, told);
+    if (isSpoilt || (treatment?.kind === "drop-reply" && !this.hasClientLeft)) treatment.done?.();
     if (treatment?.kind === "drop-reply" || treatment?.kind === "hold") return this.close();
-    if (treatment?.kind === "before-reply") await treatment.action();
-    this.client.write(await rewriteAddresses(header, frame, this.frontOf));
+    if (treatment?.kind === "before-reply") await treatment.action(frame);
+    this.client.write(await rewriteAddresses(header, told, this.frontOf, this.proxy.mustRead));
+    for (const follower of followers) this.client.write(follower);
+  }
+
+  private note({ request }: Pending, real: Buffer | undefined, told: Buffer): void {
+    if (request?.node && request.trace) this.proxy.traffic.answered(request.node, request, request.trace, real, told);
   }
 
   private close(): void {

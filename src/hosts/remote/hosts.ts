@@ -68,6 +68,10 @@ export abstract class RemoteHosts implements Hosts {
     await (await this.node(node)).kill();
   }
 
+  async terminate(node: string, graceMs: number): Promise<boolean> {
+    return (await this.node(node)).terminate(graceMs);
+  }
+
   async pause(node: string): Promise<void> {
     await (await this.node(node)).signal("STOP");
   }

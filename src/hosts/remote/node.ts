@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { quote } from "../../env/shell.js";
-import { sleep } from "../../env/wait.js";
+import { sleep, waitUntil } from "../../env/wait.js";
 import { parseDate } from "../date.js";
 import type { Command, HostsRequest, ProcessState, Program } from "../hosts.js";
 import { lastLinesOf } from "../logs.js";
@@ -75,6 +75,16 @@ export class RemoteNode {
       this.life = undefined;
       await this.ask(scripts.KILL);
     });
+  }
+
+  async terminate(graceMs: number): Promise<boolean> {
+    await this.inTurn(async () => {
+      this.life = undefined;
+      await this.ask(scripts.SIGNAL, "TERM");
+    });
+    const hasEnded = await waitUntil(clock, graceMs, async () => (await this.state()) === "down", WATCH_INTERVAL_MS);
+    await this.kill();
+    return hasEnded;
   }
 
   async signal(signal: "STOP" | "CONT"): Promise<void> {

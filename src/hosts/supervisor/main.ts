@@ -11,7 +11,7 @@ import { socketConnection } from "../../env/real/network.js";
 import { ignore, waitUntil } from "../../env/wait.js";
 import { DATE_FORMAT, parseDate } from "../date.js";
 import { faketimeReaches } from "../faketime-reach.js";
-import { type Family, killFamily, MARK_VARIABLE, pauseFamily, resumeFamily } from "../family.js";
+import { type Family, killFamily, MARK_VARIABLE, pauseFamily, resumeFamily, terminateFamily } from "../family.js";
 import type { Cut, ProcessState } from "../hosts.js";
 import { PartitionProxy } from "../partition-proxy.js";
 import { inspectProcess } from "../processes.js";
@@ -47,6 +47,8 @@ const notesProcesses = process.argv[3] !== "--in-namespace";
 const env = realEnv({ folder: workspace.folder });
 const proxy = new PartitionProxy(env);
 const children = new Map<string, ChildProcess & Required<Family> & { variables: Launch["env"] }>();
+/** Those in their grace period. A start script may end at once, and what it started must still have its time. */
+const leaving = new WeakSet<ChildProcess>();
 
 function tell(notice: Notice): void {
   if (process.connected) process.send?.(notice, ignore);
@@ -55,6 +57,10 @@ function tell(notice: Notice): void {
 /** The socket stays in this process's network, and from then on only the harness accepts from it. */
 function handOver(id: number, server: Server): void {
   if (process.connected) process.send?.({ id }, server, () => server.close());
+}
+
+function hasExited({ exitCode, signalCode }: ChildProcess): boolean {
+  return exitCode !== null || signalCode !== null;
 }
 
 const commands = {
@@ -71,6 +77,7 @@ const commands = {
     children.set(node, Object.assign(child, family, { variables }));
     if (notesProcesses) workspace.note({ kind: "process", node, ...family });
     child.once("exit", (code, signal) => {
+      if (leaving.has(child)) return;
       killFamily(family);
       if (children.get(node) !== child) return;
       children.delete(node);
@@ -83,10 +90,21 @@ const commands = {
     if (!child) return;
     children.delete(node);
     const members = killFamily(child);
-    await once(child, "exit");
+    if (!hasExited(child)) await once(child, "exit");
     // The next start needs their ports and their locks.
     const areGone = (): boolean => members.every((pid) => inspectProcess(pid).state === "down");
     await waitUntil(env.clock, DEATH_TIMEOUT_MS, areGone, DEATH_INTERVAL_MS);
+  },
+
+  async terminate({ node, graceMs }: { node: string; graceMs: number }): Promise<boolean> {
+    const child = children.get(node);
+    if (!child) return true;
+    leaving.add(child);
+    const members = terminateFamily(child);
+    const areGone = (): boolean => hasExited(child) && members.every((pid) => inspectProcess(pid).state === "down");
+    const hasEnded = await waitUntil(env.clock, graceMs, areGone, DEATH_INTERVAL_MS);
+    if (children.get(node) === child) await commands.kill(node);
+    return hasEnded;
   },
 
   async signal({ node, signal }: { node: string; signal: "SIGSTOP" | "SIGCONT" }): Promise<void> {

@@ -1,0 +1,75 @@
+import { type Completion, NEMESIS, type Operation } from "../history/event.js";
+import type { HistoryWriter } from "../history/writer.js";
+import { type FaultContext, type FaultTable, type Injection, NoEffectError } from "./fault.js";
+import { type FaultAction, type FaultRequest, nameOfRequest } from "./plan.js";
+
+/** One injection of a fault, from its start to its healing. */
+export interface Episode {
+  /** Resolves with whether it worked. It must be stopped either way. */
+  start(isTurnOver: () => boolean): Promise<boolean>;
+  stop(): Promise<void>;
+  /** Whether the same fault has further moments to try. */
+  hasMore(): boolean;
+}
+
+/** Injects and heals faults, and records both. */
+export class Episodes {
+  /** By id. */
+  readonly active = new Map<number, { fault: string; action: FaultAction }>();
+  /** The names of the requests that have worked. */
+  readonly proven = new Set<string>();
+
+  constructor(
+    private readonly context: FaultContext,
+    private readonly history: HistoryWriter,
+    private readonly table: FaultTable,
+    private readonly onChange: (active: readonly string[]) => void,
+  ) {}
+
+  prepare({ fault, target }: FaultRequest, action: FaultAction, id: number): Episode {
+    const injection = this.table[fault].prepare(this.context, action);
+    const done = (): FaultAction => injection.chosen?.() ?? action;
+    const start = (hit?: readonly string[]) => ({
+      f: `start-${fault}`,
+      value: { id, fault, target, ...done(), hit, ...this.momentOf(injection) },
+    });
+    const stop = (hit?: readonly string[]) => ({ f: `stop-${fault}`, value: { id, fault, nodes: done().nodes, hit } });
+    return {
+      hasMore: () => injection.hasMore?.() ?? false,
+      start: (isTurnOver) =>
+        this.perform(start(), async () => {
+          try {
+            const proof = await injection.apply(isTurnOver);
+            this.proven.add(nameOfRequest({ fault, target }));
+            return { type: "ok", ...start(injection.hit?.() ?? done().nodes), proof };
+          } catch (error) {
+            if (error instanceof NoEffectError) return { type: "fail", ...start([]), error: error.message };
+            throw error;
+          } finally {
+            this.active.set(id, { fault, action: done() });
+          }
+        }),
+      stop: async () => {
+        await this.perform(stop(), async () => {
+          await injection.heal();
+          this.active.delete(id);
+          return { type: "ok", ...stop(injection.hit?.()) };
+        });
+      },
+    };
+  }
+
+  private async perform(operation: Operation, work: () => Promise<Completion>): Promise<boolean> {
+    const { type } = await this.history.perform(NEMESIS, operation, work);
+    this.onChange([...this.active.values()].map(({ action }) => action.description));
+    return type === "ok";
+  }
+
+  private momentOf(injection: Injection) {
+    const scene = injection.scene?.();
+    if (!scene) return undefined;
+    const zeroMs = this.context.env.clock.monotonicMs() - this.history.elapsedMs();
+    const trail = scene.trail.map((trace) => ({ ...trace, atMs: Math.round(10 * (trace.atMs - zeroMs)) / 10 }));
+    return { moment: scene.moment, trail };
+  }
+}
