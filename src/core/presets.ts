@@ -28,12 +28,12 @@ export const CHECKLIST_LIMIT_SECONDS = 900;
 export function checklistOf(
   requests: readonly FaultRequest[],
   workload: WorkloadPart | undefined,
-  hasTimeLimit: boolean,
+  { app, timeLimit }: Values,
 ): "once" | "repeated" | undefined {
   if (requests.some(({ fault }) => fault === AIMED)) return "once";
-  const hasApplication = workload?.takesProcessor || workload?.defaults?.nemesis === AIMED;
+  const hasApplication = workload?.takesProcessor || app !== undefined;
   if (!hasApplication || requests.length === 0 || !requests.every(isAimed)) return undefined;
-  return hasTimeLimit ? "repeated" : "once";
+  return timeLimit === undefined ? "once" : "repeated";
 }
 
 /** A later one wins. */
@@ -47,6 +47,6 @@ export const PRESETS: readonly Preset[] = [
     applies: (flags) => isReal(flags) && hasOnlyWireFaults(flags),
   },
   { when: "with --bootstrap", values: { nemesis: "none" }, applies: ({ bootstrap }) => bootstrap !== undefined },
-  { when: "with --app", values: { workload: "app", nemesis: "kill:app" }, applies: ({ app }) => app !== undefined },
+  { when: "with --app", values: { workload: "app", nemesis: AIMED }, applies: ({ app }) => app !== undefined },
   { when: "with --inject", values: { nemesis: "command" }, applies: ({ inject }) => inject !== undefined },
 ];

@@ -56,12 +56,11 @@ export function resolve(registry: Registry, { given, drawn = {}, isStored }: Lay
   const run = valuesOf(RUN_OPTIONS, values);
   // A mistyped anomaly should not wait for the end of the run.
   validatePolicy(run, registry.workloads);
-  const hasTimeLimit = given.timeLimit !== undefined;
-  const checklist = checklistOf(requests, registry.workloads.get(nameOf("workload")), hasTimeLimit);
+  const checklist = checklistOf(requests, registry.workloads.get(nameOf("workload")), given);
 
   return {
     ...run,
-    ...(checklist && !hasTimeLimit && { timeLimit: CHECKLIST_LIMIT_SECONDS }),
+    ...(checklist && given.timeLimit === undefined && { timeLimit: CHECKLIST_LIMIT_SECONDS }),
     seed: run.seed ?? randomInt(DEFAULT_SEEDS),
     plugins: registry.plugins,
     workload: chosen("workload", WORKLOAD_OPTIONS, registry.workloads),
