@@ -59,6 +59,7 @@ const MAY_IMPORT = {
     "src/env/",
     "src/wire/",
     "src/history/event.js",
+    "src/history/moment.js",
     "src/parts/",
     "src/harness/",
     "src/hosts/hosts.js",

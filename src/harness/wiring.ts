@@ -37,7 +37,7 @@ export class Wiring {
       const frontOf = this.proxy.frontsFor({ node, net: own.net, reach });
       for (const route of routes)
         fronts.set(`${node}>${formatAddress(route.reached)}`, await frontOf(route.advertised));
-      for (const { node: to, port } of this.proxy.mustRead ? (system.application?.services ?? []) : []) {
+      for (const { node: to, port } of this.proxy.isAiming ? (system.application?.services ?? []) : []) {
         const address = hosts.address(node, to, port);
         const route = { node, service: roleOf(system, to), net: own.net, address, gate: this.proxy.gateOf(node) };
         fronts.set(`${node}>${formatAddress(address)}`, await this.proxy.services.front(route));

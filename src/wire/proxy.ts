@@ -6,6 +6,7 @@ import { API_NAMES, type ApiName } from "./apis.js";
 import { errorReply } from "./error-reply.js";
 import { FrameSplitter } from "./frames.js";
 import { Gate } from "./gate.js";
+import { withShortWait } from "./long-poll.js";
 import {
   correlationIdOf,
   decodeRequestHeader,
@@ -84,10 +85,10 @@ export class WireProxy {
   readonly services: ServiceProxy;
   private readonly gates = new Map<string | undefined, Gate>();
 
-  /** `mustRead` is for a run whose faults depend on what the requests say. */
+  /** `isAiming` is for a run with aimed faults, which depend on what the requests say. */
   constructor(
     readonly env: Env,
-    readonly mustRead = false,
+    readonly isAiming = false,
   ) {
     this.traffic = new Traffic(env.clock);
     this.services = new ServiceProxy(env.clock, this.traffic);
@@ -220,20 +221,20 @@ class Conversation {
     if (treatment?.kind === "reset") return this.close();
     if (treatment?.kind === "delay") await sleep(this.proxy.env.clock, treatment.delayMs);
     if ((treatment?.kind === "delay" || treatment?.kind === "stop") && this.gate.isShut) await this.gate.opened();
-    if (treatment?.kind !== "hold") return this.forward(frame, request);
+    if (treatment?.kind !== "hold") return this.forward(frame, pending);
     this.state = "holding";
     this.client.destroy();
     treatment.held(async () => {
-      this.forward(frame, request);
+      this.forward(frame, pending);
       await withDeadline(this.proxy.env.clock, RELEASE_TIMEOUT_MS, "release", this.brokerClosed.promise).catch(ignore);
       this.close();
     });
   }
 
-  private forward(frame: Buffer, request: SeenRequest | undefined): void {
+  private forward(frame: Buffer, { header, request }: Pending): void {
     if (this.state === "closed") return;
     if (request?.node) this.proxy.traffic.claims.forwarded(request.node, request, request.transactionalId);
-    this.broker.write(frame);
+    this.broker.write(request?.node && this.proxy.isAiming ? withShortWait(request, header) : frame);
   }
 
   private refuse(pending: Pending, reply: Buffer): void {
@@ -257,7 +258,7 @@ class Conversation {
     if (isSpoilt || (treatment?.kind === "drop-reply" && !this.hasClientLeft)) treatment.done?.();
     if (treatment?.kind === "drop-reply" || treatment?.kind === "hold") return this.close();
     if (treatment?.kind === "before-reply") await treatment.action(frame);
-    this.client.write(await rewriteAddresses(header, told, this.frontOf, this.proxy.mustRead));
+    this.client.write(await rewriteAddresses(header, told, this.frontOf, this.proxy.isAiming));
     for (const follower of followers) this.client.write(follower);
   }
 
