@@ -160,12 +160,14 @@ export class Cluster {
 
   private async bringUp(nodes: readonly NodeSpec[]): Promise<void> {
     const { env, system, hosts } = this;
+    const isLate = nodes.some((node) => system.lateNodes?.includes(node));
+    const timeoutMs = (isLate && system.lateStartTimeoutMs) || system.startTimeoutMs;
     this.isStarting = true;
     await Promise.all(nodes.map(({ name }) => this.restart(name)));
     await Promise.all(
       nodes.map(async (node) => {
-        if (await waitUntil(env.clock, system.startTimeoutMs, () => system.isReady(env, node, hosts))) return;
-        throw await this.blame(node.name, `was not ready after ${system.startTimeoutMs / 1000} s`);
+        if (await waitUntil(env.clock, timeoutMs, () => system.isReady(env, node, hosts))) return;
+        throw await this.blame(node.name, `was not ready after ${timeoutMs / 1000} s`);
       }),
     );
     this.isStarting = false;

@@ -49,6 +49,8 @@ export interface System extends Traits {
   readonly external?: readonly { node: string; address: Address }[];
   readonly replicationFactor: number;
   readonly startTimeoutMs: number;
+  /** For the late nodes, if it is not the same. */
+  readonly lateStartTimeoutMs?: number;
   /** How long it may rightly take to serve again after the faults end, its clean-up of transactions included. */
   readonly recoveryMs: number;
   program(node: NodeSpec, site: Site): Program;

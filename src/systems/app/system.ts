@@ -43,7 +43,6 @@ export async function appSystem(file: AppFile, context: WorkloadContext): Promis
     lateNodes: nodes,
     runsCommands: true,
     findsPeers: services?.findsPeers,
-    startTimeoutMs: app.startTimeout * 1000,
     recoveryMs: app.recoveryTimeout * 1000,
     program: (node, site) =>
       partOf(node)?.program(node, site) ?? commandOf(file, node.name, serviceNodes, broker, site),
@@ -56,7 +55,7 @@ export async function appSystem(file: AppFile, context: WorkloadContext): Promis
     ...(min < max && { scaling: { min, max } }),
   };
   return {
-    system: { ...system, application },
+    system: { ...system, application, lateStartTimeoutMs: app.startTimeout * 1000 },
     serviceNames: serviceNodes.map(({ name }) => name),
     firstInstances: instances.slice(0, min).map(({ name }) => name),
     directServices: () => endpointsOf(serviceNodes, (node, port) => hosts.address(CLIENTS, node, port)),

@@ -1,0 +1,189 @@
+import { expect, test } from "vitest";
+import { check } from "../../dist/src/index.js";
+
+const ORDERS = { name: "order", topics: { orders: 1 } };
+const PAYMENTS = { name: "payment", topics: { payments: 1 } };
+const RECEIPTS = { name: "receipt", topics: { receipts: 1 } };
+const KILL = "kill:app@before:Produce";
+
+/** A history in which each event takes a second. Input `id` lies at offset `id`, and all have one key. */
+function historyOf(steps, shape = {}) {
+  const app = {
+    inputs: [ORDERS],
+    outputs: [PAYMENTS],
+    ordered: false,
+    invariants: [],
+    command: "weirtest run",
+    ...shape,
+  };
+  const events = [];
+  const stored = [];
+  let offset = 0;
+  function op(fields, { process = 0, ...completion } = {}) {
+    events.push({ type: "invoke", process, ...fields, time: events.length * 1e9 });
+    events.push({ type: "ok", process, ...fields, ...completion, time: events.length * 1e9 });
+  }
+  steps({
+    op,
+    send(id, fields, type = "ok") {
+      op({ f: "send", partition: 0, value: [[id, "k", 1, 0]], ...fields }, { type });
+      if (type === "ok" && app.inputs[0].topics.orders) stored.push([id, id]);
+    },
+    out: (id, partition = 0) => op({ f: "read-output" }, { value: { [partition]: [[offset++, { ids: [id] }]] } }),
+    kill(committed) {
+      const atMs = events.length * 1000;
+      const trail = [
+        { api: "OffsetCommit", text: `orders/0 at ${committed}`, reply: "ok", atMs },
+        { api: "Produce", text: "payments/0", reply: null, atMs },
+      ];
+      const moment = { node: "app2", when: "before", what: "Produce" };
+      op(
+        { f: "start-kill", value: { id: atMs, fault: "kill", target: KILL.slice(5), moment, trail } },
+        { process: "nemesis" },
+      );
+      op({ f: "stop-kill", value: { id: atMs } }, { process: "nemesis" });
+    },
+  });
+  op({ f: "recover" });
+  op({ f: "read-input" }, { value: { 0: stored } });
+  for (const f of ["end-output", "end-input"]) op({ f });
+  return [{ format: "weirtest-history", version: 1, workload: "app", faults: [], options: { app } }, ...events];
+}
+
+const counts = ({ anomalies }) =>
+  Object.fromEntries(Object.entries(anomalies).map(([name, { count }]) => [name, count]));
+
+/** Sends each input and answers it, unless its id is negative. */
+function flow({ send, out }, ...ids) {
+  for (const id of ids) {
+    send(Math.abs(id));
+    if (id > 0) out(id);
+  }
+}
+
+test("a loss is told with its record, its moment, its command and its remedy", async () => {
+  const result = await check(
+    historyOf((h) => {
+      flow(h, 55, -56);
+      h.kill(57);
+      flow(h, 57);
+    }),
+  );
+  expect(counts(result)).toEqual({ "missing-output": 1 });
+  expect(result.pipeline.explanations).toMatchObject([
+    {
+      sentence:
+        "Order 56 has no payment; instance 2 was killed just before its Produce, after it had committed offset 57 of orders/0.",
+      command: `weirtest run --nemesis ${KILL}`,
+      remedy: expect.stringMatching(/^Commit an offset only after/),
+    },
+  ]);
+});
+
+test("no fault is named for a record that met none, nor then for one that met a fault", async () => {
+  const { pipeline } = await check(
+    historyOf((h) => {
+      flow(h, -1, 2, -3);
+      h.kill(3);
+      flow(h, 4);
+    }),
+  );
+  expect(pipeline.explanations.map(({ fault, sentence }) => [fault, sentence])).toEqual([
+    [undefined, "Order 1 has no payment, and no fault was on while it was on its way."],
+    [undefined, expect.stringMatching(/^Order 3 has no payment. The history ties no one fault to it/)],
+  ]);
+});
+
+test("no fault is named for a record that met two", async () => {
+  const { pipeline } = await check(
+    historyOf((h) => {
+      flow(h, 1, -2);
+      h.kill(2);
+      h.kill(2);
+      flow(h, 3);
+    }),
+  );
+  expect(pipeline.explanations).toEqual([
+    { anomaly: "missing-output", count: 1, sentence: expect.stringContaining("it met several") },
+  ]);
+});
+
+test("a written input is owed an output if its write returned, and may have one if it threw", async () => {
+  const result = await check(
+    historyOf(
+      (h) => {
+        flow(h, 1, -2);
+        for (const id of [3, 4]) h.send(id, {}, "info");
+        h.out(3);
+        h.send(5, { "optional?": true });
+      },
+      { inputs: [{ name: "order", topics: {} }] },
+    ),
+  );
+  expect(counts(result)).toEqual({ "missing-output": 1 });
+  expect(result.anomalies["missing-output"].examples[0].sentence).toBe('Order 2 of key "k" has no payment.');
+});
+
+test.each([
+  [undefined, "unknown", {}],
+  [[0, 1], false, { "missing-output": 1 }],
+])(
+  "of two outputs that both get most inputs, with needs %j, one that lacks an input is no pass",
+  async (needs, valid, found) => {
+    const steps = ({ send, out }) => {
+      for (const id of [1, 2, 3]) {
+        send(id, { needs });
+        out(id, 0);
+        if (id !== 2) out(id, 1);
+      }
+    };
+    const result = await check(historyOf(steps, { outputs: [PAYMENTS, RECEIPTS] }));
+    expect([result.valid, counts(result)]).toEqual([valid, found]);
+  },
+);
+
+test.each([
+  [false, {}],
+  [true, { "reordered-output": 1 }],
+])("order is judged only on request: %s", async (ordered, found) => {
+  const steps = (h) => {
+    flow(h, -1, 2);
+    h.out(1);
+  };
+  expect(counts(await check(historyOf(steps, { ordered })))).toEqual(found);
+});
+
+test("repeats, output from aborted input, and output from nowhere are found", async () => {
+  const steps = (h) => {
+    flow(h, 1);
+    h.send(2, { "abort?": true }, "fail");
+    for (const id of [1, 2, 99]) h.out(id);
+  };
+  expect(counts(await check(historyOf(steps)))).toEqual({
+    "duplicate-output": 1,
+    "aborted-output": 1,
+    "unfounded-output": 1,
+  });
+});
+
+test("only the last state of a table counts", async () => {
+  const steps = (h) => {
+    flow(h, -1, -2);
+    h.op({ f: "glimpse" }, { value: [1, 1, 2] });
+    h.out(1);
+  };
+  const result = await check(historyOf(steps, { outputs: [{ name: "row", topics: {} }] }));
+  expect(counts(result)).toEqual({ "missing-output": 1 });
+});
+
+test.each([
+  ["ok", true],
+  ["fail", false],
+  [undefined, "unknown"],
+])("an invariant whose outcome is %s gives the verdict %s", async (type, valid) => {
+  const steps = (h) => {
+    flow(h, 1);
+    if (type) h.op({ f: "invariant", value: "sum" }, { type, error: "it is 5" });
+  };
+  expect((await check(historyOf(steps, { invariants: ["sum"] }))).valid).toBe(valid);
+});

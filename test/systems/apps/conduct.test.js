@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { runApp, writeApp } from "../../apps/rig.js";
+import { serve } from "../../support/serve.js";
+
+test("one lost order is reported as one, and one that is retried late is not lost", async () => {
+  const { stdout, result } = await runApp(writeApp("", { DROPS: "5", RETRIES: "6", RETRY_MS: "7000" }).file);
+  expect(result.anomalies).toMatchObject({ "missing-output": { count: 1 } });
+  expect(stdout).toContain("Order 5 has no payment, and no fault was on");
+});
+
+test("an application that floods its topic is stopped", async () => {
+  const app = writeApp("", { COPIES: "5000" });
+  const { code, stderr } = await runApp(app.file);
+  expect([code, stderr, app.isRunning()]).toEqual([3, expect.stringMatching(/the application floods payments/), false]);
+});
+
+test("on a cluster that is already up, it runs once, and then refuses the topics", async () => {
+  const { file } = writeApp();
+  const flags = `--bootstrap ${(await serve()).address} --nemesis none --time-limit 1`;
+  const first = await runApp(file, flags);
+  expect(first.code, first.stdout + first.stderr).toBe(0);
+  const { code, stderr } = await runApp(file, flags);
+  expect([code, stderr]).toEqual([3, expect.stringContaining("the cluster already has orders, payments")]);
+});

@@ -1,0 +1,46 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { python } from "../../../examples/apps/invoices/app.mjs";
+import { runApp } from "../../apps/rig.js";
+import { ROOT } from "../../support/cli.js";
+import { skipUnless } from "../../support/tools.js";
+
+function runExample(context, name, fault) {
+  const hasPostgres = existsSync("/usr/lib/postgresql") && existsSync(join(ROOT, "examples/apps/node_modules/pg"));
+  if (/^(ledger|outbox)/.test(name)) skipUnless(context, hasPostgres, "PostgreSQL or pg is not installed");
+  if (name.startsWith("invoices")) skipUnless(context, existsSync(python), "confluent-kafka is not installed");
+  return runApp(`examples/apps/${name}`, `--nemesis ${fault}`);
+}
+
+test.for([
+  [
+    "payments/commits-first",
+    "kill:app@before:Produce",
+    /Order \d+ has no payment; instance \d was killed just before its Produce, after it had committed offset \d+ of orders\/\d\.\n.*Commit an offset only after/,
+  ],
+  [
+    "invoices/offset-outside",
+    "kill:app@before:OffsetCommit",
+    /Shipment \d+ has its invoice twice; instance \d was killed.*\n.*Send the offsets within/,
+  ],
+  [
+    "ledger/no-transaction",
+    "kill:app@after:db",
+    /"balances match the deposits" does not hold.*one database transaction/s,
+  ],
+])("%s is caught by %s", async ([name, fault, says], context) => {
+  const { code, stdout, stderr, result, out } = await runExample(context, `${name}.app.mjs`, fault);
+  expect([code, stdout], stderr).toEqual([1, expect.stringMatching(says)]);
+  expect(Object.values(result.anomalies).filter(({ allowed }) => !allowed)).toMatchObject([{ count: 1 }]);
+  if (result.pipeline.explanations[0].fault)
+    expect(readFileSync(join(out, "report.html"), "utf8")).toContain("Its last requests");
+});
+
+test.for([
+  ["outbox", "kill:app@before:Produce,kill:app@after:Produce"],
+  ["ledger", "kill:app@after:db"],
+])("%s, which is right, passes %s", async ([name, fault], context) => {
+  const { code, stdout, stderr } = await runExample(context, `${name}/app.mjs`, fault);
+  expect(code, stdout + stderr).toBe(0);
+});
