@@ -19,6 +19,12 @@ const EXPECTED = {
     shorter: "--time-limit 12",
   },
   "weirtest run --workload pipeline": { code: 0, says: /^VALID.*exactly-once/s, shorter: "--time-limit 8" },
+  "weirtest run --app examples/apps/payments/app.mjs": {
+    code: 0,
+    says: /^VALID.*The application turned/s,
+    before: `ln -s '${ROOT}examples' examples`,
+    shorter: "--nemesis kill:app@before:Produce",
+  },
   "weirtest init": { code: 0, says: /system\.yaml/ },
   "weirtest check store/latest": { code: 0, says: /^VALID/, before: "weirtest run --time-limit 3 --nemesis kill >&2" },
   "weirtest sim --seeds 1-100": { code: 0, says: /valid/i, shorter: "--seeds 1-4" },

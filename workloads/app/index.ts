@@ -34,7 +34,7 @@ export async function appWorkload(
     system: nodes.system,
     model: app.guarantee === "exactly-once" ? undefined : app.guarantee,
     options: { transactions, ...weaknesses, app: shape },
-    operations: repeatedly(({ random }, index) => drawInput(app, index + 1, abortChance, random)),
+    operations: repeatedly(({ random }) => drawInput(app, abortChance, random)),
     async start(run) {
       watchLogs(
         run.lateNodes().map(({ name }) => name),

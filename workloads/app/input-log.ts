@@ -1,5 +1,4 @@
 import type { WholeRecord } from "../../src/clients/client.js";
-import type { Completion } from "../../src/history/event.js";
 
 /** Tells which input a record of an input topic is. Its form is the file's, so it is known only by its bytes. */
 export class InputLog {
@@ -14,8 +13,8 @@ export class InputLog {
     this.idsByContent.set(content, [...(this.idsByContent.get(content) ?? []), id]);
   }
 
-  settle(id: number, { type }: Completion): void {
-    if (type === "fail") this.failed.add(id);
+  noteFailed(id: number): void {
+    this.failed.add(id);
   }
 
   /** Undefined for a record that the application wrote there itself, as some do to retry. */

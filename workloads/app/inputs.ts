@@ -15,11 +15,11 @@ const FEWEST_KEYS = 16;
 /** So that few partitions go without one. */
 const KEYS_A_PARTITION = 4;
 
-/** An input before the file has made a record of it. */
+/** An input before it has an id, and before the file has made a record of it. */
 export interface Draft extends Operation {
   /** Indexes the file's inputs. */
   readonly source: number;
-  readonly value: readonly [id: number, key: string, amount: number];
+  readonly value: readonly [key: string, amount: number];
   readonly "abort?"?: true;
 }
 
@@ -28,10 +28,10 @@ export function keyCountOf(app: AppDefinition, source: number): number {
   return Math.max(FEWEST_KEYS, "topic" in input ? KEYS_A_PARTITION * app.topics[input.topic] : 0);
 }
 
-export function drawInput(app: AppDefinition, id: number, abortChance: number, random: Random): Draft {
+export function drawInput(app: AppDefinition, abortChance: number, random: Random): Draft {
   const source = random.below(app.input.length);
   const input = app.input[source];
-  const value = [id, keyName(random.below(keyCountOf(app, source))), random.between(1, MAX_AMOUNT)] as const;
+  const value = [keyName(random.below(keyCountOf(app, source))), random.between(1, MAX_AMOUNT)] as const;
   const isAborted = "topic" in input && input.transactions && random.chance(abortChance);
   return { f: "send", source, value, ...(isAborted && { "abort?": true }) };
 }
@@ -47,6 +47,7 @@ export interface Prepared {
 
 export class Inputs {
   readonly lanes: readonly Lane[];
+  private count = 0;
 
   constructor(
     private readonly file: AppFile,
@@ -57,9 +58,9 @@ export class Inputs {
   }
 
   /** The history has the record's own key, since that is what decides its partition and its order. */
-  async prepare({ source, value: [id, key, amount], "abort?": aborts }: Draft): Promise<Prepared> {
+  async prepare({ source, value: [key, amount], "abort?": aborts }: Draft): Promise<Prepared> {
     const { app, code } = this.file;
-    const input = Object.freeze({ id, key, amount });
+    const input = Object.freeze({ id: ++this.count, key, amount });
     const end = app.input[source];
     let partition = this.lanes.findIndex((lane) => lane.end === source);
     let record: WholeRecord | undefined;
@@ -73,7 +74,7 @@ export class Inputs {
       record = wholeRecordOf(given, field, code);
       partition += partitionOfKey(record.key ?? Buffer.from(key), app.topics[end.topic]);
     }
-    const tuple: InputTuple = [id, record?.key ? textOf(record.key) : key, amount, 0];
+    const tuple: InputTuple = [input.id, record?.key ? textOf(record.key) : key, amount, 0];
     const send: Send = { f: "send", partition, value: [tuple], "abort?": aborts, ...(await this.dueOf(input)) };
     return { input, source, send, record };
   }

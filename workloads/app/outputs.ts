@@ -16,6 +16,7 @@ const SPARE_OUTPUTS = 20_000;
 const MAX_BYTES = 2 ** 30;
 /** How long outputs may keep coming once the inputs have stopped and none of them is new. */
 const ECHO_MS = 20_000;
+const STREAM_GAP_MS = 2000;
 
 /** Takes the application's outputs through the file's `covers`, and ends a run that they would drown. */
 export class Outputs {
@@ -23,6 +24,8 @@ export class Outputs {
   /** Kept only for invariants. */
   readonly records: OutputRecord[] = [];
   private readonly lastOffsets = new Map<number, number>();
+  /** The latest stretch in which outputs came without a break. */
+  private readonly stream = { fromMs: 0, toMs: 0 };
   private count = 0;
   private bytes = 0;
   private inputsEndedAtMs = Number.POSITIVE_INFINITY;
@@ -75,8 +78,11 @@ export class Outputs {
 
   refuseFlood(place: string, count: number, coversAny: boolean, last: () => string): void {
     const inputs = this.backlog.entries.size;
-    const idleMs = this.clock.monotonicMs() - Math.max(this.inputsEndedAtMs, this.backlog.answeredAtMs);
-    const isEcho = coversAny && idleMs > ECHO_MS && this.backlog.owed().length === 0;
+    const nowMs = this.clock.monotonicMs();
+    if (coversAny && nowMs - this.stream.toMs > STREAM_GAP_MS) this.stream.fromMs = nowMs;
+    if (coversAny) this.stream.toMs = nowMs;
+    const isEcho =
+      this.stream.toMs - Math.max(this.stream.fromMs, this.inputsEndedAtMs, this.backlog.answeredAtMs) > ECHO_MS;
     if (!isEcho && count <= SPARE_OUTPUTS + OUTPUTS_AN_INPUT * inputs && this.bytes <= MAX_BYTES) return;
     const how = isEcho ? `, and goes on ${ECHO_MS / 1000} s after the last of them was answered` : "";
     const size = this.bytes > MAX_BYTES ? " of more than 1 GB" : "";

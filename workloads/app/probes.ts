@@ -1,24 +1,22 @@
+import type { Random } from "../../src/env/random.js";
 import type { AppDefinition } from "../../src/systems/app/schema.js";
 import { keyName, MAX_AMOUNT } from "../pipeline/generator.js";
 import { type Draft, keyCountOf, type Prepared } from "./inputs.js";
-
-/** A stride that takes the amounts through all their values. */
-const AMOUNT_STEP = 37;
 
 /**
  * Chooses the harness's own inputs. The file decides where an input goes and whether it is owed an output, so they
  * are modelled on earlier ones that were.
  */
 export class Probes {
-  private readonly models = new Map<number, Pick<Prepared, "source" | "input">>();
+  private readonly models = new Map<number, Draft>();
 
   constructor(
     private readonly app: AppDefinition,
-    private readonly newId: () => number,
+    private readonly random: Random,
   ) {}
 
-  learn({ source, input, send }: Prepared): void {
-    if (!send["optional?"]) this.models.set(send.partition, { source, input });
+  learn({ source, input: { key, amount }, send }: Prepared): void {
+    if (!send["optional?"]) this.models.set(send.partition, { f: "send", source, value: [key, amount] });
   }
 
   /** Those that have been given an input which is owed an output. */
@@ -28,15 +26,13 @@ export class Probes {
 
   /** The first round tries every key, to find the partitions. */
   round(): Draft[] {
-    if (this.models.size > 0)
-      return [...this.models.values()].map(({ source, input }) => this.draft(source, input.key, input.amount));
-    return this.app.input.flatMap((_, source) =>
-      Array.from({ length: keyCountOf(this.app, source) }, (_, key) => this.draft(source, keyName(key))),
+    const { app, models, random } = this;
+    // In a fixed order, one partition could get just the ids that the application drops.
+    if (models.size > 0) return random.shuffled([...models.values()]);
+    return app.input.flatMap((_, source) =>
+      Array.from({ length: keyCountOf(app, source) }, (_, key): Draft => {
+        return { f: "send", source, value: [keyName(key), random.between(1, MAX_AMOUNT)] };
+      }),
     );
-  }
-
-  private draft(source: number, key: string, amount?: number): Draft {
-    const id = this.newId();
-    return { f: "send", source, value: [id, key, amount ?? 1 + ((id * AMOUNT_STEP) % MAX_AMOUNT)] };
   }
 }

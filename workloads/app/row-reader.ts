@@ -70,10 +70,13 @@ export class RowReader implements Reader {
       }
       await this.glimpse(state);
       const content = contentOf(state);
-      if (content !== last) [last, changedAtMs] = [content, clock.monotonicMs()];
-      else if (clock.monotonicMs() - changedAtMs >= quietMs) return this.record(state);
-      const newest = () => `the row ${quoted(state.rows.at(-1))}`;
-      this.outputs.refuseFlood(`what ${this.field}.read gives`, state.rows.length, true, newest);
+      if (content === last) {
+        if (clock.monotonicMs() - changedAtMs >= quietMs) return this.record(state);
+        continue;
+      }
+      last = content;
+      changedAtMs = clock.monotonicMs();
+      this.refuseFlood(state.rows, true);
       if (isLast) return `what ${this.field}.read gives does not stop changing`;
     }
   }
@@ -96,8 +99,7 @@ export class RowReader implements Reader {
       return blamed;
     }
     if (!Array.isArray(rows)) throw code.misfit(`${this.field}.read`, "a list of rows", rows);
-    const newest = () => `the row ${quoted(rows.at(-1))}`;
-    this.outputs.refuseFlood(`what ${this.field}.read gives`, rows.length, false, newest);
+    this.refuseFlood(rows, false);
 
     const field = `${this.field}.covers`;
     const ids: number[][] = [];
@@ -114,6 +116,11 @@ export class RowReader implements Reader {
       }
     });
     return { rows, ids, flaw };
+  }
+
+  private refuseFlood(rows: readonly unknown[], haveChanged: boolean): void {
+    const newest = () => `the row ${quoted(rows.at(-1))}`;
+    this.outputs.refuseFlood(`what ${this.field}.read gives`, rows.length, haveChanged, newest);
   }
 
   private async glimpse({ ids }: State): Promise<void> {

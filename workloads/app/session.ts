@@ -56,7 +56,7 @@ export class AppSession extends PipelineSession {
     this.context = { brokers, services: nodes.directServices() };
     this.backlog = new Backlog(run.env.clock);
     this.inputs = new Inputs(file, shape, this.context);
-    this.probes = new Probes(file.app, () => this.ledger.newProbeId());
+    this.probes = new Probes(file.app, run.env.random.fork("probes"));
     this.sender = new Sender(file, this.context, this.acknowledged);
     this.taken = new Outputs(file, shape, this.ledger, this.backlog, run.env.clock);
     this.topics = new AppTopics(run, file.app);
@@ -117,7 +117,7 @@ export class AppSession extends PipelineSession {
         if (at) this.inputLog.add(send.partition, input.id, record as WholeRecord);
         const completion = await (at ? this.sender.produce(at, prepared, clientFor) : this.sender.write(prepared));
         if (!at) entry.isStored = completion.type === "ok";
-        if (at) this.inputLog.settle(input.id, completion);
+        else if (completion.type === "fail") this.inputLog.noteFailed(input.id);
         return { ...completion, ...operation };
       },
       close: async () => void (await Promise.all([...clients.values()].map((client) => client.close()))),

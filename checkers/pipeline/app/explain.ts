@@ -41,7 +41,7 @@ class Explainer {
     }
     const last = this.episodes.at(-1);
     if (anomaly === "stalled" && last) {
-      const sentence = `The last fault before it stopped for good: ${deedOf(last)}.`;
+      const sentence = `It did not work again after the last fault: ${deedOf(last)}.`;
       return [{ anomaly, count, sentence, ...this.pointerTo(last) }];
     }
     return anomaly === "broken-invariant" && last ? [{ anomaly, count, ...this.ofInvariant(last) }] : [];
@@ -121,9 +121,9 @@ class Explainer {
   }
 }
 
-function deedOf({ kind, moment, description, proof, trail }: Episode): string {
+function deedOf({ name, kind, moment, description, proof, trail }: Episode): string {
   if (!moment || (kind !== "kill" && kind !== "pause"))
-    return inInstances(`${description}: ${proof}`.replace(/: $/, ""));
+    return `under the fault ${name}, ${inInstances(proof || description)}`;
   const { node, when, what } = moment;
   const request = trail.at(-1)?.text;
   const atRequest = when === "before" ? `just before its ${what}` : `just after its ${what} was applied`;

@@ -16,6 +16,9 @@ async function book({ depositId, account, amount }) {
   if (rowCount === 1) await pool.query(ADD_TO_BALANCE, [account, amount]);
 }
 
+consumer.on(consumer.events.CRASH, ({ payload }) => {
+  if (!payload.restart) process.exit(1);
+});
 process.once("SIGTERM", async () => {
   await consumer.disconnect();
   await pool.end();

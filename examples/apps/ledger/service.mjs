@@ -26,6 +26,9 @@ async function book({ depositId, account, amount }) {
   }
 }
 
+consumer.on(consumer.events.CRASH, ({ payload }) => {
+  if (!payload.restart) process.exit(1);
+});
 process.once("SIGTERM", async () => {
   await consumer.disconnect();
   await pool.end();

@@ -11,6 +11,9 @@ async function charge(message) {
   await producer.send({ topic: "payments", messages: [{ key: message.key, value: payment }] });
 }
 
+consumer.on(consumer.events.CRASH, ({ payload }) => {
+  if (!payload.restart) process.exit(1);
+});
 process.once("SIGTERM", async () => {
   await consumer.disconnect();
   await producer.disconnect();

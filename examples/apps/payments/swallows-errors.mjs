@@ -15,6 +15,9 @@ async function charge(message) {
   }
 }
 
+consumer.on(consumer.events.CRASH, ({ payload }) => {
+  if (!payload.restart) process.exit(1);
+});
 process.once("SIGTERM", async () => {
   await consumer.disconnect();
   await producer.disconnect();

@@ -3,9 +3,12 @@ import { runApp, writeApp } from "../../apps/rig.js";
 import { serve } from "../../support/serve.js";
 
 test("one lost order is reported as one, and one that is retried late is not lost", async () => {
-  const { stdout, result } = await runApp(writeApp("", { DROPS: "5", RETRIES: "6", RETRY_MS: "7000" }).file);
+  const { stdout, result } = await runApp(
+    writeApp("", { DROPS: "200", RETRIES: "201", RETRY_MS: "7000" }).file,
+    "--nemesis none --time-limit 6 --rate 100",
+  );
   expect(result.anomalies).toMatchObject({ "missing-output": { count: 1 } });
-  expect(stdout).toContain("Order 5 has no payment, and no fault was on");
+  expect(stdout).toContain("Order 200 has no payment, and no fault was on");
 });
 
 test("an application that floods its topic is stopped", async () => {
