@@ -46,12 +46,22 @@ export function mapOf(key: Shape, item: Shape): Shape {
   };
 }
 
+/** It may have other fields too, and may be an instance of a class. */
+export function having(fields: Readonly<Record<string, Shape>>): Shape {
+  const object = shape("an object", (value) => typeof value === "object" && value !== null);
+  return (value, place) => {
+    object(value, place);
+    for (const [name, field] of Object.entries(fields))
+      field((value as Record<string, unknown>)[name], `${place}.${name}`);
+  };
+}
+
 /** It refuses other fields, since a mistyped one would otherwise be passed over in silence. */
 export function objectOf(fields: Readonly<Record<string, Shape>>): Shape {
   const known = mapOf(oneOf(Object.keys(fields)), () => {});
+  const each = having(fields);
   return (value, place) => {
     known(value, place);
-    for (const [name, field] of Object.entries(fields))
-      field((value as Record<string, unknown>)[name], `${place}.${name}`);
+    each(value, place);
   };
 }

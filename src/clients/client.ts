@@ -115,7 +115,6 @@ export interface Features {
 
 export const PLAIN: Features = { transactions: false, groups: false, offsetCommits: false };
 
-/** @internal */
 export type ClientBug = "resend-end-txn" | "kafkajs-abort-filter" | "kafkajs-sequence-reuse";
 
 /** None of this may reach the run directory. */

@@ -1,6 +1,8 @@
-import { ClientBrokenError } from "../clients/client.js";
+import { ClientBrokenError, ClientLostError } from "../clients/client.js";
 import { messageOf, UserError } from "../env/errors.js";
+import { NoEffectError } from "../harness/fault.js";
 import { Damage } from "../history/datum.js";
+import type { Contract, Contracts } from "./contracts.js";
 
 export class PluginError extends UserError {
   override readonly name = "PluginError";
@@ -10,53 +12,67 @@ export class PluginError extends UserError {
   }
 }
 
-/** The members whose results are a plug-in's own objects or functions too. */
-const MAKERS: readonly PropertyKey[] = ["create", "start", "openWorker", "prepare", "checker", "view", "page"];
-
-/**
- * The same part, except that whatever it throws names its file. A client's calls are the exception: their failures are
- * the system's, unless they are plainly defects.
- */
-export function blamed<T extends object>(file: string, part: T, kind?: "client"): T {
-  function blame(error: unknown, member: PropertyKey): unknown {
+/** The same part, except that whatever it throws, or gives against its contracts, names its file. */
+export function blamed<T extends object>(file: string, part: T, contracts: Contracts = {}): T {
+  function blame(error: unknown, name: string, { isCall, mayHaveNoEffect }: Contract): unknown {
+    // By its name, since the plug-in may import another copy of weirtest than the one that runs it.
+    if (mayHaveNoEffect && error instanceof Error && error.name === "NoEffectError")
+      return new NoEffectError(error.message);
     const isDefect = error instanceof TypeError || error instanceof ReferenceError;
-    const isOurs =
-      error instanceof PluginError ||
-      error instanceof Damage ||
-      (error instanceof Error && error.name === "NoEffectError");
+    if (isCall && !isDefect) return error;
+    if ([PluginError, Damage, ClientBrokenError, ClientLostError].some((ours) => error instanceof ours)) return error;
     const place = isDefect ? ` (${error.stack?.split("\n")[1]?.trim()})` : "";
-    const what = `failed in ${String(member)}: ${messageOf(error)}${place}`;
-    if (kind !== "client" || member === "create") return isOurs ? error : new PluginError(file, what);
-    return isDefect ? new ClientBrokenError(`the plug-in ${file} ${what}`) : error;
+    return failure(`failed in ${name}: ${messageOf(error)}${place}`, isCall);
   }
 
-  function wrap(value: unknown, member: PropertyKey, self?: object): unknown {
-    const isMaker = MAKERS.includes(member);
-    if (typeof value !== "function")
-      return isMaker && typeof value === "object" && value !== null ? watched(value) : value;
-    // A generator gives a value and the generator of the rest.
-    const finish = (result: unknown): unknown =>
-      member === "operations" && Array.isArray(result)
-        ? [result[0], wrap(result[1], member)]
-        : isMaker
-          ? wrap(result, member)
-          : result;
+  function failure(what: string, isCall?: boolean): Error {
+    return isCall ? new ClientBrokenError(`the plug-in ${file} ${what}`) : new PluginError(file, what);
+  }
+
+  function checked(result: unknown, name: string, contract: Contract): unknown {
+    const { gives, members, next, isGenerator, isCall } = contract;
+    try {
+      gives?.(result, `${name}()`);
+    } catch (error) {
+      throw failure(`gave a wrong result: ${messageOf(error)}`, isCall);
+    }
+    if (isGenerator && Array.isArray(result)) return [result[0], wrap(result[1], name, contract)];
+    return next ? wrap(result, `${name}()`, next) : watched(result, members);
+  }
+
+  function wrap(value: unknown, name: string, contract: Contract, self?: object): unknown {
+    if (typeof value !== "function") return watched(value, contract.members);
+    const finish = (result: unknown): unknown => checked(result, name, contract);
     const fail = (error: unknown): never => {
-      throw blame(error, member);
+      throw blame(error, name, contract);
     };
-    return (...args: unknown[]): unknown => {
+    const call = (...args: unknown[]): unknown => {
+      let result: unknown;
       try {
-        const result: unknown = value.apply(self, args);
-        return result instanceof Promise ? result.then(finish, fail) : finish(result);
+        result = value.apply(self, args);
       } catch (error) {
-        return fail(error);
+        fail(error);
       }
+      if (!(result instanceof Promise)) return finish(result);
+      if (!contract.isImmediate) return result.then(finish, fail);
+      result.catch(() => {});
+      throw failure(`gave a wrong result: ${name}() must not be async`);
     };
+    return contract.isCall ? async (...args: unknown[]) => call(...args) : call;
   }
 
-  function watched<O extends object>(target: O): O {
-    return new Proxy(target, { get: (_, member) => wrap(Reflect.get(target, member), member, target) });
+  function watched<O>(target: O, members: Contracts | undefined): O {
+    if (members === undefined || typeof target !== "object" || target === null) return target;
+    // The harness adds to some of these objects. A stand-in keeps that from the plug-in's own, which may be frozen.
+    const added: object = {};
+    return new Proxy(added, {
+      get: (_, member) =>
+        Object.hasOwn(added, member)
+          ? Reflect.get(added, member)
+          : wrap(Reflect.get(target, member), String(member), members[String(member)] ?? {}, target),
+    }) as O;
   }
 
-  return watched(part);
+  const members = Object.entries(part).map(([name, value]) => [name, wrap(value, name, contracts[name] ?? {}, part)]);
+  return Object.fromEntries(members);
 }

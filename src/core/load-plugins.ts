@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
@@ -6,6 +7,7 @@ import type { Options } from "../parts/option.js";
 import { parseFlags } from "../parts/parse.js";
 import type { PartWithDefaults } from "../parts/part.js";
 import { blamed, PluginError } from "./blame.js";
+import { clientContracts, FAULT, WORKLOAD } from "./contracts.js";
 import type { Plugin } from "./plugin.js";
 
 const name = z.string().regex(/^[a-z][a-z0-9-]*$/, "use small letters, digits and hyphens, and begin with a letter");
@@ -80,6 +82,7 @@ export async function loadPlugins(files: readonly string[], registry: Shelf): Pr
   const loaded: [file: string, parts: PartWithDefaults[]][] = [];
   for (const [path, file] of new Map(files.map((file) => [resolve(file), file]))) {
     try {
+      if (!existsSync(path)) throw new Error("there is no such file");
       const { default: exported } = await import(pathToFileURL(path).href);
       const [issue] = PLUGIN.safeParse(exported).error?.issues ?? [];
       if (issue) {
@@ -87,12 +90,11 @@ export async function loadPlugins(files: readonly string[], registry: Shelf): Pr
         throw new Error(`${z.core.toDotPath(issue.path) || "its default export"}: ${message}`);
       }
       const { workloads = [], faults = [], systems = [], clients = [] }: Plugin = exported;
-      const own = <P extends object>(part: P): P => blamed(file, { ...part });
       const plugin = {
-        workloads: workloads.map((workload) => own({ ...workload, pluginFile: file })),
-        faults: faults.map(own),
-        systems: systems.map((system) => own({ ...system, folder: dirname(path) })),
-        clients: clients.map((client) => blamed(file, { ...client }, "client")),
+        workloads: workloads.map((workload) => ({ ...blamed(file, workload, WORKLOAD), pluginFile: file })),
+        faults: faults.map((fault) => blamed(file, fault, FAULT)),
+        systems: systems.map((system) => ({ ...blamed(file, system), folder: dirname(path), pluginFile: file })),
+        clients: clients.map((client) => blamed(file, client, clientContracts(client.features))),
       };
       registry.add(plugin);
       loaded.push([file, Object.values(plugin).flat()]);

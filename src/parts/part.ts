@@ -17,7 +17,7 @@ export interface PartWithDefaults<Name extends string = string, O extends Option
 export interface BuildContext {
   /** Tells the user of slow work, such as a download. */
   say(message: string): void;
-  /** Runs when the test has ended, however it did. */
+  /** @internal Runs when a real test has ended, however it did. */
   atEnd(cleanUp: () => Promise<void>): void;
   /** @internal The run directory. */
   readonly outDir: string;

@@ -16,6 +16,8 @@ export interface SystemPart<Name extends string = string, O extends Options = Op
   define(options: ValuesOf<O>, context: SystemContext): object | Promise<object>;
   /** @internal What those paths are relative to. */
   readonly folder?: string;
+  /** @internal The plug-in that it came from. */
+  readonly pluginFile?: string;
 }
 
 export function defineSystem<const Name extends string, const O extends Options = Record<never, never>>(

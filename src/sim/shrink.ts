@@ -1,4 +1,5 @@
 import fc, { Arbitrary, Stream, Value } from "fast-check";
+import { PluginError } from "../core/blame.js";
 import type { Plan, Scenario } from "./scenario.js";
 import { forbiddenIn, runTrial } from "./trial.js";
 
@@ -90,13 +91,18 @@ class SmallerPlans extends Arbitrary<Plan> {
 /** The smallest plan found that still gives the anomaly. */
 export async function shrink(scenario: Scenario, failing: Plan, anomaly: string): Promise<Plan> {
   const plans = new SmallerPlans(failing);
+  let defect: PluginError | undefined;
   const anomalyIsAbsent = fc.asyncProperty(plans, async (plan) => {
     if (plan === failing) return false;
+    if (defect) return true;
     plans.spent += plan.operations.length + COST_OF_A_RUN;
     // A plan that breaks the run in some other way is no smaller case of this failure.
-    const trial = await runTrial({ ...scenario, plan }).catch(() => undefined);
+    const trial = await runTrial({ ...scenario, plan }).catch((error) => {
+      if (error instanceof PluginError) defect = error;
+    });
     return !trial || !forbiddenIn(trial.result).includes(anomaly);
   });
   const { counterexample } = await fc.check(anomalyIsAbsent, { numRuns: 1, seed: 0 });
+  if (defect) throw defect;
   return counterexample?.[0] ?? failing;
 }

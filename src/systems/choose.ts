@@ -88,12 +88,14 @@ async function definitionOf(
     throw new UserError(`there is no system "${source}"; give ${names}, or a file that ends in .yaml, .json or .mjs`);
   }
   const isRehearsal = mode === "rehearsal";
-  if (isRehearsal && !part && source.endsWith("js")) throw new UserError("a module is known only by running it");
+  const isModule = part ? part.pluginFile !== undefined : source.endsWith("js");
+  if (isRehearsal && isModule) throw new UserError("a module is known only by running it");
   const data = await (part ? part.define(valuesOf(part.options, options), context) : loadSystemFile(source, set));
   const baseFolder = part ? (part.folder ?? ".") : dirname(source);
+  const named = part?.pluginFile === undefined ? source : `${source} (of the plug-in ${part.pluginFile})`;
   return {
-    definition: parseDefinition(data, source),
-    context: { source, baseFolder, set, hasSharedFolder: isHere, say, protocol: part?.protocol, isRehearsal },
+    definition: parseDefinition(data, named),
+    context: { source: named, baseFolder, set, hasSharedFolder: isHere, say, protocol: part?.protocol, isRehearsal },
   };
 }
 

@@ -1,0 +1,50 @@
+import { defineSystem } from "weirtest";
+import { installServer } from "./install.mjs";
+
+export const natsSystem = defineSystem({
+  name: "nats",
+  protocol: "nats",
+  options: {
+    natsVersion: { kind: "text", default: "2.10.23", help: "the release of nats-server to build with go install" },
+  },
+  defaults: { client: "jetstream" },
+  async define({ natsVersion }, { set, say }) {
+    const server = {
+      count: 3,
+      ports: ["nats", "cluster", "monitor"],
+      files: { "nats.conf": configuration(Object.keys(set)) },
+      folders: { bin: await installServer(natsVersion, say) },
+      command: ["bin/nats-server", "--config", "nats.conf"],
+      ready: { http: "monitor", path: "/healthz" },
+    };
+    return { version: 1, roles: { server } };
+  },
+});
+
+/**
+ * `--set debug=true` is a line at the top, and `--set jetstream.sync_interval=always` a line in that block.
+ * @param {string[]} keys
+ */
+function configuration(keys) {
+  /** @param {string} prefix */
+  const linesOf = (prefix) =>
+    keys
+      .filter((key) => (/^(jetstream|cluster)\./.exec(key)?.[0] ?? "") === prefix)
+      .map((key) => `${key.slice(prefix.length)}: {{settings.${key}}}`)
+      .join("\n");
+  return `server_name: {{node}}
+listen: "{{listen.nats}}"
+http: "{{listen.monitor}}"
+${linesOf("")}
+jetstream {
+store_dir: data
+${linesOf("jetstream.")}
+}
+cluster {
+name: weirtest
+listen: "{{listen.cluster}}"
+routes: [{{#each server}}"nats://{{peer.cluster}}"{{/each}}]
+${linesOf("cluster.")}
+}
+`;
+}
