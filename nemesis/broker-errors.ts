@@ -13,7 +13,7 @@ export interface BrokerError {
   readonly only?: "acks=all" | "members";
 }
 
-const COORDINATOR_MOVES = ["NOT_COORDINATOR", "COORDINATOR_NOT_AVAILABLE", "COORDINATOR_LOAD_IN_PROGRESS"] as const;
+const COORDINATOR_MOVES = ["COORDINATOR_LOAD_IN_PROGRESS", "NOT_COORDINATOR", "COORDINATOR_NOT_AVAILABLE"] as const;
 const TO_COORDINATOR = [
   "OffsetCommit",
   "InitProducerId",

@@ -1,4 +1,3 @@
-import { wordsOnRequest } from "../src/wire/describe.js";
 import { requestAs, type Sent } from "../src/wire/readable.js";
 import { AT, codecOf } from "../src/wire/record-batch.js";
 
@@ -54,7 +53,8 @@ export class Retries {
 /** What stays the same in a retry. A Produce may be put together anew, with other times and further records. */
 function subjectsOf(sent: Sent): string[] {
   const topics = requestAs("Produce", sent)?.topics;
-  if (!topics) return [sent.api === "Fetch" ? "" : wordsOnRequest(sent)];
+  // Any other request takes the place of the one before it, as a commit of a later offset does.
+  if (!topics) return [sent.api];
   return topics.flatMap(({ partitions }) => partitions.map(({ records }) => firstRecordOf(records)));
 }
 

@@ -49,7 +49,7 @@ export async function runChecklist(
 
   /** Work that is only being done again after a rebalance has nothing at stake. */
   async function isAtWork(): Promise<boolean> {
-    if (!(await waitFor(SETTLING_MS, () => traffic.claims.areSettled()))) traffic.claims.awaited.clear();
+    if (!(await waitFor(SETTLING_MS, () => traffic.claims.areSettled()))) traffic.claims.stopWaiting();
     return flows();
   }
 

@@ -11,6 +11,8 @@ export interface Membership {
   readonly sessionTimeoutMs: number;
   /** Whether it has heard from its group since the group last had cause to rebalance. */
   isSettled: boolean;
+  /** It was waited for in vain, as one is that its process has dropped without a word. */
+  isSilent?: boolean;
 }
 
 export interface Transactor {
@@ -37,8 +39,14 @@ export class Claims {
 
   /** Whether no group is known to be rebalancing, or about to. The node given is not asked. */
   areSettled(but?: string): boolean {
-    const isIn = ({ node, isSettled }: Membership): boolean => isSettled || node === but;
+    const isIn = ({ node, isSettled, isSilent }: Membership): boolean => isSettled || isSilent || node === but;
     return [...this.awaited].every((node) => node === but) && [...this.members.values()].every(isIn);
+  }
+
+  /** From now on, only those that are heard from again are waited for. */
+  stopWaiting(): void {
+    this.awaited.clear();
+    for (const member of this.members.values()) member.isSilent = !member.isSettled;
   }
 
   remove(memberId: string): void {
@@ -77,7 +85,7 @@ export class Claims {
       const member = this.members.get(requestAs(api, sent)?.memberId ?? "");
       const errorCode = replyAs(api, sent, reply)?.errorCode;
       if (member && errorCode === CODE.UNKNOWN_MEMBER_ID) this.members.delete(member.memberId);
-      else if (member) member.isSettled = errorCode === CODE.NONE;
+      else if (member) Object.assign(member, { isSettled: errorCode === CODE.NONE, isSilent: false });
     }
 
     const leave = requestAs("LeaveGroup", sent);
