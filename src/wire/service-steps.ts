@@ -52,7 +52,7 @@ export class ServiceSteps {
   /** Undefined for a connection's set-up, an idle poll, work that is done again, and what is still too rare to tell. */
   classify(thread: Thread, request: Buffer, reply: Buffer, askedAtMs: number, nowMs: number): Step | undefined {
     if (this.seen.size + this.vocabulary.size > MAX_REMEMBERED) this.forget();
-    const words = this.wordsOf(request);
+    const { words, isFamiliar } = this.wordsOf(request);
     const kind = this.kinds.get(words) ?? { count: 0, newRequests: 0, newExchanges: 0, leads: 0, recurs: false };
     this.kinds.set(words, kind);
     const sum = crc32c(request);
@@ -65,9 +65,10 @@ export class ServiceSteps {
     if (isNewRequest) kind.newRequests++;
     if (isNew) kind.newExchanges++;
     if (isNew && before) before.kind.leads++;
-    kind.recurs ||= thread.kinds.has(kind);
+    // Unfamiliar requests only seem to be of one kind.
+    kind.recurs ||= isFamiliar && thread.kinds.has(kind);
     this.keepsConnections ||= kind.recurs && kind.newExchanges >= OFTEN;
-    thread.kinds.add(kind);
+    if (isFamiliar) thread.kinds.add(kind);
     thread.last = { kind, isNew, repeat, atMs: nowMs };
 
     if (kind.count < OFTEN || (this.keepsConnections && !kind.recurs)) return undefined;
@@ -80,12 +81,12 @@ export class ServiceSteps {
   }
 
   /** Those that it has seen before, which leaves out random ids and the noise of encryption. */
-  private wordsOf(request: Buffer): string {
+  private wordsOf(request: Buffer): { words: string; isFamiliar: boolean } {
     const text = request.toString("latin1", 0, BYTES_READ).replace(LENGTH_FIELD, " ");
     const all = text.match(/[A-Za-z][A-Za-z_]{3,}/g) ?? [];
     const known = all.filter((word) => this.vocabulary.has(word));
     for (const word of all) this.vocabulary.add(word);
-    return known.slice(0, WORDS).join(" ");
+    return { words: known.slice(0, WORDS).join(" "), isFamiliar: known[0] === all[0] };
   }
 
   private isFirst(sum: string): boolean {
