@@ -2,7 +2,6 @@ import type { Episode } from "../../checkers/pipeline/app/episodes.js";
 import { badge, section, table } from "../html/document.js";
 import { type Content, html } from "../markup.js";
 import type { Story } from "../story/story.js";
-import { capitalised } from "../words.js";
 import { explanationsOf } from "./explanations.js";
 
 /** Ticks off each fault. A tick says that it happened, which is not always to say that it did no harm. */
@@ -15,7 +14,7 @@ export function checklistSection({ analysis: { result } }: Story, episodes: read
     .map(({ name, worked, gaps }) => [
       blamed.has(name) ? badge("bad", "did harm") : worked > 0 ? badge("good", "done") : badge("doubt", "not done"),
       html`<code>${name}</code>${worked > 1 && html` <span class="muted">×${worked}</span>`}`,
-      gaps[0] ?? capitalised(firstOf(name)?.proof ?? ""),
+      gaps[0] ?? firstOf(name)?.proof,
     ]);
   const body = html`<div class="card">${table("Faults", ["Outcome", "Fault", "What happened"], rows)}</div>`;
   return rows.length > 0 && section("checklist", "The faults", body);

@@ -25,5 +25,7 @@ export const APP_PAGE: PageView = {
       return at && `${at.topic}/${at.partition}`;
     });
   },
+  // An application tells of no checkpoints.
+  sectionsAfterTimeline: undefined,
   tracks: undefined,
 };
