@@ -48,5 +48,11 @@ export const PRESETS: readonly Preset[] = [
   },
   { when: "with --bootstrap", values: { nemesis: "none" }, applies: ({ bootstrap }) => bootstrap !== undefined },
   { when: "with --app", values: { workload: "app", nemesis: AIMED }, applies: ({ app }) => app !== undefined },
+  // A kafkajs consumer sleeps 5 s for each broker at which it has no partition, and that would delay every rebalance.
+  {
+    when: "with --app on the built-in broker",
+    values: { set: { agents: "1" } },
+    applies: (flags) => flags.app !== undefined && !isReal(flags),
+  },
   { when: "with --inject", values: { nemesis: "command" }, applies: ({ inject }) => inject !== undefined },
 ];

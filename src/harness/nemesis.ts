@@ -8,6 +8,8 @@ import { type FaultAction, nameOfRequest, type PlannedFault } from "./plan.js";
 export interface Retrying {
   /** Whether the workload still runs. */
   isWorking(): boolean;
+  /** Is told when each required fault has worked, or has no try left. */
+  onSettled?(): void;
   readonly aim: Omit<Aim, "target" | "down">;
 }
 
@@ -37,6 +39,7 @@ export async function runNemesis(
   const { active, proven } = episodes;
   /** The required faults that failed, the next to be tried first. */
   let owed: { planned: PlannedFault; retries: number }[] = [];
+  const unstarted = new Set(plan.filter(({ required }) => required));
   let nextId = plan.length;
   const sleepUntil = (atMs: number): Promise<void> => sleep(context.env.clock, Math.max(0, atMs - nowMs()));
 
@@ -56,9 +59,15 @@ export async function runNemesis(
     return obstacle === undefined && !proven.has(nameOfRequest(planned));
   }
 
+  function noteIfSettled(): void {
+    const awaited = [...unstarted, ...owed.map(({ planned }) => planned)];
+    if (awaited.every((planned) => proven.has(nameOfRequest(planned)))) retrying?.onSettled?.();
+  }
+
   async function retryUntil(endMs: number): Promise<void> {
     while (retrying?.isWorking() && nowMs() + SHORTEST_GAP_MS < endMs) {
       owed = owed.filter(({ planned, retries }) => retries < MAX_RETRIES && isWorthRetrying(planned));
+      noteIfSettled();
       const busy = [...active.values()].map(({ fault }) => table[fault].lane);
       const next = owed.find(({ planned }) => !busy.includes(table[planned.fault].lane));
       if (!next) return;
@@ -80,6 +89,7 @@ export async function runNemesis(
     async function start(nextAtMs: number): Promise<void> {
       const turnEndMs = Math.max(nextAtMs, nowMs() + SHORTEST_TURN_MS);
       const worked = await episode.start(() => nowMs() >= turnEndMs);
+      unstarted.delete(planned);
       if (table[fault].triesOnce) return;
       if (!worked && required) owed.push({ planned, retries: 0 });
       // Healed at once, a pause would be none, and a held request would not be overtaken by its retry.
@@ -101,4 +111,5 @@ export async function runNemesis(
     await work(steps[i + 1]?.atMs ?? atMs);
   }
   await retryUntil(Number.POSITIVE_INFINITY);
+  retrying?.onSettled?.();
 }

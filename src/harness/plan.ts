@@ -55,8 +55,8 @@ export interface PlannedFault extends FaultRequest {
   readonly required?: boolean;
 }
 
-/** Hands a worker that has become free its next operation, or nothing when its work is over. */
-export type Schedule = (slot: number, nowMs: number) => PlannedOperation | undefined;
+/** Hands a worker that has become free its next operation, or nothing when its time, and `extraMs` more, is over. */
+export type Schedule = (slot: number, nowMs: number, extraMs?: number) => PlannedOperation | undefined;
 
 /** Spreads a generator's operations at random around a rate. Time lost in an outage is not made up in a burst. */
 export function generated(gen: Gen<Operation>, random: Random, ratePerSecond: number, limitMs: number): Schedule {
@@ -64,9 +64,9 @@ export function generated(gen: Gen<Operation>, random: Random, ratePerSecond: nu
   const timing = random.fork("timing");
   let rest = gen;
   let atMs = 0;
-  return (slot, nowMs) => {
+  return (slot, nowMs, extraMs = 0) => {
     atMs = Math.max(atMs + timing.exponential(1000 / ratePerSecond), nowMs);
-    const step = atMs < limitMs ? rest({ random: content, slot }) : undefined;
+    const step = atMs < limitMs + extraMs ? rest({ random: content, slot }) : undefined;
     if (!step) return undefined;
     rest = step[1];
     return { slot, atMs, operation: step[0] };
@@ -75,8 +75,8 @@ export function generated(gen: Gen<Operation>, random: Random, ratePerSecond: nu
 
 /** Writes down what a schedule hands out, for `replayed`. */
 export function recorded(schedule: Schedule, into: PlannedOperation[]): Schedule {
-  return (slot, nowMs) => {
-    const planned = schedule(slot, nowMs);
+  return (slot, nowMs, extraMs) => {
+    const planned = schedule(slot, nowMs, extraMs);
     if (planned) into.push(planned);
     return planned;
   };

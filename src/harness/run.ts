@@ -22,6 +22,8 @@ import { runWorker } from "./workers.js";
 import type { RunContext, Workload } from "./workload.js";
 
 export const HISTORY_FILE = "history.jsonl";
+/** How far past its limit the workload may run, so that a fault which is still owed has something to hit. */
+const FAULTS_OVERTIME_MS = 5000;
 
 export interface Test {
   readonly system: System;
@@ -135,10 +137,14 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
       transactions,
       hasApplication: system.application !== undefined,
     };
-    const retrying = { isWorking: () => isWorking, aim };
+    let extraMs = checklist ? 0 : FAULTS_OVERTIME_MS;
+    function onSettled(): void {
+      extraMs = 0;
+    }
+    const retrying = { isWorking: () => isWorking, onSettled, aim };
     const onChange = observer.faults ?? ignore;
     let isListDone = false;
-    const schedule: Schedule = (slot, atMs) => (isListDone ? undefined : test.schedule(slot, atMs));
+    const schedule: Schedule = (slot, atMs) => (isListDone ? undefined : test.schedule(slot, atMs, extraMs));
     async function injectFaults(): Promise<void> {
       if (!checklist) return runNemesis(context, history, faultTable, test.faults, nowMs, onChange, retrying);
       const list = { ...retrying, requests: test.asked, repeats: checklist === "repeated", session };

@@ -15,7 +15,7 @@ import { brokerOfFile, type SystemFile } from "./file/system.js";
 import { BUILTIN, FOR_BROKER } from "./parts.js";
 import type { System } from "./system.js";
 
-const BUILTIN_SETTINGS = z.strictObject({ agents: z.coerce.number().int().min(2).max(16).default(2) });
+const BUILTIN_SETTINGS = z.strictObject({ agents: z.coerce.number().int().min(1).max(16).default(2) });
 
 export interface SystemChoice {
   readonly name: string;
@@ -113,6 +113,6 @@ async function brokerOf(
     return (await import("./bootstrap.js")).externalSystem(bootstrap, settings);
   }
   const { data } = BUILTIN_SETTINGS.safeParse(set);
-  if (!data) throw new UserError("the built-in broker has one setting: --set agents=N, from 2 to 16");
+  if (!data) throw new UserError("the built-in broker has one setting: --set agents=N, from 1 to 16");
   return builtinSystem({ ...data, transactionVersion: Number(options.transactionVersion ?? 2), bug: brokerBug(bug) });
 }

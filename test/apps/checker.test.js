@@ -94,6 +94,18 @@ test("no fault is named for a record that met none, nor then for one that met a 
   ]);
 });
 
+test("a request that the proxy lets go of as its fault ends is tied to a record sent just after", async () => {
+  const { pipeline } = await check(
+    historyOf((h) => {
+      flow(h, 1);
+      h.op({ f: "start-wire", value: { id: 0, fault: "wire", target: "hold/EndTxn" } }, { process: "nemesis" });
+      h.op({ f: "stop-wire", value: { id: 0 } }, { process: "nemesis" });
+      flow(h, -2, 3);
+    }),
+  );
+  expect(pipeline.explanations).toMatchObject([{ fault: "wire:hold/EndTxn" }]);
+});
+
 test("no fault is named for a record that met two", async () => {
   const { pipeline } = await check(
     historyOf((h) => {

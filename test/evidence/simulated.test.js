@@ -84,3 +84,13 @@ test("a run whose sends all time out after its first moments is unknown, though 
   const gaps = evidence.calls.filter((row) => row.gaps.length > 0).map(({ name }) => name);
   expect([valid, gaps]).toEqual(["unknown", ["send, by time"]]);
 });
+
+test("records of sends with an unknown outcome do not end the consumers' overtime", async () => {
+  const { result } = await runTrial(scenarioOf({}, 1832));
+  expect([result.valid, result.reasons]).toEqual([true, []]);
+});
+
+test("the workload goes on past its limit for a fault that is still owed", async () => {
+  const { result } = await runTrial(scenarioOf({}, 1810));
+  expect([result.valid, result.reasons]).toEqual([true, []]);
+});

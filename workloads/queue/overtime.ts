@@ -18,6 +18,8 @@ export class Overtime {
   private polls = 0;
   private group: "unused" | "awaited" | "formed" = "unused";
   private readonly reached = new Map<string, number>();
+  /** The records of sends with an unknown outcome. They may be delivered, and the verdict does not count them. */
+  private readonly undecided = new Set<string>();
   private readonly reassigned = new Set<number>();
   private endMs: number | undefined;
 
@@ -62,11 +64,16 @@ export class Overtime {
   }
 
   private countRecords({ type }: Completion, steps: readonly DoneStep[]): void {
+    for (const step of type === "info" ? steps : []) {
+      if (step[0] === "send") this.undecided.add(`${step[1]} ${[step[2]].flat().at(-1)}`);
+    }
     for (const step of type === "ok" ? steps : []) {
       if (step[0] === "send") this.acknowledged++;
       for (const [key, records] of Object.entries(step[0] === "poll" ? (step[1] ?? {}) : {})) {
         const reached = this.reached.get(key) ?? -1;
-        this.delivered += records.filter(([offset]) => offset > reached).length;
+        this.delivered += records.filter(
+          ([offset, value]) => offset > reached && !this.undecided.has(`${key} ${value}`),
+        ).length;
         this.reached.set(key, Math.max(reached, records[records.length - 1][0]));
       }
     }

@@ -9,6 +9,8 @@ import type { Episode } from "./episodes.js";
 
 /** An output that was written as a fault struck may be read only this long after the fault. */
 const READ_DELAY_MS = 500;
+/** The proxy lets go of requests as a wire fault ends, and they do their harm after that. */
+const LATE_REQUEST_MS = 1000;
 
 /** Gives the faults that were on while a finding's input was at stake. */
 export function suspectsIn(facts: AppFacts, episodes: readonly Episode[]): (finding: Finding) => Episode[] {
@@ -31,7 +33,9 @@ export function suspectsIn(facts: AppFacts, episodes: readonly Episode[]): (find
     const isRepeat = earlier !== NONE && outputs.covers(earlier).includes(input);
     const fromMs = isRepeat ? Math.max(sentMs, readMs(input, earlier, 0) - READ_DELAY_MS) : sentMs;
     const toMs = output === NONE ? msOf(passedAt[input]) : readMs(input, output, isRepeat ? 1 : 0);
-    return episodes.filter((episode) => episode.fromMs <= toMs && episode.toMs >= fromMs);
+    return episodes.filter(
+      (episode) => episode.fromMs <= toMs && episode.toMs + (episode.kind === "wire" ? LATE_REQUEST_MS : 0) >= fromMs,
+    );
   };
 }
 

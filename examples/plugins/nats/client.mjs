@@ -1,6 +1,5 @@
 import { JetStreamApiCodes, JetStreamApiError, jetstream, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
-import { defineClient } from "weirtest";
 
 /** @typedef {{ topic: string, partition: number }} Partition */
 
@@ -10,13 +9,6 @@ const MOST_RECORDS_A_PARTITION = 50;
 /** @param {Partition} partition */
 const subjectOf = ({ topic, partition }) => `${topic}.${partition}`;
 
-export const jetstreamClient = defineClient({
-  name: "jetstream",
-  protocol: "nats",
-  defaults: { transactions: false, consume: "assign" },
-  create: () => openClient,
-});
-
 /**
  * A topic is a stream, a partition is one of its subjects, and an offset is the stream's sequence number less one.
  * It never repeats a send, and it reads from the stream's leader, so what the history shows is what the server said.
@@ -24,7 +16,7 @@ export const jetstreamClient = defineClient({
  * @param {import("weirtest").ClientOptions} options
  * @returns {import("weirtest").LogClient}
  */
-function openClient(env, { clientId, bootstrap, requestTimeoutMs: timeout, replicationFactor }) {
+export function openClient(env, { clientId, bootstrap, requestTimeoutMs: timeout, replicationFactor }) {
   /** @type {import("@nats-io/transport-node").NatsConnection | undefined} */
   let connection;
   /** @type {Map<string, Partition & { offset: number }>} */
