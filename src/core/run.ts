@@ -92,6 +92,8 @@ async function record(
     const clock = wakingClock(env.clock, (ms) =>
       progress.note(`weirtest was suspended for ${duration(ms)}, which its deadlines and the history leave out`),
     );
+    // The check that follows keeps the thread busy, which would look like a suspension.
+    cleanUps.push(async () => clock.stop());
     await runTest(
       { ...env, clock },
       { ...test, openClient: guarded(test.openClient, interrupted.reject) },

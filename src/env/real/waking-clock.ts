@@ -8,7 +8,7 @@ const LONGEST_GAP_MS = 2000;
  * A clock whose monotonic time stands still while this process is suspended, as by Ctrl-Z or a closed lid. A deadline
  * then measures only the time in which we were there to hear an answer.
  */
-export function wakingClock(base: Clock, onWaking: (sleptMs: number) => void): Clock {
+export function wakingClock(base: Clock, onWaking: (sleptMs: number) => void): Clock & { stop(): void } {
   let seenAtMs = base.monotonicMs();
   let sleptMs = 0;
 
@@ -22,9 +22,10 @@ export function wakingClock(base: Clock, onWaking: (sleptMs: number) => void): C
     }
     return nowMs - sleptMs;
   }
-  setInterval(monotonicMs, TICK_MS).unref();
+  const ticker = setInterval(monotonicMs, TICK_MS).unref();
 
   return {
+    stop: () => clearInterval(ticker),
     monotonicMs,
     wallMs: () => base.wallMs(),
     after(delayMs, action) {
