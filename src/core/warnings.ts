@@ -1,3 +1,4 @@
+import { listed } from "../../reports/words.js";
 import { BUGS } from "../bugs/catalogue.js";
 import { UserError } from "../env/errors.js";
 import { flagOf, type Values } from "../parts/option.js";
@@ -21,7 +22,7 @@ export function warningsOf(registry: Registry, spec: TestSpec, given: Values): s
       const [flag] = argumentsOf({ [name]: option }, given);
       if (ignored.includes(name)) warnings.push(`${flag} does nothing in this run of the ${workload.name} workload`);
       if (Object.hasOwn(used, name)) continue;
-      const need = `needs ${flagOf(axis.selector)} ${ownersOf(axis, name).join(" or ")}`;
+      const need = `needs ${flagOf(axis.selector)} ${listed(ownersOf(axis, name), "or")}`;
       if (option.isStrict && given[name] !== false) throw new UserError(`${flag} ${need}`);
       warnings.push(`${flag} does nothing here: it ${need}`);
     }

@@ -30,7 +30,8 @@ test.for([
   ["outlasts an old high watermark", 4000, false],
   ["reports a log that stays short", Number.POSITIVE_INFINITY, true],
 ])("the read of a pipeline's input %s", async ([, staleMs, isLost]) => {
-  const stale = (since) => staleLeader((name) => (/in/.test(name) && since.ending() < staleMs ? 2 : undefined));
+  // A log ends between batches: here after the opening probe and one send of two.
+  const stale = (since) => staleLeader((name) => (/in/.test(name) && since.ending() < staleMs ? 3 : undefined));
   const { forbidden, outcomesOf } = await simulateBehind(stale, PIPELINE);
   expect({ isLost: forbidden.length > 0, end: outcomesOf("end-input") }).toEqual({ isLost, end: ["ok"] });
 });

@@ -34,7 +34,10 @@ test("a switch that a preset turned off can be turned on again", async () => {
 });
 
 test.each([
-  [{ workload: "abort", abortChance: 0.5 }, "--abort-chance does nothing here: it needs --workload pipeline or queue"],
+  [
+    { workload: "abort", abortChance: 0.5 },
+    "--abort-chance does nothing here: it needs --workload app, pipeline or queue",
+  ],
   [{ transactions: false, abortChance: 0.5 }, "--abort-chance does nothing in this run of the queue workload"],
   [{ delivery: "causal" }, "--delivery does nothing here: it needs --workload ordering"],
   [{ workload: "ordering", transactions: false }, "--no-transactions does nothing here"],
@@ -67,8 +70,8 @@ test("the help gives the defaults of real systems", async () => {
   expect(help).toContain("20 with --system flink");
 });
 
-test("a sweep draws every workload, and only those that take a given option", () => {
+test("a sweep draws every workload that can be simulated, and only those that take a given option", () => {
   const drawn = (flags) => new Set(Array.from({ length: 80 }, (_, seed) => scenarioOf(flags, seed).spec.workload.name));
-  expect(drawn({})).toEqual(new Set(registry.workloads.keys()));
+  expect(drawn({})).toEqual(new Set([...registry.workloads.keys()].filter((name) => name !== "app")));
   expect(drawn({ job: "window" })).toEqual(new Set(["pipeline"]));
 });

@@ -103,7 +103,7 @@ describe("the guards", () => {
 
 test.each([
   [{ hosts: "ssh" }, /name the machines with --ssh-hosts/],
-  [{ sshHosts: "127.0.0.1:1" }, /the --ssh-\* flags need --hosts ssh/],
+  [{ sshHosts: "127.0.0.1:1" }, /--ssh-hosts needs --hosts ssh/],
 ])("%j is refused", async (options, message) => {
   expect(await refusal(options)).toMatch(message);
 });
