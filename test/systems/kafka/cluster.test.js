@@ -1,8 +1,8 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
-import { KAFKA_VERSION } from "../../../dist/src/systems/kafka.js";
 import { resolveJars } from "../../../dist/src/toolchain/jars.js";
+import { KAFKA_VERSION } from "../../../dist/src/toolchain/java.js";
 import { scratch, weirtest } from "../../support/cli.js";
 import { needTools } from "../../support/tools.js";
 import { expectValid, forbidden, KAFKA_17754, runJson } from "./runs.js";
