@@ -5,6 +5,7 @@ import { type Aim, type Fault, type Injection, NoEffectError } from "../src/harn
 import type { FaultAction } from "../src/harness/plan.js";
 import { KAFKA_PORT } from "../src/systems/system.js";
 import { DUTIES, findHolder, type Holder } from "./duties.js";
+import { selectionOf } from "./targets.js";
 
 /** An action whose node is found only when it begins. The seed decides the rest of it. */
 interface Deferred extends FaultAction {
@@ -41,7 +42,8 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
     draw(aim) {
       const { nodes, random } = aim;
       // A partition may name its other side too, as in leader/broker.
-      const [, duty, rest] = /^([^/]*)(.*)$/s.exec(aim.target ?? "") as string[];
+      const { who = "", count } = selectionOf(nodes, aim.target);
+      const [, duty, rest] = /^([^/]*)(.*)$/s.exec(count === undefined ? who : `${who}/${count}`) as string[];
       if (nodes.length === 0) {
         throw new UserError(
           "weirtest cannot reach the nodes of a cluster that it did not start; give --inject and --heal",

@@ -2,7 +2,7 @@ import { sleep, waitUntil } from "../src/env/wait.js";
 import { type Fault, type FaultContext, NoEffectError } from "../src/harness/fault.js";
 import type { FaultAction } from "../src/harness/plan.js";
 import { aimable } from "./aimable.js";
-import { nodesOf, victims } from "./targets.js";
+import { selectionOf, victims } from "./targets.js";
 
 interface Skew extends FaultAction {
   readonly offsetMs: number;
@@ -20,18 +20,19 @@ export const clock: Fault = aimable<Skew>("move the clock of", {
   skewMs: ({ offsetMs }) => Math.abs(offsetMs),
   unavailable: ({ system, hosts }) => hosts.obstacle?.("clockSkew", system),
   unavailableOn({ system, fixedClocks }, target) {
-    const named = system.nodes.filter(({ name, role }) => name === target || role === target);
+    const { who } = selectionOf(system.nodes, target);
+    const named = system.nodes.filter(({ name, role }) => name === who || role === who);
     return outOfReach(
       (named.length > 0 ? named : system.nodes).map(({ name }) => name),
       fixedClocks,
     );
   },
 
-  draw({ random, nodes, target, down }) {
+  draw(aim) {
+    const { random, down } = aim;
     // A node that is down cannot tell the time, which is the proof.
-    const candidates = nodesOf(nodes, target).filter((node) => !down.includes(node));
-    if (candidates.length === 0) return undefined;
-    const chosen = victims(random, candidates);
+    const chosen = victims(aim, down);
+    if (chosen.length === 0) return undefined;
     const offsetMs = Math.round(SMALLEST_MS * 2 ** (random.next() * DOUBLINGS)) * random.pick([1, -1]);
     const what = `the clock of ${chosen.join(", ")} by ${seconds(offsetMs)}`;
     if (random.chance(2 / 3)) return { nodes: chosen, offsetMs, description: `move ${what}` };

@@ -4,7 +4,7 @@ import { type Aim, type Fault, type FaultContext, NoEffectError } from "../src/h
 import type { FaultAction } from "../src/harness/plan.js";
 import type { Cut } from "../src/hosts/hosts.js";
 import { aimable } from "./aimable.js";
-import { majorityOf, nodesOf } from "./targets.js";
+import { majorityOf, nodesOf, selectionOf, victims } from "./targets.js";
 
 interface Partition extends FaultAction {
   readonly cuts: readonly Cut[];
@@ -79,6 +79,14 @@ function roleAgainstRole({ random, nodes }: Aim, one: string, other: string): Pa
   return split(random.some(near), far);
 }
 
+/** So many nodes off from the rest, or each from each when there is no rest. */
+function counted(aim: Aim): Partition {
+  const near = victims(aim);
+  const far = nodesOf(aim.nodes, undefined).filter((node) => !near.includes(node));
+  if (far.length > 0) return split(near, far);
+  return { nodes: near, cuts: oneWay(near, near), description: `cut each of ${near.join(", ")} off from all others` };
+}
+
 export const partition: Fault = aimable<Partition>("partition", {
   lane: "network",
   needs: "partitions",
@@ -89,10 +97,11 @@ export const partition: Fault = aimable<Partition>("partition", {
 
   draw(aim) {
     const { random, nodes, target } = aim;
+    const named = Object.keys(SHAPES).find((shape) => shape === target);
+    if (!named && selectionOf(nodes, target).count !== undefined) return counted(aim);
     const sides = target?.split("/") ?? [];
     if (sides.length === 2) return roleAgainstRole(aim, sides[0], sides[1]);
 
-    const named = Object.keys(SHAPES).find((shape) => shape === target);
     const first = random.pick(nodesOf(nodes, named ? undefined : target, Object.keys(SHAPES)));
     const order = [first, ...random.shuffled(nodesOf(nodes, undefined).filter((node) => node !== first))];
     for (const shape of named ? [named] : random.shuffled(Object.keys(SHAPES))) {

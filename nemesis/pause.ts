@@ -2,15 +2,15 @@ import type { Fault } from "../src/harness/fault.js";
 import { aimable } from "./aimable.js";
 import { withCrashPoints } from "./crash-point.js";
 import { changeState } from "./process-state.js";
-import { nodesOf, victims } from "./targets.js";
+import { victims } from "./targets.js";
 
 export const pause: Fault = withCrashPoints(
   "pause",
   aimable("pause", {
     lane: "process",
     stopsNodes: true,
-    draw({ random, nodes, target }) {
-      const chosen = victims(random, nodesOf(nodes, target));
+    draw(aim) {
+      const chosen = victims(aim);
       return { nodes: chosen, description: `pause ${chosen.join(", ")}` };
     },
     prepare(context, { nodes }) {

@@ -1,7 +1,23 @@
 import { UserError } from "../src/env/errors.js";
 import type { Random } from "../src/env/random.js";
+import type { Aim } from "../src/harness/fault.js";
 import type { NodeSpec } from "../src/hosts/hosts.js";
 import { DUTIES } from "./duties.js";
+
+const COUNTS: Readonly<Record<string, (nodeCount: number) => number>> = {
+  one: () => 1,
+  minority: (nodeCount) => nodeCount - majorityOf(nodeCount),
+  majority: majorityOf,
+  all: (nodeCount) => nodeCount,
+};
+
+/** What a target such as `agent/majority` says. Either half may be missing. */
+export interface Selection {
+  /** A role or a node. */
+  readonly who?: string;
+  /** One of the words for how many, or a number. */
+  readonly count?: string;
+}
 
 /** The nodes that have this role or this name; all of them when there is no target. */
 export function nodesOf(
@@ -24,9 +40,45 @@ export function majorityOf(count: number): number {
   return Math.floor(count / 2) + 1;
 }
 
-/** One, a minority, a majority or all. One is the likeliest, so that the system has time to do real work. */
-export function victims(random: Random, candidates: readonly string[]): string[] {
-  const { length } = candidates;
-  const count = random.pick([1, 1, 1, Math.max(1, length - majorityOf(length)), majorityOf(length), length]);
-  return random.shuffled(candidates).slice(0, count).sort();
+/** A role or a node that is named like a count comes first, as it did before there were counts. */
+export function selectionOf(nodes: readonly NodeSpec[], target: string | undefined): Selection {
+  if (target === undefined) return {};
+  const isCount = (word: string): boolean =>
+    (Object.hasOwn(COUNTS, word) || /^\d+$/.test(word)) &&
+    !nodes.some(({ name, role }) => name === word || role === word);
+  const words = target.split("/");
+  const counts = words.filter(isCount);
+  if (counts.length === 0) return { who: target };
+  if (counts.length > 1 || words.length > 2)
+    throw new UserError(`the target "${target}" must have one role and one count at most, as in broker/majority`);
+  return { who: words.find((word) => !isCount(word)), count: counts[0] };
+}
+
+/** How many of these nodes a count stands for. */
+export function sizeOf(count: string, candidates: readonly string[]): number {
+  const size = Object.hasOwn(COUNTS, count) ? COUNTS[count](candidates.length) : Number(count);
+  if (size >= 1 && size <= candidates.length) return size;
+  const what = count === "minority" ? "a minority" : count;
+  throw new UserError(`a fault cannot take ${what} of ${candidates.join(", ")}; give one or all`);
+}
+
+/**
+ * The nodes that a target asks for, among those that are free. With too few of them there are none. With no count it is
+ * one, a minority, a majority or all; one is the likeliest, so that the system has time to do real work.
+ */
+export function victims({ random, nodes, target }: Aim, busy: readonly string[] = []): string[] {
+  const { who, count } = selectionOf(nodes, target);
+  const candidates = nodesOf(nodes, who, Object.keys(COUNTS));
+  const free = candidates.filter((node) => !busy.includes(node));
+  if (count === undefined) return free.length > 0 ? someOf(random, free, drawSize(random, free.length)) : [];
+  const size = sizeOf(count, candidates);
+  return size <= free.length ? someOf(random, free, size) : [];
+}
+
+export function someOf(random: Random, candidates: readonly string[], size: number): string[] {
+  return random.shuffled(candidates).slice(0, size).sort();
+}
+
+function drawSize(random: Random, nodeCount: number): number {
+  return random.pick([1, 1, 1, Math.max(1, COUNTS.minority(nodeCount)), majorityOf(nodeCount), nodeCount]);
 }

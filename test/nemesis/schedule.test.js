@@ -47,6 +47,29 @@ test("a fault hits only the role that it aims at", () => {
     for (const cut of action.cuts) expect(cut.toSorted().join()).toMatch(/^agent\d,store$/);
 });
 
+test.each([
+  ["kill:one", 1, /./],
+  ["kill:minority", 2, /./],
+  ["pause:majority", 3, /./],
+  ["kill:all", 5, /./],
+  ["clock:4", 4, /./],
+  ["kill:agent/minority", 1, /^agent/],
+  ["clock:agent/majority", 2, /^agent/],
+  ["pause:all/agent", 3, /^agent/],
+  ["partition:minority", 2, /./],
+  ["partition:agent/2", 2, /^agent/],
+  ["partition:all", 5, /./],
+])("%s takes %i each time", (list, count, name) => {
+  const taken = plan(list).map(({ action }) => action.nodes);
+  expect(new Set(taken.map((some) => new Set(some).size))).toEqual(new Set([count]));
+  for (const node of taken.flat()) expect(node).toMatch(name);
+});
+
+test("a role that is named like a count is still a role", () => {
+  const named = ["one", "two"].map((name) => ({ name, role: name === "one" ? "all" : "rest", ports: [] }));
+  expect(FAULTS.kill.draw({ random: new Random(1), nodes: named, target: "all", down: [] }).nodes).toEqual(["one"]);
+});
+
 test("clocks jump both ways and strobe", () => {
   const actions = plan("clock").map(({ action }) => action);
   expect(new Set(actions.map(({ offsetMs, strobeMs }) => `${offsetMs > 0} ${strobeMs !== undefined}`)).size).toBe(4);
@@ -55,6 +78,7 @@ test("clocks jump both ways and strobe", () => {
 test.each([
   ["one", [0, 3, 3, 3, 3]],
   ["majority", [1, 1, 2, 2, 2]],
+  ["all", [0, 0, 0, 0, 0]],
   ["bridge", [2, 2, 2, 2, 4]],
   ["ring", [2, 2, 2, 2, 2]],
 ])("under partition:%s the nodes reach %j others", (shape, expected) => {
@@ -71,6 +95,10 @@ test("a one-way partition cuts no link in both directions", () => {
 test.each([
   ["kill:nobody", /no role or node is named "nobody".*coordinator/],
   ["partition:store/store", /same nodes on both sides/],
+  ["kill:store/minority", /cannot take a minority of store/],
+  ["kill:agent/4", /cannot take 4 of agent1, agent2, agent3/],
+  ["kill:0", /cannot take 0/],
+  ["pause:one/all", /one role and one count at most/],
   ["wire:Nothing", /has "Nothing"/],
 ])("--nemesis %s is refused", (list, message) => {
   expect(() => plan(list)).toThrow(message);
