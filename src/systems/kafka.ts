@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../env/errors.js";
 import { JAVA_IMAGE, KAFKA_VERSION, LIGHT_JVM, LOG4J2_PROPERTIES, SIMPLE_LOGGER } from "../toolchain/java.js";
 import type { DefinitionInput } from "./file/schema.js";
+import { USUAL_REPLICAS } from "./system.js";
 
 export interface KafkaOptions {
   readonly version?: string;
@@ -12,18 +13,32 @@ export interface KafkaOptions {
   readonly transactionVersion?: number;
   /** For the run's topics. */
   readonly replicationFactor?: number;
+  readonly brokers?: number;
+  /** How many run on nodes of their own. With none, each broker is a controller too. */
+  readonly controllers?: number;
 }
 
-/** Safe replication, in a small cluster that notices a failure within seconds. */
+/** Of the nodes that are only controllers. It is not "controller", which aims a fault at the active one. */
+const QUORUM = "quorum";
+
+/** As safe as so many brokers allow. */
+function replication(brokers: number) {
+  const replicas = Math.min(USUAL_REPLICAS, brokers);
+  const inSync = Math.max(1, replicas - 1);
+  return {
+    "default.replication.factor": replicas,
+    "min.insync.replicas": inSync,
+    "offsets.topic.replication.factor": replicas,
+    "transaction.state.log.replication.factor": replicas,
+    "transaction.state.log.min.isr": inSync,
+  };
+}
+
+/** For a small cluster that notices a failure within seconds. */
 const SETTINGS = {
-  "default.replication.factor": 3,
-  "min.insync.replicas": 2,
   "unclean.leader.election.enable": false,
   "auto.create.topics.enable": false,
-  "offsets.topic.replication.factor": 3,
   "offsets.topic.num.partitions": 3,
-  "transaction.state.log.replication.factor": 3,
-  "transaction.state.log.min.isr": 2,
   "transaction.state.log.num.partitions": 3,
   "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
   "group.initial.rebalance.delay.ms": 0,
@@ -39,17 +54,26 @@ const SETTINGS = {
   "log.index.size.max.bytes": 1 << 20,
 };
 
-const SERVER_PROPERTIES = `process.roles=broker,controller
+const LISTENERS = { kafka: "CLIENT", peer: "PEER", controller: "CONTROLLER" };
+type Port = keyof typeof LISTENERS;
+
+const AS_BROKER = `advertised.listeners=CLIENT://{{client.kafka}},PEER://{{peer.peer}}
+inter.broker.listener.name=PEER
+`;
+
+/** A node's ports say whether it is a broker, a controller or both. `voters` is the role of the controllers. */
+function serverProperties(ports: readonly Port[], voters: string): string {
+  const isBroker = ports.includes("kafka");
+  return `process.roles=${[isBroker && "broker", ports.includes("controller") && "controller"].filter(Boolean)}
 node.id={{id}}
 log.dirs={{dir}}/data
-controller.quorum.voters={{#each broker}}{{id}}@{{peer.controller}}{{/each}}
-listeners=CLIENT://{{listen.kafka}},PEER://{{listen.peer}},CONTROLLER://{{listen.controller}}
-advertised.listeners=CLIENT://{{client.kafka}},PEER://{{peer.peer}}
+controller.quorum.voters={{#each ${voters}}}{{id}}@{{peer.controller}}{{/each}}
+listeners=${ports.map((port) => `${LISTENERS[port]}://{{listen.${port}}}`)}
 listener.security.protocol.map=CLIENT:PLAINTEXT,PEER:PLAINTEXT,CONTROLLER:PLAINTEXT
-inter.broker.listener.name=PEER
 controller.listener.names=CONTROLLER
-{{settings}}
+${isBroker ? AS_BROKER : ""}{{settings}}
 `;
+}
 
 /** A release brings log4j 2 from Kafka 4 on, and log4j 1 before. Each reads its own file. */
 const LOG4J = {
@@ -64,41 +88,38 @@ log4j.appender.out.layout.ConversionPattern=%d %p %c{1} - %m%n
   },
 };
 
-/** Three KRaft nodes, each a broker and a controller, in the format of a system file. */
+/** A KRaft cluster, in the format of a system file. */
 export function kafkaDefinition(options: KafkaOptions): DefinitionInput {
   const { version = KAFKA_VERSION, home, transactionVersion, replicationFactor } = options;
+  const { brokers = USUAL_REPLICAS, controllers = 0 } = options;
   const libs = home === undefined ? undefined : releaseAt(home);
   const java = ["java", "-Xmx512m", ...LIGHT_JVM, ...(libs ? LOG4J : SIMPLE_LOGGER).flags, "-cp", "jars/*"];
   const features = featureFlags(libs?.version ?? version, transactionVersion);
   const jars = libs
     ? { folders: { jars: libs.folder } }
     : { jars: { maven: [`org.apache.kafka:kafka_2.13:${version}`, SIMPLE_LOGGER.maven] } };
+  const format = ["kafka.tools.StorageTool", "format", "-t", "{{clusterId}}", "-c", "server.properties"];
+  const role = (count: number, ports: Port[]) => ({
+    count,
+    ports,
+    image: JAVA_IMAGE,
+    ...jars,
+    files: { "server.properties": serverProperties(ports, controllers ? QUORUM : "broker"), ...(libs && LOG4J.files) },
+    prepare: [...java, ...format, ...features],
+    command: [...java, "kafka.Kafka", "server.properties"],
+  });
   return {
     version: 1,
-    settings: SETTINGS,
+    settings: { ...replication(brokers), ...SETTINGS },
     replicationFactor,
     startTimeout: 240,
     recoveryTimeout: 90,
-    roles: {
-      broker: {
-        count: 3,
-        ports: ["kafka", "peer", "controller"],
-        image: JAVA_IMAGE,
-        ...jars,
-        files: { "server.properties": SERVER_PROPERTIES, ...(libs && LOG4J.files) },
-        prepare: [
-          ...java,
-          "kafka.tools.StorageTool",
-          "format",
-          "-t",
-          "{{clusterId}}",
-          "-c",
-          "server.properties",
-          ...features,
-        ],
-        command: [...java, "kafka.Kafka", "server.properties"],
-      },
-    },
+    roles: controllers
+      ? {
+          broker: role(brokers, ["kafka", "peer"]),
+          [QUORUM]: { ...role(controllers, ["controller"]), ready: { tcp: "controller" } },
+        }
+      : { broker: role(brokers, ["kafka", "peer", "controller"]) },
   };
 }
 

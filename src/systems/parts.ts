@@ -63,13 +63,22 @@ export const SYSTEM_PARTS = [
         conflictsWith: "kafkaVersion",
         help: "an unpacked Kafka release to run instead",
       },
+      kafkaBrokers: { kind: "integer", min: 1, max: 9, help: "how many brokers Kafka has (default: 3)" },
+      kafkaControllers: {
+        kind: "integer",
+        min: 0,
+        max: 5,
+        help: "how many controllers run on nodes of their own (default: 0, so each broker is one too)",
+      },
     },
-    async define({ kafkaVersion: version, kafkaHome: home, transactionVersion }, context) {
+    async define({ kafkaVersion: version, kafkaHome: home, transactionVersion, ...counts }, context) {
       const replicas = context.set["default.replication.factor"];
       const definition = kafkaDefinition({
         replicationFactor: replicas === undefined ? undefined : Number(replicas),
         version,
         home,
+        brokers: counts.kafkaBrokers,
+        controllers: counts.kafkaControllers,
         transactionVersion: transactionVersion === undefined ? undefined : Number(transactionVersion),
       });
       return onJava("kafka", definition, context);

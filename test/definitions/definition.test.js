@@ -125,3 +125,12 @@ test("Kafka gets a transaction version only if its release knows the feature", (
   expect(() => prepare({ version: "3.9.1", transactionVersion: 2 })).toThrow("needs Kafka 4");
   expect(() => prepare({ home: ROOT })).toThrow("is no Kafka release");
 });
+
+test("Kafka's controllers can have nodes of their own, and its replicas follow the number of brokers", () => {
+  const { roles, settings } = kafkaDefinition({ brokers: 2, controllers: 3 });
+  const properties = (role) => roles[role].files["server.properties"];
+  expect(properties("broker")).toMatch(/^process.roles=broker\n.*voters=\{\{#each quorum\}\}/s);
+  expect(properties("quorum")).toMatch(/^process.roles=controller\n.*\nlisteners=CONTROLLER:[^,]*\n/s);
+  expect([roles.broker.count, roles.quorum.count]).toEqual([2, 3]);
+  expect(settings).toMatchObject({ "offsets.topic.replication.factor": 2, "min.insync.replicas": 1 });
+});
