@@ -111,6 +111,12 @@ export interface Features {
   readonly transactions: boolean;
   readonly groups: boolean;
   readonly offsetCommits: boolean;
+  /** It takes the settings of `--client-set`. */
+  readonly settings?: boolean;
+  /** @internal It has `sendRecords`, and reads whole records. */
+  readonly records?: boolean;
+  /** @internal It can keep its producer after an error. */
+  readonly keepProducer?: boolean;
 }
 
 export const PLAIN: Features = { transactions: false, groups: false, offsetCommits: false };

@@ -1,8 +1,16 @@
 import { type ClientPart, defineClient } from "../parts/client.js";
 import type { Features } from "./client.js";
-import { driverClients, franzGoDriver, javaDriver } from "./subprocess/drivers.js";
+import { driverClients, franzGoDriver, javaDriver, librdkafkaDriver } from "./subprocess/drivers.js";
 
 const features: Features = { transactions: true, groups: true, offsetCommits: true };
+const options = {
+  clientVersion: {
+    kind: "text",
+    placeholder: "version",
+    isStrict: true,
+    help: "the library's release; for librdkafka, that of Python's confluent-kafka (default: a recent one)",
+  },
+} as const;
 
 export const CLIENT_PARTS = [
   defineClient({
@@ -14,20 +22,22 @@ export const CLIENT_PARTS = [
   defineClient({
     name: "java",
     features,
-    options: {
-      clientVersion: {
-        kind: "text",
-        placeholder: "version",
-        isStrict: true,
-        help: "the version of the Java client (default: the default of --kafka-version)",
-      },
-    },
+    options,
     create: async ({ clientVersion }, context) => driverClients(await javaDriver(clientVersion, context.say), context),
   }),
   defineClient({
     name: "franz-go",
     features,
-    create: async (_, context) => driverClients(await franzGoDriver(context.say), context),
+    options,
+    create: async ({ clientVersion }, context) =>
+      driverClients(await franzGoDriver(context.say, clientVersion), context),
+  }),
+  defineClient({
+    name: "librdkafka",
+    features,
+    options,
+    create: async ({ clientVersion }, context) =>
+      driverClients(await librdkafkaDriver(context.say, clientVersion), context),
   }),
 ] as const;
 

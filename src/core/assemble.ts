@@ -50,8 +50,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
   const client = clientOf(registry, spec, outer);
   const body = await bodyOf(registry, spec, outer);
   const { system, workload, features, settings, faultTable } = body;
-  const clientFeatures = { ...PLAIN, ...client.features };
-  refuseMisfit(client, clientFeatures, spec, body);
+  refuseMisfit(client, { ...PLAIN, ...client.features }, spec, body);
 
   const { requests, areDefaults, faultInterval, checklist } = spec.faults;
   const circumstances = { system, hosts: outer.hosts, isSecured: Boolean(settings.tls || settings.sasl) };
@@ -60,6 +59,10 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     (areDefaults && outer.mode === "real" ? machinesLack(registry, spec, faultTable[fault]) : undefined);
   const leftOut = await leaveOut(requests, areDefaults, obstacleOf, outer.say);
   const asked = requests.filter(({ fault }) => !Object.hasOwn(leftOut, fault));
+
+  const open = await client.create(spec.client.options, context);
+  const clientFeatures = { ...PLAIN, ...client.features, ...open.features };
+  refuseMisfit(client, clientFeatures, spec, body);
 
   const random = new Random(spec.seed);
   const limitMs = spec.timeLimit * 1000;
@@ -90,7 +93,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     concurrency: spec.workload.concurrency,
     model: spec.model === RUN_OPTIONS.model.default ? (workload.model ?? spec.model) : spec.model,
     startsCold: isReal(flagsOf(spec)) || !client.simulable,
-    openClient: completed(client.name, await client.create(spec.client.options, context)),
+    openClient: completed(client.name, open),
   };
 }
 

@@ -8,7 +8,11 @@ export type LogClient = Pick<Client, "createTopic" | "send" | "assign" | "seek" 
   Partial<Client>;
 
 /** Connects on first use, so that a failure to connect belongs to an operation. */
-export type OpenLogClient = (env: Env, options: ClientOptions) => LogClient;
+export interface OpenLogClient {
+  (env: Env, options: ClientOptions): LogClient;
+  /** @internal What a driver's greeting says, which counts for more than what its part does. */
+  readonly features?: Partial<Features>;
+}
 
 export interface ClientPart<Name extends string = string, O extends Options = Options>
   extends PartWithDefaults<Name, O> {

@@ -14,13 +14,15 @@ export type Say = (message: string) => void;
 
 export interface BuildStep {
   readonly argv: readonly [keyof typeof NEEDED, ...string[]];
+  /** A copy of the tool to run in place of the one on the PATH. */
+  readonly program?: string;
   readonly cwd: string;
   /** Completes "cannot …". */
   readonly purpose: string;
 }
 
 const JDK = "a JDK, version 17 or later";
-const NEEDED = { mvn: "Maven", javac: JDK, jar: JDK, go: "Go, version 1.21 or later" };
+const NEEDED = { mvn: "Maven", javac: JDK, jar: JDK, go: "Go, version 1.21 or later", python3: "Python 3" };
 const TIMEOUT_MS = 15 * 60_000;
 const PROGRESS_MS = 15_000;
 const OUTPUT_LINES = 8;
@@ -71,8 +73,8 @@ export function filesIn(folder: string, pattern: RegExp, what: string): string[]
   return files.map((name) => resolve(folder, name));
 }
 
-export async function runBuildStep({ argv, cwd, purpose }: BuildStep, say: Say): Promise<void> {
-  const [tool] = argv;
+export async function runBuildStep({ argv, program, cwd, purpose }: BuildStep, say: Say): Promise<void> {
+  const [tool, ...args] = argv;
   if (!findTool(tool)) throw new UserError(`cannot ${purpose} without ${tool}; install ${NEEDED[tool]}`);
   const startedAtMs = performance.now();
   const elapsedMs = (): number => performance.now() - startedAtMs;
@@ -80,7 +82,7 @@ export async function runBuildStep({ argv, cwd, purpose }: BuildStep, say: Say):
     () => say(`${tool} is still at work, after ${Math.round(elapsedMs() / 1000)} s`),
     PROGRESS_MS,
   );
-  const { code, output } = await runTool(argv, { cwd, timeoutMs: TIMEOUT_MS });
+  const { code, output } = await runTool([program ?? tool, ...args], { cwd, timeoutMs: TIMEOUT_MS });
   clearInterval(ticker);
   if (code === 0) return;
   const lines = stripVTControlCharacters(output)

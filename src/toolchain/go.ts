@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { runTool } from "../hosts/tools.js";
 import { cached, cacheFolder, filesIn, runBuildStep, type Say } from "./build.js";
@@ -14,14 +14,28 @@ export async function goObstacle(): Promise<string | undefined> {
   return minor < OLDEST_MINOR ? `go is version 1.${minor}; ${advice}` : undefined;
 }
 
-/** Gives the program that a module's sources make, and builds it on first use. */
-export async function buildGoProgram(sources: string, say: Say): Promise<string> {
+/**
+ * Gives the program that a module's sources make, and builds it on first use.
+ * `pinned`, as `module@version`, takes the place of the release that go.mod asks for.
+ */
+export async function buildGoProgram(sources: string, say: Say, pinned?: string): Promise<string> {
   const name = basename(sources);
   const texts = filesIn(sources, /\.go$|^go\.(mod|sum)$/, "Go sources").map((file) => readFileSync(file, "utf8"));
-  const folder = await cached(name, [process.platform, process.arch, ...texts], async (built) => {
+  const inputs = [process.platform, process.arch, ...texts, ...(pinned ? [pinned] : [])];
+  const folder = await cached(name, inputs, async (built, scratch) => {
     say(`building ${name} with Go; later runs take it from ${cacheFolder()}`);
+    const cwd = pinned ? await copyWith(pinned, sources, join(scratch, "sources"), say) : sources;
     const argv = ["go", "build", "-buildvcs=false", "-o", join(built, name), "."] as const;
-    await runBuildStep({ argv, cwd: sources, purpose: `build ${name}` }, say);
+    await runBuildStep({ argv, cwd, purpose: `build ${pinned ?? name}` }, say);
   });
   return join(folder, name);
+}
+
+/** The other modules are chosen afresh, since those in go.mod may be too new for the pinned one. */
+async function copyWith(pinned: string, sources: string, cwd: string, say: Say): Promise<string> {
+  cpSync(sources, cwd, { recursive: true });
+  const goMod = join(cwd, "go.mod");
+  writeFileSync(goMod, readFileSync(goMod, "utf8").replace(/^require \([^)]*\)/gm, ""));
+  await runBuildStep({ argv: ["go", "get", pinned, "."], cwd, purpose: `fetch ${pinned}` }, say);
+  return cwd;
 }

@@ -3,7 +3,12 @@ import { expect, onTestFinished, test } from "vitest";
 import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
 import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
 // From the build, since the hosts and the drivers find their files from there.
-import { driverClients, franzGoDriver, javaDriver } from "../../dist/src/clients/subprocess/drivers.js";
+import {
+  driverClients,
+  franzGoDriver,
+  javaDriver,
+  librdkafkaDriver,
+} from "../../dist/src/clients/subprocess/drivers.js";
 import { realEnv } from "../../dist/src/env/real/index.js";
 import { scope } from "../../dist/src/env/scope.js";
 import { ignore, waitUntil } from "../../dist/src/env/wait.js";
@@ -17,8 +22,12 @@ import { needTools } from "../support/tools.js";
 
 const AT = { topic: "t", partition: 0 };
 const PATIENCE_MS = 30_000;
-const DRIVERS = { java: () => javaDriver(undefined, ignore), "franz-go": () => franzGoDriver(ignore) };
-const TOOLS = { java: ["java", "mvn"], "franz-go": ["go"] };
+const DRIVERS = {
+  java: () => javaDriver(undefined, ignore),
+  "franz-go": () => franzGoDriver(ignore),
+  librdkafka: () => librdkafkaDriver(ignore),
+};
+const TOOLS = { java: ["java", "mvn"], "franz-go": ["go"], librdkafka: ["python3"] };
 
 /** The built-in broker as real processes, with a topic, and a client that goes through a proxy. */
 async function rig(context, name, edits) {
@@ -55,7 +64,9 @@ async function rig(context, name, edits) {
   };
 }
 
-const CASES = ["kafkajs", "java", "franz-go"].flatMap((name) => ["assign", "subscribe"].map((how) => [name, how]));
+const CASES = ["kafkajs", "java", "franz-go", "librdkafka"].flatMap((name) =>
+  ["assign", "subscribe"].map((how) => [name, how]),
+);
 
 test.for(CASES)(
   "%s under %s waits for a stable offset, and keeps it at a stale leader",
@@ -84,13 +95,16 @@ test.for(CASES)(
   },
 );
 
-test.for(["java", "franz-go"])("%s starts at the earliest offset where none is committed", async (name, context) => {
-  const { topic, client, seen, pollUntil } = await rig(context, name, {});
-  await topic.produce("a");
-  await client.subscribe(["t"]);
-  await pollUntil(() => seen.length > 0);
-  expect(seen).toEqual(["a"]);
-});
+test.for(["java", "franz-go", "librdkafka"])(
+  "%s starts at the earliest offset where none is committed",
+  async (name, context) => {
+    const { topic, client, seen, pollUntil } = await rig(context, name, {});
+    await topic.produce("a");
+    await client.subscribe(["t"]);
+    await pollUntil(() => seen.length > 0);
+    expect(seen).toEqual(["a"]);
+  },
+);
 
 test("what franz-go compresses with each codec is stored and read", async (context) => {
   needTools(context, "go");

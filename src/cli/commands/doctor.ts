@@ -7,6 +7,7 @@ import { idleContext } from "../../parts/part.js";
 import { cacheFolder } from "../../toolchain/build.js";
 import { goObstacle } from "../../toolchain/go.js";
 import { javaObstacle, mavenObstacle } from "../../toolchain/java.js";
+import { pythonObstacle } from "../../toolchain/python.js";
 import { addOptions, givenValues } from "../flags.js";
 
 export async function register(program: Command): Promise<void> {
@@ -36,6 +37,7 @@ export async function register(program: Command): Promise<void> {
       const compiled = verdict(java ?? javac ?? maven);
       console.log(`\n--system kafka-streams: ${compiled}\n--system flink: ${compiled}`);
       console.log(`\n--client java: ${compiled}\n--client franz-go: ${verdict(await goObstacle())}`);
+      console.log(`--client librdkafka: ${verdict(await pythonObstacle())}`);
       console.log(`\nWhat is fetched or built is kept in ${cacheFolder()}`);
     });
   addOptions(command, hostOptions);

@@ -6,6 +6,7 @@ import {
   ClientHungError,
   ClientLostError,
   type ClientOptions,
+  type Features,
   type OpenClient,
   type Partition,
   type Rebalance,
@@ -28,10 +29,13 @@ const RESULTS = {
   fetched: z.array(partition.extend({ records: z.array(z.object({ offset, value: z.string() })) })),
 };
 
+export type DriverClients = OpenClient & { readonly features: Required<Features> };
+
 /** Clients that live in a driver's process. Their calls have no deadline until they are `guarded`. */
-export function subprocessClients(driver: Driver): OpenClient {
+export function subprocessClients(driver: Driver): DriverClients {
   let opened = 0;
-  return (env, options) => subprocessClient(driver, ++opened, env, options);
+  const open: OpenClient = (env, options) => subprocessClient(driver, ++opened, env, options);
+  return Object.assign(open, { features: driver.features });
 }
 
 function subprocessClient(driver: Driver, client: number, { clock }: Env, options: ClientOptions): Client {

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { z } from "zod";
 import { messageOf, UserError } from "../../env/errors.js";
 import { type Deferred, deferred, ignore } from "../../env/wait.js";
-import { ClientLostError } from "../client.js";
+import { ClientLostError, type Features } from "../client.js";
 
 /** The program behind the client protocol, which docs/client-protocol.md describes. One serves a whole run. */
 
@@ -19,7 +19,16 @@ const UNLOGGED_CHARACTERS = 1 << 20;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const partition = z.object({ topic: z.string(), partition: z.int() });
-const greeting = z.object({ protocol: z.int() });
+/** A driver that says nothing has the calls that every driver had at first, and no more. */
+const features = z.object({
+  transactions: z.boolean().default(true),
+  groups: z.boolean().default(true),
+  offsetCommits: z.boolean().default(true),
+  settings: z.boolean().default(false),
+  records: z.boolean().default(false),
+  keepProducer: z.boolean().default(false),
+});
+const greeting = z.object({ protocol: z.int(), features: z.unknown().optional() });
 const reply = z.object({
   id: z.int(),
   result: z.unknown().optional(),
@@ -41,6 +50,8 @@ export interface DriverOptions {
 
 export class Driver {
   replies = 0;
+  /** What its greeting says that it can do. */
+  features: Required<Features> = features.parse({});
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly waiting = new Map<number, Deferred<Reply>>();
   private readonly greeted = deferred();
@@ -142,11 +153,7 @@ export class Driver {
     if (this.state === "ended" || line.trim() === "") return;
     const wrote = `wrote ${JSON.stringify(line.slice(0, QUOTED_CHARACTERS))}`;
     if (this.state === "starting") {
-      const version = parseLine(greeting, line)?.protocol;
-      if (version === PROTOCOL_VERSION) {
-        this.state = "serving";
-        this.greeted.resolve();
-      } else this.break(`${wrote}, where the greeting {"protocol":${PROTOCOL_VERSION}} was due`);
+      this.greet(parseLine(greeting, line), wrote);
       return;
     }
     const answer = parseLine(reply, line);
@@ -156,6 +163,19 @@ export class Driver {
       this.replies++;
       asker.resolve(answer);
     } else this.break(`${wrote}, which is no reply to an open request`);
+  }
+
+  private greet(said: z.output<typeof greeting> | undefined, wrote: string): void {
+    const { data } = features.safeParse(said?.features ?? {});
+    if (said?.protocol !== PROTOCOL_VERSION) {
+      this.break(`${wrote}, where the greeting {"protocol":${PROTOCOL_VERSION}} was due`);
+    } else if (!data) {
+      this.break(`${wrote}, whose "features" must be an object with true or false for each`);
+    } else {
+      this.features = data;
+      this.state = "serving";
+      this.greeted.resolve();
+    }
   }
 
   private log(text: string): void {

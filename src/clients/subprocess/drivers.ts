@@ -2,16 +2,18 @@ import { join } from "node:path";
 import { UserError } from "../../env/errors.js";
 import type { BuildContext } from "../../parts/part.js";
 import { driverFolder, type Say } from "../../toolchain/build.js";
-import type { OpenClient } from "../client.js";
+import type { DriverClients } from "./client.js";
 
 /** Clients in other processes. They are loaded on demand, since most runs use none. */
 
 const GSON = "com.google.code.gson:gson:2.11.0";
+const FRANZ_GO = "github.com/twmb/franz-go";
+const CONFLUENT_KAFKA_VERSION = "2.16.2";
 
 export async function driverClients(
   argv: readonly string[],
   { outDir, giveUp, atEnd }: BuildContext,
-): Promise<OpenClient> {
+): Promise<DriverClients> {
   const { Driver } = await import("./driver.js");
   const { subprocessClients } = await import("./client.js");
   const driver = await Driver.start({ argv, logFile: join(outDir, "logs", "client.log"), onBroken: giveUp });
@@ -33,7 +35,25 @@ export async function javaDriver(version: string | undefined, say: Say): Promise
 }
 
 /** The same for the franz-go driver. */
-export async function franzGoDriver(say: Say): Promise<string[]> {
+export async function franzGoDriver(say: Say, version?: string): Promise<string[]> {
   const { buildGoProgram } = await import("../../toolchain/go.js");
-  return [await buildGoProgram(driverFolder("franz-go"), say)];
+  const pinned = version === undefined ? undefined : `${FRANZ_GO}@v${release(version, "1.20.7")}`;
+  return [await buildGoProgram(driverFolder("franz-go"), say, pinned)];
+}
+
+/** The same for librdkafka. The version is that of confluent-kafka, whose wheels hold the library. */
+export async function librdkafkaDriver(say: Say, version = CONFLUENT_KAFKA_VERSION): Promise<string[]> {
+  const { pythonObstacle, pythonWith } = await import("../../toolchain/python.js");
+  const wanted = release(version, CONFLUENT_KAFKA_VERSION);
+  const obstacle = await pythonObstacle();
+  if (obstacle) throw new UserError(`--client librdkafka cannot run here: ${obstacle}`);
+  const python = await pythonWith("confluent-kafka", wanted, say);
+  // It writes no bytecode beside its sources, and no PYTHONPATH can give it another release.
+  return [python, "-B", "-E", join(driverFolder("librdkafka"), "main.py")];
+}
+
+function release(version: string, example: string): string {
+  const number = /^v?(\d+\.\d+\.\d+[\w.-]*)$/.exec(version)?.[1];
+  if (number) return number;
+  throw new UserError(`--client-version takes a release such as ${example}, and not ${JSON.stringify(version)}`);
 }
