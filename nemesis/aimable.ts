@@ -37,6 +37,7 @@ function drawNow<Action extends FaultAction>(fault: Fault<Action>, aim: Aim): Ac
 export function aimable<Action extends FaultAction>(verb: string, fault: Fault<Action>): Fault {
   return {
     ...fault,
+    takesLists: true,
     skewMs: (action) => (isDeferred(action) ? action.skewMs : fault.skewMs?.(action as Action)) ?? 0,
 
     draw(aim) {

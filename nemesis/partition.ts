@@ -4,7 +4,7 @@ import { type Aim, type Fault, type FaultContext, NoEffectError } from "../src/h
 import type { FaultAction } from "../src/harness/plan.js";
 import type { Cut } from "../src/hosts/hosts.js";
 import { aimable } from "./aimable.js";
-import { majorityOf, nodesOf, selectionOf, victims } from "./targets.js";
+import { majorityOf, nodesOf, selectionOf, takesAll, victims } from "./targets.js";
 
 interface Partition extends FaultAction {
   readonly cuts: readonly Cut[];
@@ -72,11 +72,11 @@ const SHAPES: Record<string, Shape> = {
   },
 };
 
-function roleAgainstRole({ random, nodes }: Aim, one: string, other: string): Partition {
+function roleAgainstRole({ random, nodes, isExact }: Aim, one: string, other: string): Partition {
   const near = nodesOf(nodes, one);
   const far = nodesOf(nodes, other).filter((node) => !near.includes(node));
   if (far.length === 0) throw new UserError(`partition:${one}/${other} has the same nodes on both sides`);
-  return split(random.some(near), far);
+  return split(isExact || one.includes("+") ? near : random.some(near), far);
 }
 
 /** So many nodes off from the rest, or each from each when there is no rest. */
@@ -98,7 +98,7 @@ export const partition: Fault = aimable<Partition>("partition", {
   draw(aim) {
     const { random, nodes, target } = aim;
     const named = Object.keys(SHAPES).find((shape) => shape === target);
-    if (!named && selectionOf(nodes, target).count !== undefined) return counted(aim);
+    if (!named && (takesAll(aim) || selectionOf(nodes, target).count !== undefined)) return counted(aim);
     const sides = target?.split("/") ?? [];
     if (sides.length === 2) return roleAgainstRole(aim, sides[0], sides[1]);
 
@@ -112,14 +112,14 @@ export const partition: Fault = aimable<Partition>("partition", {
   },
 
   prepare(context, action) {
-    const { hosts } = context.cluster;
+    const { hosts, links: network } = context.cluster;
     let hit: readonly string[] = [];
     return {
       hit: () => hit,
       async apply() {
-        const [from, to] = action.cuts[0];
+        const [from, to] = action.cuts.find((cut) => !network.isCut(cut)) ?? action.cuts[0];
         const workedBefore = await hosts.probe(from, to);
-        await hosts.setCuts(action.cuts);
+        await network.setCuts(action, action.cuts);
         if (await hosts.probe(from, to)) throw new NoEffectError(`${from} still reaches ${to}`);
         if (!workedBefore) throw new NoEffectError(`${from} did not reach ${to} even before the partition`);
         const proof = `a probe from ${from} to ${to} worked before, and now fails`;
@@ -132,7 +132,7 @@ export const partition: Fault = aimable<Partition>("partition", {
         hit = [...new Set([...nodes, ...aimedAt])].filter((node) => links.flat().includes(node));
         return `${proof}; a connection from ${aimed[0]} to ${aimed[1]} is held`;
       },
-      heal: () => hosts.setCuts([]),
+      heal: () => network.setCuts(action, []),
     };
   },
 });

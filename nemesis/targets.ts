@@ -19,12 +19,13 @@ export interface Selection {
   readonly count?: string;
 }
 
-/** The nodes that have this role or this name; all of them when there is no target. */
+/** The nodes that have this role or this name, or any of a list such as `a+b`; all of them when there is no target. */
 export function nodesOf(
   nodes: readonly NodeSpec[],
   target: string | undefined,
   alsoKnown: readonly string[] = [],
 ): string[] {
+  if (target?.includes("+")) return [...new Set(target.split("+").flatMap((one) => nodesOf(nodes, one, alsoKnown)))];
   const found = nodes.filter(({ name, role }) => target === undefined || role === target || name === target);
   if (found.length > 0) return found.map(({ name }) => name);
   const known = new Set([
@@ -34,6 +35,12 @@ export function nodesOf(
     ...alsoKnown,
   ]);
   throw new UserError(`no role or node is named "${target}"; a fault can aim at ${[...known].join(", ")}`);
+}
+
+/** Whether a target leaves nothing to chance: it is a list, or a script has named a node. */
+export function takesAll({ nodes, target = "", isExact }: Aim): boolean {
+  if (target.includes("/")) return false;
+  return target.includes("+") || (isExact === true && nodes.some(({ name }) => name === target));
 }
 
 export function majorityOf(count: number): number {
@@ -66,10 +73,12 @@ export function sizeOf(count: string, candidates: readonly string[]): number {
  * The nodes that a target asks for, among those that are free. With too few of them there are none. With no count it is
  * one, a minority, a majority or all; one is the likeliest, so that the system has time to do real work.
  */
-export function victims({ random, nodes, target }: Aim, busy: readonly string[] = []): string[] {
+export function victims(aim: Aim, busy: readonly string[] = []): string[] {
+  const { random, nodes, target } = aim;
   const { who, count } = selectionOf(nodes, target);
   const candidates = nodesOf(nodes, who, Object.keys(COUNTS));
   const free = candidates.filter((node) => !busy.includes(node));
+  if (takesAll(aim)) return free.length === candidates.length ? free.sort() : [];
   if (count === undefined) return free.length > 0 ? someOf(random, free, drawSize(random, free.length)) : [];
   const size = sizeOf(count, candidates);
   return size <= free.length ? someOf(random, free, size) : [];

@@ -13,7 +13,7 @@ export interface EvidencePart {
   readonly rows: readonly { readonly cells: readonly string[]; readonly isGap: boolean }[];
 }
 
-export function evidenceParts({ calls, errors, faults, checks }: EvidenceTable): EvidencePart[] {
+export function evidenceParts({ calls, errors, faults, steps = [], checks }: EvidenceTable): EvidencePart[] {
   const row = ({ gaps }: { gaps: readonly string[] }, ...cells: string[]) => ({ cells, isGap: gaps.length > 0 });
   const parts: EvidencePart[] = [
     {
@@ -27,6 +27,11 @@ export function evidenceParts({ calls, errors, faults, checks }: EvidenceTable):
       rows: faults.map((fault) =>
         row(fault, fault.name, number(fault.tried), number(fault.worked), someOf(fault.hit, NAMES_SHOWN)),
       ),
+    },
+    {
+      title: "The script",
+      headings: [">Step", "Script", "Seen"],
+      rows: steps.map((step, index) => row(step, number(index + 1), step.name, clipped(step.seen, ERROR_CHARACTERS))),
     },
     {
       title: "Checks",

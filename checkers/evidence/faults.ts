@@ -13,6 +13,7 @@ interface Tally {
 
 const TOO_EARLY = "it ended before the system under test had shown that it works";
 const NO_TURN = "the run ended first, or no node was free for it; run for longer";
+const NO_STEP = "the script did not get that far";
 const NOT_REACHED = "the run ended before its turn, at the time limit or because the output had stopped";
 
 /** One row for each fault that was asked for or injected. One that ended before `workingFrom` tested nothing. */
@@ -48,7 +49,8 @@ export function faultRows(header: Header | undefined, { nemesis }: Timeline, wor
   }
 
   return [...tallies].map(([name, { tried, worked, hit, obstacle }]) => {
-    const cause = obstacle ?? (name === AIMED || lines.includes(name) ? NOT_REACHED : NO_TURN);
+    const untried = header.script ? NO_STEP : name === AIMED || lines.includes(name) ? NOT_REACHED : NO_TURN;
+    const cause = obstacle ?? untried;
     const gaps =
       worked === 0 && asked.includes(name) ? [`The ${name} fault was asked for but never took effect: ${cause}.`] : [];
     return { name, tried, worked, hit: [...hit].sort(), gaps };

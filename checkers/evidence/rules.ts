@@ -6,6 +6,7 @@ import type { Timeline } from "../../src/history/timeline.js";
 import type { Calls, Check, Judgement } from "../checker.js";
 import type { Policy } from "../models.js";
 import { faultRows } from "./faults.js";
+import { stepRows } from "./steps.js";
 import type { CallRow, CheckRow, EvidenceTable } from "./table.js";
 
 /** A kind of call must work once in this many tries. Faults make most calls fail at times, but not as many as that. */
@@ -20,14 +21,15 @@ export function evidenceOf(header: Header | undefined, judgement: Judgement, pol
     errors: errors.slice(0, ERRORS_SHOWN),
     hangs: errors.filter(({ error }) => error.startsWith(HUNG)),
     faults: faultRows(header, timeline, workingFrom),
+    ...(header?.script && { steps: stepRows(header.script, timeline) }),
     checks: checks.map((check) => checkRow(check, policy)),
     leftOut: header?.leftOut ?? {},
   };
 }
 
 /** The checks come first: a run that was cut off explains the other gaps. */
-export function gapsOf({ calls, faults, checks }: EvidenceTable): string[] {
-  return [...new Set([...checks, ...calls, ...faults].flatMap(({ gaps }) => gaps))];
+export function gapsOf({ calls, faults, steps = [], checks }: EvidenceTable): string[] {
+  return [...new Set([...checks, ...steps, ...calls, ...faults].flatMap(({ gaps }) => gaps))];
 }
 
 function successesNeeded({ tried, isEssential, mayBeRare, isOnlyShown }: Calls): number {

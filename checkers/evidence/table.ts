@@ -6,6 +6,8 @@ export interface EvidenceTable {
   /** Calls from which the client never returned. */
   readonly hangs: readonly ErrorRow[];
   readonly faults: readonly FaultRow[];
+  /** In a run with a script. */
+  readonly steps?: readonly StepRow[];
   readonly checks: readonly CheckRow[];
   /** What a run would try by default and this one could not, each with the reason. */
   readonly leftOut: { readonly [what: string]: string };
@@ -34,6 +36,12 @@ export interface ErrorRow {
 export interface FaultRow extends CallRow {
   /** The nodes or clients that it was seen to affect. */
   readonly hit: readonly string[];
+}
+
+export interface StepRow extends Row {
+  readonly happened: boolean;
+  /** What showed that it happened, or why it did not. */
+  readonly seen: string;
 }
 
 export interface CheckRow extends Row {

@@ -1,4 +1,5 @@
 import { planChecklist, planFaults } from "../../nemesis/schedule.js";
+import { fitScript, inStep } from "../../nemesis/script/fit.js";
 import { clientBug } from "../bugs/catalogue.js";
 import { type ClientSettings, type Features, PLAIN } from "../clients/client.js";
 import { completed } from "../clients/complete.js";
@@ -52,7 +53,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
   const { system, workload, features, settings, faultTable } = body;
   refuseMisfit(client, { ...PLAIN, ...client.features }, spec, body);
 
-  const { requests, areDefaults, faultInterval, checklist } = spec.faults;
+  const { requests, areDefaults, faultInterval, checklist, scripted } = spec.faults;
   const circumstances = { system, hosts: outer.hosts, isSecured: Boolean(settings.tls || settings.sasl) };
   const obstacleOf = async ({ fault, target }: FaultRequest): Promise<string | undefined> =>
     faultTable[fault].unavailable?.(circumstances, target) ??
@@ -72,6 +73,8 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     transactions: features.transactions,
     hasApplication: system.application !== undefined,
   };
+  const faultsRandom = random.fork("faults");
+  const plan = checklist ? planChecklist : planFaults;
   return {
     ...body,
     system: spec.recoveryTimeout ? { ...system, recoveryMs: spec.recoveryTimeout * 1000 } : system,
@@ -84,11 +87,9 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     leftOut: asked.length < requests.length ? leftOut : undefined,
     hasDefaultFaults: areDefaults,
     checklist,
-    faults: (checklist ? planChecklist : planFaults)(
-      asked,
-      { table: faultTable, ...aim, ...timing },
-      random.fork("faults"),
-    ),
+    ...(scripted
+      ? fitScript(scripted, { system, table: faultTable, aim }, faultsRandom)
+      : { faults: plan(asked, { table: faultTable, ...aim, ...timing }, faultsRandom) }),
     schedule: generated(workload.operations, random.fork("workload"), spec.workload.rate, limitMs),
     concurrency: spec.workload.concurrency,
     model: spec.model === RUN_OPTIONS.model.default ? (workload.model ?? spec.model) : spec.model,
@@ -165,8 +166,10 @@ function faultTableOf(registry: Registry, { faults }: TestSpec, workload: Worklo
   }
   const names = new Set(faults.requests.map(({ fault }) => fault));
   const table: Record<string, Fault> = {};
+  const { scripted } = faults;
   for (const name of names) {
-    table[name] = faultNamed(name);
+    const step = scripted?.steps.findIndex((each) => each.kind === "inject" && each.request.fault === name) ?? -1;
+    table[name] = scripted && step >= 0 ? inStep(scripted, step, () => faultNamed(name)) : faultNamed(name);
     for (const used of table[name].uses ?? []) names.add(used);
   }
   return table;

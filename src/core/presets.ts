@@ -1,8 +1,10 @@
 import { type FaultRequest, isAimed, parseFaults } from "../harness/plan.js";
+import type { Script } from "../harness/script.js";
 import { AIMED } from "../history/event.js";
 import type { Values } from "../parts/option.js";
 import type { WorkloadPart } from "../parts/workload.js";
 import { BUILTIN } from "../systems/parts.js";
+import { RUN_OPTIONS } from "./spec.js";
 
 /** Defaults for some kinds of run. The options' own suit the built-in broker. */
 export interface Preset {
@@ -23,6 +25,15 @@ function hasOnlyWireFaults({ nemesis = "all" }: Values): boolean {
 
 /** The time limit of a run that ends with its checklist. */
 export const CHECKLIST_LIMIT_SECONDS = 900;
+
+/** A script is the whole schedule. The partition that it follows must stay in use. */
+export const SCRIPT_DEFAULTS: Values = { nemesis: "none", writesPerKey: 1e9 };
+
+/** A time limit that lets each step take all of its time. */
+export function limitSecondsOf({ steps }: Script): number {
+  const spans = steps.map((step) => step.withinMs + ("forMs" in step ? (step.forMs ?? 0) : 0));
+  return Math.min(RUN_OPTIONS.timeLimit.max, CHECKLIST_LIMIT_SECONDS + spans.reduce((sum, ms) => sum + ms) / 1000);
+}
 
 /** Faults that the user named are gone through once, or again and again until the time limit that the user gave. */
 export function checklistOf(

@@ -4,11 +4,13 @@ import { BUGS } from "../bugs/catalogue.js";
 import { CLIENT_OPTIONS } from "../clients/settings.js";
 import { UserError } from "../env/errors.js";
 import { parseFaults } from "../harness/plan.js";
+import { requestsIn, type Script } from "../harness/script.js";
 import { flagOf, merged, type Options, type Values, valuesOf } from "../parts/option.js";
 import type { Part, PartWithDefaults } from "../parts/part.js";
 import { BUILTIN, SYSTEM_OPTIONS } from "../systems/parts.js";
-import { CHECKLIST_LIMIT_SECONDS, checklistOf, PRESETS } from "./presets.js";
+import { CHECKLIST_LIMIT_SECONDS, checklistOf, limitSecondsOf, PRESETS, SCRIPT_DEFAULTS } from "./presets.js";
 import type { Registry } from "./registry.js";
+import { readScript } from "./script-file.js";
 import { FAULT_OPTIONS, RUN_OPTIONS, type TestSpec, WORKLOAD_OPTIONS } from "./spec.js";
 
 const DEFAULT_SEEDS = 1_000_000;
@@ -29,7 +31,8 @@ export interface Layers {
 export function resolve(registry: Registry, { given, drawn = {}, isStored }: Layers): TestSpec {
   const options = registry.options();
   refuseConflicts(options, given);
-  const stated = merged(drawn, isStored ? {} : bugPreset(given), given);
+  const scripted = scriptIn(given);
+  const stated = merged(drawn, isStored ? {} : bugPreset(given), scripted ? SCRIPT_DEFAULTS : {}, given);
   const presets = isStored ? [] : PRESETS.filter(({ applies }) => applies(stated)).map(({ values }) => values);
 
   // Each part's defaults may choose the next part.
@@ -48,7 +51,7 @@ export function resolve(registry: Registry, { given, drawn = {}, isStored }: Lay
     return { name, ...valuesOf(common, values), options: valuesOf(parts.get(name)?.options, values) as Values };
   };
   const nemesis = nameOf("nemesis");
-  const requests = parseFaults(nemesis);
+  const requests = scripted ? requestsIn(scripted) : parseFaults(nemesis);
   const system = chosen("system", SYSTEM_OPTIONS, registry.systems);
   const ofAnySystem = Object.entries(values).filter(([name]) =>
     [BUILTIN, ...registry.systems.values()].some((part: Part) => Object.hasOwn(part.options ?? {}, name)),
@@ -56,11 +59,12 @@ export function resolve(registry: Registry, { given, drawn = {}, isStored }: Lay
   const run = valuesOf(RUN_OPTIONS, values);
   // A mistyped anomaly should not wait for the end of the run.
   validatePolicy(run, registry.workloads);
-  const checklist = checklistOf(requests, registry.workloads.get(nameOf("workload")), given);
+  const checklist = !scripted && checklistOf(requests, registry.workloads.get(nameOf("workload")), given);
 
   return {
     ...run,
     ...(checklist && given.timeLimit === undefined && { timeLimit: CHECKLIST_LIMIT_SECONDS }),
+    ...(scripted && given.timeLimit === undefined && { timeLimit: limitSecondsOf(scripted) }),
     seed: run.seed ?? randomInt(DEFAULT_SEEDS),
     plugins: registry.plugins,
     workload: chosen("workload", WORKLOAD_OPTIONS, registry.workloads),
@@ -69,6 +73,7 @@ export function resolve(registry: Registry, { given, drawn = {}, isStored }: Lay
       nemesis,
       requests,
       ...(checklist && { checklist }),
+      ...(scripted && { scripted }),
       areDefaults: stated.nemesis === undefined && nemesis === "all",
       options: merged(...requests.map(({ fault }) => valuesOf(registry.faults.get(fault)?.options, values) as Values)),
     },
@@ -76,6 +81,12 @@ export function resolve(registry: Registry, { given, drawn = {}, isStored }: Lay
     hosts: chosen("hosts", {}, registry.hosts),
     client: chosen("client", CLIENT_OPTIONS, registry.clients),
   };
+}
+
+function scriptIn({ script, nemesis = "none" }: Values): Script | undefined {
+  if (script === undefined) return undefined;
+  if (nemesis !== "none") throw new UserError("a script names its own faults, so --script cannot go with --nemesis");
+  return readScript(String(script));
 }
 
 /** A preset for another workload would only name nodes and faults that this one does not have. */

@@ -2,6 +2,7 @@ import { MODEL_NAMES } from "../../checkers/models.js";
 import { BUG_NAMES } from "../bugs/catalogue.js";
 import type { CLIENT_OPTIONS } from "../clients/settings.js";
 import type { FaultRequest } from "../harness/plan.js";
+import type { Script } from "../harness/script.js";
 import type { Options, Values, ValuesOf } from "../parts/option.js";
 import type { SYSTEM_OPTIONS } from "../systems/parts.js";
 
@@ -49,6 +50,7 @@ export const FAULT_OPTIONS = {
     default: 2,
     help: "the longest that a fault lasts, and the longest gap between two",
   },
+  script: { kind: "text", placeholder: "file", help: "a file of steps, in place of --nemesis; the run ends with it" },
 } as const satisfies Options;
 
 /** A part, with the values that all parts of its kind take and, under `options`, those of its own. */
@@ -71,6 +73,8 @@ export interface TestSpec extends ValuesOf<typeof RUN_OPTIONS> {
     readonly areDefaults: boolean;
     /** With this, they come one by one as output flows, and not by the clock. */
     readonly checklist?: "once" | "repeated";
+    /** What the file of `script` holds. The requests are then its faults. */
+    readonly scripted?: Script;
     readonly options: Values;
   };
 }
@@ -82,12 +86,13 @@ export function flagsOf({ plugins: _, workload, faults, system, hosts, client, .
     ...common,
     ...options,
   });
-  const { nemesis, faultInterval, options } = faults;
+  const { nemesis, faultInterval, script, options } = faults;
   return {
     ...run,
     ...flat("workload", workload),
     nemesis,
     faultInterval,
+    ...(script !== undefined && { script }),
     ...options,
     ...flat("system", system),
     ...flat("hosts", hosts),

@@ -3,6 +3,7 @@ import { UserError } from "../env/errors.js";
 import { sleep, waitUntil } from "../env/wait.js";
 import { CLIENTS, type Hosts, type HostsRequest, type NodeSpec, type ProcessState, type Site } from "../hosts/hosts.js";
 import { protocolOf, type System, standingNodes } from "../systems/system.js";
+import { Links } from "./links.js";
 
 const LOG_LINES = 12;
 const LINES_SEARCHED = 200;
@@ -45,6 +46,7 @@ export interface ClusterEvents {
 export class Cluster {
   /** The nodes whose programs were found to read the time where the hosts cannot move it. */
   readonly fixedClocks = new Set<string>();
+  readonly links: Links;
   private site: Site;
   private readonly killed = new Set<string>();
   /** Counts each node's starts and kills, so that a delayed restart can tell that it has been overtaken. */
@@ -60,6 +62,7 @@ export class Cluster {
     private readonly events: ClusterEvents,
   ) {
     this.site = hosts;
+    this.links = new Links(hosts);
   }
 
   readonly controls: NodeControls = {

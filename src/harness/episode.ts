@@ -10,6 +10,8 @@ export interface Episode {
   stop(): Promise<void>;
   /** Whether the same fault has further moments to try. */
   hasMore(): boolean;
+  /** How it was seen to work, or why it was not. */
+  outcome(): string;
 }
 
 /** Injects and heals faults, and records both. */
@@ -34,17 +36,21 @@ export class Episodes {
       value: { id, fault, target, ...done(), hit, ...this.momentOf(injection) },
     });
     const stop = (hit?: readonly string[]) => ({ f: `stop-${fault}`, value: { id, fault, nodes: done().nodes, hit } });
+    let outcome = "";
     return {
+      outcome: () => outcome,
       hasMore: () => injection.hasMore?.() ?? false,
       start: (isTurnOver) =>
         this.perform(start(), async () => {
           try {
             const proof = await injection.apply(isTurnOver);
+            outcome = proof;
             this.proven.add(nameOfRequest({ fault, target }));
             return { type: "ok", ...start(injection.hit?.() ?? done().nodes), proof };
           } catch (error) {
-            if (error instanceof NoEffectError) return { type: "fail", ...start([]), error: error.message };
-            throw error;
+            if (!(error instanceof NoEffectError)) throw error;
+            outcome = error.message;
+            return { type: "fail", ...start([]), error: outcome };
           } finally {
             this.active.set(id, { fault, action: done() });
           }

@@ -37,6 +37,8 @@ export interface Aim {
   readonly transactions: boolean;
   /** @internal Whether some of the nodes are the brokers' clients, as in a pipeline. */
   readonly hasApplication?: boolean;
+  /** @internal For a script: a fault that is aimed at a node takes that node alone, and a partition cuts it from all. */
+  readonly isExact?: boolean;
 }
 
 /** What is known of a run before anything starts. */
@@ -83,6 +85,8 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   readonly stopsNodes?: boolean;
   /** @internal */
   readonly needs?: "partitions" | "clockSkew" | "wireProxy";
+  /** @internal Whether its target may be a list, as in `broker1+broker2`, and it may be on several times at once. */
+  readonly takesLists?: boolean;
   /** @internal Whether a failure is final. Otherwise the nemesis tries again until the fault has worked once. */
   readonly triesOnce?: boolean;
   /** @internal Why such a run cannot have it, if it cannot. */

@@ -9,6 +9,7 @@ import { KAFKA_PORT, protocolOf, type System, standingNodes } from "../systems/s
 import { runChecklist } from "./checklist.js";
 import type { EntryPoint } from "./cluster.js";
 import { Cluster } from "./cluster.js";
+import { Episodes } from "./episode.js";
 import { expire } from "./expiry.js";
 import type { FaultTable, Written } from "./fault.js";
 import { leaveOut } from "./leave-out.js";
@@ -16,6 +17,7 @@ import { runNemesis } from "./nemesis.js";
 import { type FaultRequest, isAimed, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
 import { checkRecovery } from "./recovery.js";
 import { relayRemarks } from "./remarks.js";
+import type { ReadyScript } from "./script.js";
 import { warmUp } from "./warm-up.js";
 import { Wiring } from "./wiring.js";
 import { runWorker } from "./workers.js";
@@ -42,6 +44,8 @@ export interface Test {
   readonly faults: readonly PlannedFault[];
   /** With this, the faults come one by one as output flows, and not by the clock. */
   readonly checklist?: "once" | "repeated";
+  /** With this, they come as its steps say. */
+  readonly script?: ReadyScript;
   /** The default faults that this system or these hosts cannot take, each with the reason. */
   readonly leftOut?: Header["leftOut"];
   /** Whether the user named no faults, so that one which turns out impossible is left out and not refused. */
@@ -112,9 +116,10 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     await fitToNodes();
     const entryPoints = await wiring.entryPoints();
     const written: Written = {};
+    const listeners: Acknowledged[] = [];
     const run = contextOf(
       env,
-      { ...test, openClient: watched(test.openClient, written) },
+      { ...test, openClient: watched(test.openClient, written, listeners) },
       cluster,
       entryPoints,
       history,
@@ -128,7 +133,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     const nowMs = (): number => env.clock.monotonicMs() - startedAtMs;
     let isWorking = true;
     const random = env.random.fork("retries");
-    const { system, faultTable, checklist } = test;
+    const { system, faultTable, checklist, script } = test;
     const { transactions } = test.features;
     const context = { env, nodes: cluster.controls, cluster, wireProxy: wiring.proxy, written };
     const aim = {
@@ -137,7 +142,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
       transactions,
       hasApplication: system.application !== undefined,
     };
-    let extraMs = checklist ? 0 : FAULTS_OVERTIME_MS;
+    let extraMs = checklist || script ? 0 : FAULTS_OVERTIME_MS;
     function onSettled(): void {
       extraMs = 0;
     }
@@ -146,6 +151,13 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     let isListDone = false;
     const schedule: Schedule = (slot, atMs) => (isListDone ? undefined : test.schedule(slot, atMs, extraMs));
     async function injectFaults(): Promise<void> {
+      if (script) {
+        const episodes = new Episodes(context, history, faultTable, onChange);
+        const onAcknowledged = (listener: Acknowledged): void => void listeners.push(listener);
+        await script.run({ ...retrying, context, history, episodes, session, onAcknowledged });
+        isListDone = true;
+        return;
+      }
       if (!checklist) return runNemesis(context, history, faultTable, test.faults, nowMs, onChange, retrying);
       const list = { ...retrying, requests: test.asked, repeats: checklist === "repeated", session };
       await runChecklist(context, history, faultTable, onChange, list);
@@ -183,7 +195,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
   }
 }
 
-function headerOf({ workloadName, workload, asked, leftOut, model }: Test): Header {
+function headerOf({ workloadName, workload, asked, leftOut, script, model }: Test): Header {
   return {
     format: HISTORY_FORMAT,
     version: HISTORY_VERSION,
@@ -191,18 +203,23 @@ function headerOf({ workloadName, workload, asked, leftOut, model }: Test): Head
     faults: [...new Set(asked.map(({ fault }) => fault))].sort(),
     asked: [...new Set(asked.map(nameOfRequest))].sort(),
     leftOut,
+    script: script?.steps,
     options: { model, ...workload.options },
   };
 }
 
-function watched(open: OpenClient, written: Written): OpenClient {
+type Acknowledged = (partition: Partition) => void;
+
+function watched(open: OpenClient, written: Written, listeners: readonly Acknowledged[]): OpenClient {
   return (env, options) => {
     const client = open(env, options);
-    function noting<Values, Result>(send: (partition: Partition, values: Values) => Result): typeof send {
+    function noting<Values, Result>(send: (partition: Partition, values: Values) => Promise<Result>): typeof send {
       return (partition, values) => {
         written.lastPartition = partition;
         written.lastTransactionalId = options.transactionalId ?? written.lastTransactionalId;
-        return send(partition, values);
+        const sending = send(partition, values);
+        for (const listener of listeners) sending.then(() => listener(partition), ignore);
+        return sending;
       };
     }
     client.send = noting(client.send.bind(client));

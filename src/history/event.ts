@@ -16,6 +16,8 @@ export interface Header {
   readonly asked?: readonly string[];
   /** What a run would try by default and this one could not, each with the reason. */
   readonly leftOut?: { readonly [what: string]: string };
+  /** The steps of the run's script, if it had one. Each of them must happen. */
+  readonly script?: readonly string[];
   /** What the workload's checker needs to know, such as `model` and `transactions`. */
   readonly options: { readonly [name: string]: Json };
 }
@@ -48,6 +50,9 @@ export const NEMESIS = "nemesis";
 export const AIMED = "aimed";
 /** The `f` of the nemesis's `info` that has that list so far, each fault as `--nemesis` would name it. */
 export const CHECKLIST = "checklist";
+
+/** The `f` of the nemesis's `info` that tells how a step of a script went: it has a `proof` or an `error`. */
+export const STEP = "step";
 
 /** The `f` of the nemesis's `info` that ends a whole history, for a workload whose own operations do not show that. */
 export const END_OF_RUN = "end-run";

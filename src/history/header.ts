@@ -3,7 +3,7 @@ import { type Header, HISTORY_FORMAT, HISTORY_VERSION } from "./event.js";
 
 /** Returns undefined when the first entry of a history is an event rather than a header. */
 export function parseHeader(first: Fields): Header | undefined {
-  const { format, version, workload, faults = [], asked, leftOut, options = {} } = first;
+  const { format, version, workload, faults = [], asked, leftOut, script, options = {} } = first;
   if (format === undefined || first.type !== undefined) return undefined;
   if (format !== HISTORY_FORMAT) throw new Damage(`the format is ${show(format)}, not "${HISTORY_FORMAT}"`);
   if (typeof version === "number" && version > HISTORY_VERSION) {
@@ -21,6 +21,7 @@ export function parseHeader(first: Fields): Header | undefined {
     faults: names(faults, "faults"),
     ...(asked !== undefined && { asked: names(asked, "asked") }),
     ...(leftOut !== undefined && { leftOut: reasons(leftOut) }),
+    ...(script !== undefined && { script: names(script, "script") }),
     options: toJson(options) as Header["options"],
   };
 }

@@ -20,11 +20,12 @@ export async function runTrial(
   watch = (test: Test, _world: World): Test => test,
 ): Promise<Trial> {
   const operations: PlannedOperation[] = [];
-  // A plan's faults are those that were asked for, whatever the spec says.
-  const asked = plan ? { ...spec, faults: { ...spec.faults, requests: plan.faults } } : spec;
+  // A plan's faults are those that were asked for, whatever the spec says. A script decides its own.
+  const faults = spec.faults.scripted ? undefined : plan?.faults;
+  const asked = faults ? { ...spec, faults: { ...spec.faults, requests: faults } } : spec;
   const simulation = await simulate(asked, physics, (test, world) => {
     const schedule = recorded(plan ? replayed(plan.operations) : test.schedule, operations);
-    return watch({ ...test, schedule, ...(plan && { asked: plan.faults, faults: plan.faults }) }, world);
+    return watch({ ...test, schedule, ...(faults && { asked: faults, faults }) }, world);
   });
   const events = simulation.history.trimEnd().split("\n");
   const analysis = await analyse(

@@ -1,5 +1,6 @@
 /** Finds a mistyped fault or target before the first case runs. It starts nothing and fetches nothing. */
 
+import { fitScript } from "../../nemesis/script/fit.js";
 import { bodyOf, type TestBody } from "../core/assemble.js";
 import { registryFor } from "../core/registry.js";
 import type { TestSpec } from "../core/spec.js";
@@ -9,6 +10,7 @@ import { World } from "../env/sim/world.js";
 import { SimHosts } from "../hosts/sim.js";
 import { idleContext } from "../parts/part.js";
 import { BUILTIN } from "../systems/parts.js";
+import { standingNodes } from "../systems/system.js";
 import type { Case } from "./file.js";
 
 export async function checkFaults(file: string, cases: readonly Case[]): Promise<void> {
@@ -35,7 +37,12 @@ async function checkCase(spec: TestSpec): Promise<void> {
   if (!isExact && !(await canBeRehearsed(standIn))) return;
 
   const { system, features, faultTable } = await rehearse(isExact ? spec : standIn);
-  for (const { fault, target } of spec.faults.requests) {
+  const { scripted, requests } = spec.faults;
+  if (scripted && isExact) {
+    const aim = { nodes: standingNodes(system), transactions: features.transactions };
+    fitScript(scripted, { system, table: faultTable, aim }, new Random(spec.seed));
+  }
+  for (const { fault, target } of scripted ? [] : requests) {
     // What a wire fault aims at does not depend on the nodes.
     if (target === undefined || (!isExact && faultTable[fault].needs !== "wireProxy")) continue;
     const { transactions } = features;
