@@ -1,8 +1,9 @@
-import type { Partition } from "../../src/clients/client.js";
 import { formatAddress } from "../../src/env/env.js";
 import type { EntryPoint } from "../../src/harness/cluster.js";
-import type { FaultContext } from "../../src/harness/fault.js";
+import type { FaultContext, Written } from "../../src/harness/fault.js";
 import { askBroker } from "../../src/wire/session.js";
+
+type Partition = NonNullable<Written["lastPartition"]>;
 
 /** What the cluster says of a partition, by the names of nodes. */
 export interface Replicas {
