@@ -21,7 +21,7 @@ test("NATS with every write synced keeps its records through a kill", async (con
   const flags = ["--nemesis", "kill:server1", "--time-limit", "8", "--set", "jetstream.sync_interval=always"];
   const { code, stdout, stderr } = await nats(out, ...flags);
   expect(code, stdout + stderr).toBe(0);
-  expect(readFileSync(join(out, "logs/server1.log"), "utf8")).toMatch(/Version: +2\.10\.23.*Restored \d+ messages/s);
+  expect(readFileSync(join(out, "logs/server1.log"), "utf8")).toMatch(/Version: +2\.12\.1.*Restored \d+ messages/s);
 });
 
 test("a setting reaches the server, which refuses one that it does not know", async (context) => {

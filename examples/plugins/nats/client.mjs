@@ -67,6 +67,9 @@ export function openClient(env, { clientId, bootstrap, requestTimeoutMs: timeout
         if (!(error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)) throw error;
         await api.add({ name, subjects: [`${name}.*`], storage: "file", num_replicas: replicationFactor });
       }
+      // The harness asks again. Until the election is over, nothing listens on the stream's subjects.
+      const { cluster } = await api.info(name);
+      if (cluster && !cluster.leader) throw new Error(`the stream ${name} has no leader yet`);
     },
 
     async send(partition, values) {

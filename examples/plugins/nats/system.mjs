@@ -5,7 +5,7 @@ export const natsSystem = defineSystem({
   name: "nats",
   protocol: "nats",
   options: {
-    natsVersion: { kind: "text", default: "2.10.23", help: "the release of nats-server to build with go install" },
+    natsVersion: { kind: "text", default: "2.12.1", help: "the release of nats-server to build with go install" },
   },
   defaults: { client: "jetstream" },
   async define({ natsVersion }, { set, say }) {
