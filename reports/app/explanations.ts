@@ -7,7 +7,6 @@ export function explanationsOf({ pipeline, anomalies }: Result): Explanation[] {
   return (pipeline?.explanations ?? []).filter(({ anomaly }) => anomalies[anomaly]?.allowed === false);
 }
 
-export function headingOf({ anomaly, sentence, count }: Explanation): string {
-  const hasMore = count > 1 && anomaly !== "broken-invariant";
-  return hasMore ? `${sentence} The same goes for ${number(count - 1)} more.` : sentence;
+export function headingOf({ sentence, count }: Explanation): string {
+  return count > 1 ? `${sentence} The same goes for ${number(count - 1)} more.` : sentence;
 }

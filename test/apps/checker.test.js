@@ -199,3 +199,32 @@ test.each([
   };
   expect((await check(historyOf(steps, { invariants: ["sum"] }))).valid).toBe(valid);
 });
+
+test.each([
+  ["one fault lies between its last pass and its first failure", ["ok", "kill", "fail", "kill", "fail"], 1],
+  ["it held again after an earlier failure", ["ok", "kill", "fail", "kill", "ok", "kill", "fail"], 3],
+  ["two faults lie there", ["ok", "kill", "kill", "fail"], undefined],
+  ["it held after the last fault", ["ok", "kill", "ok"], undefined],
+])("a broken invariant's fault, when %s", async (_, script, nth) => {
+  const history = historyOf(
+    (h) => {
+      flow(h, 1);
+      for (const type of script)
+        if (type === "kill") h.kill(2);
+        else h.op({ f: "spot-check", value: "sum" }, { type, error: "it is 5" });
+      h.op({ f: "invariant", value: "sum" }, { type: "fail", error: "it is 5" });
+    },
+    { invariants: ["sum"] },
+  );
+  const lines = history.flatMap(({ type, f }, index) => (type === "ok" && f === "start-kill" ? index + 1 : []));
+  expect((await check(history)).pipeline.explanations[0].line).toBe(lines[nth - 1]);
+});
+
+test("a failed spot check is no anomaly", async () => {
+  const steps = (h) => {
+    flow(h, 1);
+    h.op({ f: "spot-check", value: "sum" }, { type: "fail", error: "it is 5" });
+    h.op({ f: "invariant", value: "sum" });
+  };
+  expect((await check(historyOf(steps, { invariants: ["sum"] }))).valid).toBe(true);
+});

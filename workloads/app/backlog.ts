@@ -10,7 +10,8 @@ export interface Entry {
   readonly isOwed: boolean;
   /** It was sent before the application first worked, so a consumer that starts at the end may never see it. */
   readonly isEarly: boolean;
-  /** It is known to have happened. */
+  isAcknowledged: boolean;
+  /** It is known to have happened. For a topic, only the read at the end says so. */
   isStored: boolean;
   isCovered: boolean;
   isComplete: boolean;
@@ -37,7 +38,7 @@ export class Backlog {
   }
 
   add(input: Input, { partition: lane, needs, "optional?": isOptional }: Send, isEarly: boolean): Entry {
-    const state = { isStored: false, isCovered: false, isComplete: false };
+    const state = { isAcknowledged: false, isStored: false, isCovered: false, isComplete: false };
     const entry = { input, lane, needs: new Set(needs), isOwed: !isOptional && !isEarly, isEarly, ...state };
     this.entries.set(input.id, entry);
     if (entry.isOwed) this.queues.set(lane, (this.queues.get(lane) ?? new Set()).add(entry));

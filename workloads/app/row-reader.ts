@@ -50,7 +50,10 @@ export class RowReader implements Reader {
     const { clock } = this.run.env;
     const state = await this.read();
     const failure = state instanceof AppError ? state : state.flaw;
-    if (!(state instanceof AppError)) await this.glimpse(state);
+    if (!(state instanceof AppError)) {
+      this.rows = state.rows;
+      await this.glimpse(state);
+    }
     this.failingSinceMs = failure && this.seen.size === 0 ? (this.failingSinceMs ?? clock.monotonicMs()) : undefined;
     if (clock.monotonicMs() - (this.failingSinceMs ?? Number.POSITIVE_INFINITY) > FIRST_READ_MS) throw failure;
     await sleep(clock, POLL_MS);

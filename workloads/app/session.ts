@@ -15,7 +15,7 @@ import { PipelineSession } from "../pipeline/session.js";
 import { Backlog, type Entry } from "./backlog.js";
 import { InputLog } from "./input-log.js";
 import { type Draft, Inputs, type Prepared } from "./inputs.js";
-import { checkInvariants } from "./invariants.js";
+import { checkInvariants, SpotChecks } from "./invariants.js";
 import { Outputs } from "./outputs.js";
 import { Probes } from "./probes.js";
 import { RowReader } from "./row-reader.js";
@@ -24,8 +24,10 @@ import { settle } from "./settle.js";
 import { AppTopics } from "./topics.js";
 
 /** Beyond this many unanswered inputs the workers slow down, lest a slow application never catch up. */
-const MOST_WAITING = 60;
+const MOST_WAITING = 16;
 const HOLD_BACK_MS = 1000;
+/** How long a spot check waits for the inputs that are on their way. */
+const DRAIN_MS = 3000;
 /** Rounds of probes before any fault in which the file must show that its inputs can be had. */
 const FIRST_ROUNDS = 25;
 
@@ -42,6 +44,9 @@ export class AppSession extends PipelineSession {
   private readonly sender: Sender;
   private readonly taken: Outputs;
   private readonly topics: AppTopics;
+  private readonly spotChecks: SpotChecks;
+  /** No worker sends until this is over. */
+  private lull: Promise<void> = Promise.resolve();
   private hasSettled = false;
 
   constructor(
@@ -60,6 +65,7 @@ export class AppSession extends PipelineSession {
     this.sender = new Sender(file, this.context, this.acknowledged);
     this.taken = new Outputs(file, shape, this.ledger, this.backlog, run.env.clock);
     this.topics = new AppTopics(run, file.app);
+    this.spotChecks = new SpotChecks(run, file);
     const { lanes } = this.inputs;
     this.prober = this.newProber({
       probes: (occasion, round) => this.probeRound(occasion, round),
@@ -96,7 +102,15 @@ export class AppSession extends PipelineSession {
 
   async prepare(draft: Operation): Promise<Operation> {
     await waitUntil(this.run.env.clock, HOLD_BACK_MS, () => this.backlog.waiting < MOST_WAITING);
+    await this.lull;
     return this.sendOf(draft as Draft);
+  }
+
+  override async awaitFlow(): Promise<boolean> {
+    if (!(await super.awaitFlow())) return false;
+    if (this.spotChecks.areDue()) this.lull = this.checkAtRest();
+    await this.lull;
+    return true;
   }
 
   openWorker(slot: number, process: number): Worker {
@@ -116,7 +130,8 @@ export class AppSession extends PipelineSession {
         const { at } = this.inputs.lanes[send.partition];
         if (at) this.inputLog.add(send.partition, input.id, record as WholeRecord);
         const completion = await (at ? this.sender.produce(at, prepared, clientFor) : this.sender.write(prepared));
-        if (!at) entry.isStored = completion.type === "ok";
+        entry.isAcknowledged = completion.type === "ok";
+        if (!at) entry.isStored = entry.isAcknowledged;
         else if (completion.type === "fail") this.inputLog.noteFailed(input.id);
         return { ...completion, ...operation };
       },
@@ -126,7 +141,7 @@ export class AppSession extends PipelineSession {
 
   override async finish(): Promise<void> {
     await super.finish();
-    if (this.hasSettled) await checkInvariants(this.run, this.file, () => this.endState());
+    if (this.hasSettled) await checkInvariants(this.run, this.file, () => this.stateOf("isStored"));
   }
 
   protected openInput(): Reader {
@@ -164,6 +179,11 @@ export class AppSession extends PipelineSession {
     this.hasSettled = true;
   }
 
+  private async checkAtRest(): Promise<void> {
+    if (!(await waitUntil(this.run.env.clock, DRAIN_MS, () => this.backlog.waiting === 0))) return;
+    await this.spotChecks.take(() => this.stateOf("isAcknowledged"));
+  }
+
   private async sendOf(draft: Draft, marks: Partial<Send> = {}): Promise<Send> {
     const prepared = await this.inputs.prepare(draft);
     this.probes.learn(prepared);
@@ -189,8 +209,8 @@ export class AppSession extends PipelineSession {
   }
 
   /** An input that may not have happened, or that came too early, counts if it has an output. */
-  private endState(): EndState<unknown> {
-    const counts = ({ isStored, isEarly, isCovered }: Entry) => isCovered || (isStored && !isEarly);
+  private stateOf(hasHappened: "isStored" | "isAcknowledged"): EndState<unknown> {
+    const counts = (entry: Entry) => entry.isCovered || (entry[hasHappened] && !entry.isEarly);
     const rows = this.outputs.flatMap((output) => (output instanceof RowReader ? output.rows : []));
     return {
       inputs: [...this.backlog.entries.values()].filter(counts).map(({ input }) => input),

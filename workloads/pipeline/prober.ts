@@ -7,6 +7,8 @@ import { Flow, type Ledger } from "./ledger.js";
 import { Patience } from "./reader.js";
 
 const PROBE_MS = 400;
+/** Between two faults each round waits longer, up to this, or the probes would bury a slow service. */
+const LONGEST_ROUND_MS = 4000;
 /** A program may lose a race as it starts. One that ends this often before any fault will not come right. */
 const FALSE_STARTS = 3;
 const QUOTED_CHARACTERS = 200;
@@ -103,7 +105,8 @@ export class Prober {
           process = run.newProcess();
           worker = probed.openWorker(process);
         }
-        await (occasion === "flow" ? waitUntil(clock, PROBE_MS, flows) : sleep(clock, PROBE_MS));
+        if (occasion === "flow") await waitUntil(clock, Math.min(PROBE_MS * 2 ** round, LONGEST_ROUND_MS), flows);
+        else await sleep(clock, PROBE_MS);
         if (flows()) return undefined;
         if (!patience.isOver() && !isHopeless()) continue;
         hang ??= probed.hangSince(startedAtMs);

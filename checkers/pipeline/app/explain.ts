@@ -7,7 +7,7 @@ import { capitalised } from "../words.js";
 import { type AppFacts, lacksOf } from "./coverage.js";
 import { committedIn, type Episode, episodesOf } from "./episodes.js";
 import { isAtService, ONE_TRANSACTION, READ_COMMITTED, remedyFor } from "./remedies.js";
-import { suspectsIn } from "./ties.js";
+import { breakersOf, suspectsIn } from "./ties.js";
 
 const OF_RECORDS = ["missing-output", "duplicate-output", "reordered-output"];
 /** When this share of the findings met no fault, those that met one may have done so by chance. */
@@ -44,7 +44,9 @@ class Explainer {
       const sentence = `It did not work again after the last fault: ${deedOf(last)}.`;
       return [{ anomaly, count, sentence, ...this.pointerTo(last) }];
     }
-    return anomaly === "broken-invariant" && last ? [{ anomaly, count, ...this.ofInvariant(last) }] : [];
+    if (anomaly !== "broken-invariant" || !last) return [];
+    const broken = this.facts.history.invariants.filter(({ error }) => error !== undefined);
+    return broken.map(({ name }) => ({ anomaly, count: 1, ...this.ofInvariant(name, last) }));
   }
 
   /** One for each fault that has findings tied to it, and one each for those that met none or cannot be told. */
@@ -90,13 +92,18 @@ class Explainer {
     return { sentence: `${symptom}; ${deedOf(episode)}${commit}.`, ...this.pointerTo(episode), remedy };
   }
 
-  private ofInvariant(last: Episode) {
-    const isAtRisk = this.episodes.some(({ moment }) => moment && isAtService(moment));
-    const remedy = isAtRisk ? ONE_TRANSACTION : undefined;
+  private ofInvariant(invariant: string, last: Episode) {
+    const breakers = breakersOf(invariant, this.facts, this.episodes);
+    const suspects = breakers.length === 1 ? breakers : this.episodes;
+    const remedy = suspects.some(({ moment }) => moment && isAtService(moment)) ? ONE_TRANSACTION : undefined;
+    const subject = `The invariant "${invariant}"`;
+    if (breakers.length === 1) {
+      const sentence = `${subject} held until this, and never again: ${deedOf(breakers[0])}.`;
+      return { sentence, ...this.pointerTo(breakers[0]), remedy };
+    }
     if (this.episodes.every(({ name }) => name === last.name))
-      return { sentence: `An invariant names no record, but the run's only fault was ${last.name}.`, remedy };
-    const sentence =
-      "An invariant names no record, so the history ties no fault to it. To find the one, give --nemesis each of the run's faults in turn.";
+      return { sentence: `${subject} broke in a run whose only fault was ${last.name}.`, remedy };
+    const sentence = `${subject} is tied to no one fault. To find it, give --nemesis each of the run's faults in turn.`;
     return { sentence, remedy };
   }
 

@@ -22,6 +22,8 @@ export class AppHistory extends PipelineHistory {
   /** By input, the reads that found a first and a second row for it, in states that need not have lasted. */
   readonly glimpses = new Map<number, number[]>();
   readonly invariants: InvariantOutcome[] = [];
+  /** Between two faults. They judge nothing. */
+  readonly spotChecks: InvariantOutcome[] = [];
   private readonly writes = new Map<number, number[]>();
 
   constructor(header: Header | undefined) {
@@ -66,8 +68,9 @@ export class AppHistory extends PipelineHistory {
         if (input !== NONE && !this.glimpses.get(input)?.push(op)) this.glimpses.set(input, [op]);
       }
       if (this.firstSignOfLife === NONE) this.firstSignOfLife = op;
-    } else if (f === "invariant" && type !== "info") {
-      this.invariants.push({ op, name: String(value), ...(type === "fail" && { error: String(event.error) }) });
+    } else if ((f === "invariant" || f === "spot-check") && type !== "info") {
+      const outcomes = f === "invariant" ? this.invariants : this.spotChecks;
+      outcomes.push({ op, name: String(value), ...(type === "fail" && { error: String(event.error) }) });
     }
     if (f === "send") this.writes.delete(op);
   }

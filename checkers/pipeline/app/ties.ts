@@ -51,3 +51,14 @@ function passings(facts: AppFacts): Int32Array {
   }
   return passedAt;
 }
+
+/** The faults between the last spot check that an invariant passed and the next, if there were both. */
+export function breakersOf(name: string, { history, timeline }: AppFacts, episodes: readonly Episode[]): Episode[] {
+  const checks = history.spotChecks.filter((check) => check.name === name);
+  const lastHeld = checks.findLastIndex(({ error }) => error === undefined);
+  if (lastHeld < 0 || lastHeld === checks.length - 1) return [];
+  const [heldMs, brokenMs] = checks
+    .slice(lastHeld)
+    .map(({ op }) => timeline.events.time[timeline.ops.completion[op]] / 1e6);
+  return episodes.filter(({ provenMs }) => provenMs > heldMs && provenMs < brokenMs);
+}
