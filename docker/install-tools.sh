@@ -1,9 +1,10 @@
 #!/bin/sh
-# Installs those of the named packages, iptables and faketime, that the image lacks.
+# Installs those of the named packages, iptables, iproute2 and faketime, that the image lacks.
 set -eu
 PATH="$PATH:/usr/sbin:/sbin"
 
 has_iptables() { command -v iptables-restore >/dev/null; }
+has_iproute2() { command -v tc >/dev/null && command -v ip >/dev/null; }
 has_faketime() {
   for folder in /usr/lib/*-linux-* /usr/lib64 /usr/lib /usr/local/lib; do
     [ ! -e "$folder/faketime/libfaketimeMT.so.1" ] || return 0

@@ -1,6 +1,8 @@
 import { AIMED } from "../src/history/event.js";
 import { defineFault } from "../src/parts/fault.js";
 import { aimed } from "./aimed.js";
+import { narrowLinkPart, packetLossPart } from "./bad-links.js";
+import { clientPartition } from "./client-partition.js";
 import { clock } from "./clock.js";
 import { commandPart } from "./command.js";
 import { error } from "./error.js";
@@ -17,6 +19,9 @@ export const FAULT_PARTS = [
   defineFault({ name: "kill", create: () => kill }),
   defineFault({ name: "clock", create: () => clock }),
   defineFault({ name: "partition", create: () => partition }),
+  defineFault({ name: "client-partition", create: () => clientPartition }),
+  packetLossPart,
+  narrowLinkPart,
   defineFault({ name: "wire", create: () => wire }),
   defineFault({ name: "error", create: () => error }),
   defineFault({ name: "outage", create: () => outage }),

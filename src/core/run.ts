@@ -39,12 +39,15 @@ export async function runForReal(registry: Registry, given: Values, { out, json 
   return checkAndReport({ historyPath: join(outDir, HISTORY_FILE), outDir, model, allow, forbid, plugins, json });
 }
 
-/** Moves a run with partitions to netns hosts, if the user named none and local ones cannot partition its system. */
+/** Moves a run to netns hosts, if the user named none and local ones cannot give its system the network faults. */
 async function fitToMachine(registry: Registry, given: Values): Promise<Values> {
   const { spec } = requestOf(registry, given);
   const isFree = spec.hosts.name === "local" && given.hosts === undefined && given.basePort === undefined;
-  const wantsPartitions = spec.faults.requests.some(({ fault }) => fault === "partition");
-  if (!isFree || !wantsPartitions || !isReal(flagsOf(spec)) || spec.system.bootstrap) return given;
+  const wants = (name: string): boolean => spec.faults.requests.some(({ fault }) => fault === name);
+  if (!isFree || spec.system.bootstrap) return given;
+  // Nothing else can have these, so the netns hosts' own refusal says best what is missing.
+  if (wants("packet-loss") || wants("narrow-link")) return { ...given, hosts: "netns" };
+  if (!wants("partition") || !isReal(flagsOf(spec))) return given;
   const obstacle = await registry.hosts.get("netns")?.obstacle({ partitions: true }, {});
   return obstacle ? given : { ...given, hosts: "netns" };
 }

@@ -75,7 +75,10 @@ export class Cluster {
   };
 
   /** `reroute` is called between the hosts' set-up and the nodes' start, and gives the addresses that they are told. */
-  async start(needs: Pick<HostsRequest, "partitions" | "clockSkew">, reroute?: () => Promise<Site>): Promise<void> {
+  async start(
+    needs: Omit<HostsRequest, "nodes" | "onExit" | "onFailure">,
+    reroute?: () => Promise<Site>,
+  ): Promise<void> {
     const { system, hosts } = this;
     const { onFailure } = this.events;
     await hosts.setUp({

@@ -2,7 +2,7 @@ import type { Partition } from "../clients/client.js";
 import type { Env } from "../env/env.js";
 import type { Random } from "../env/random.js";
 import type { Moment } from "../history/moment.js";
-import type { Hosts, NodeSpec } from "../hosts/hosts.js";
+import type { Hosts, NETWORK_NEEDS, NodeSpec } from "../hosts/hosts.js";
 import type { System } from "../systems/system.js";
 import type { WireProxy } from "../wire/proxy.js";
 import type { Trace } from "../wire/traffic.js";
@@ -84,7 +84,7 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   /** Whether it stops its nodes from answering. */
   readonly stopsNodes?: boolean;
   /** @internal */
-  readonly needs?: "partitions" | "clockSkew" | "wireProxy";
+  readonly needs?: (typeof NETWORK_NEEDS)[number] | "clockSkew" | "wireProxy";
   /** @internal Whether its target may be a list, as in `broker1+broker2`, and it may be on several times at once. */
   readonly takesLists?: boolean;
   /** @internal Whether a failure is final. Otherwise the nemesis tries again until the fault has worked once. */

@@ -110,8 +110,14 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
 
   async function phases(): Promise<void> {
     const clockSkew = needs.includes("clockSkew");
+    const network = {
+      partitions: needs.includes("partitions"),
+      packetLoss: needs.includes("packetLoss"),
+      narrowLink: needs.includes("narrowLink"),
+      clientCuts: needs.includes("clientCuts"),
+    };
     observer.phase?.("starting", history);
-    await cluster.start({ partitions: needs.includes("partitions"), clockSkew }, () => wiring.site());
+    await cluster.start({ ...network, clockSkew }, () => wiring.site());
     if (clockSkew) await cluster.surveyClocks();
     await fitToNodes();
     const entryPoints = await wiring.entryPoints();

@@ -1,6 +1,6 @@
 import type { Address, Network } from "../env/env.js";
 
-/** The harness and its clients, as the source of a connection. They are never partitioned from a node. */
+/** The harness and its clients, as the source of a connection. */
 export const CLIENTS = "clients";
 
 export interface NodeSpec {
@@ -31,6 +31,16 @@ export type Program = { readonly kind: "builtin"; readonly name: string; readonl
 /** A direction in which nothing gets through. */
 export type Cut = readonly [from: string, to: string];
 
+/** A direction that is worse than it should be. For `clientCuts` it is from `CLIENTS`, and nothing gets through. */
+export type Impairment = { readonly from: string; readonly to: string } & (
+  | { readonly kind: "packetLoss"; readonly percent: number }
+  | { readonly kind: "narrowLink"; readonly kbit: number }
+  | { readonly kind: "clientCuts" }
+);
+
+/** The needs that are of the network. */
+export const NETWORK_NEEDS = ["partitions", "packetLoss", "narrowLink", "clientCuts"] as const;
+
 export type ProcessState = "running" | "paused" | "down";
 
 /** Where things are. A system needs no more than this to configure its nodes. */
@@ -55,12 +65,15 @@ export interface Traits {
 }
 
 /** What a run's faults ask of its hosts. */
-export type Needs = Partial<Pick<HostsRequest, "partitions" | "clockSkew">>;
+export type Needs = Partial<Pick<HostsRequest, (typeof NETWORK_NEEDS)[number] | "clockSkew">>;
 
 export interface HostsRequest {
   readonly nodes: readonly NodeSpec[];
   /** These cost speed, so they are set up only for the runs that ask. */
   readonly partitions: boolean;
+  readonly packetLoss?: boolean;
+  readonly narrowLink?: boolean;
+  readonly clientCuts?: boolean;
   readonly clockSkew: boolean;
   /** Called when a node ends without having been killed. */
   onExit(node: string, status: string): void;
@@ -88,6 +101,10 @@ export interface Hosts extends Site {
   wallMs?(node: string): Promise<number | undefined>;
   /** Replaces all cuts; none heals the network. */
   setCuts(cuts: readonly Cut[]): Promise<void>;
+  /** Replaces all impairments. Each kind must have been asked for in `setUp`. */
+  setImpairments(impairments: readonly Impairment[]): Promise<void>;
+  /** For each, how many packets or connections have met it, since the cuts or the impairments were last set. */
+  hindered(impairments: readonly Impairment[]): Promise<number[]>;
   /** Whether a real exchange between two nodes works. */
   probe(from: string, to: string): Promise<boolean>;
   /** Where a cut stops only what passes through a proxy: the links on which it now holds the nodes' own connections. */

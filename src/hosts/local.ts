@@ -1,7 +1,7 @@
 import type { Address, Network } from "../env/env.js";
 import { UserError } from "../env/errors.js";
 import { realNetwork } from "../env/real/network.js";
-import type { Cut, Needs, Program, Traits } from "./hosts.js";
+import { CLIENTS, type Cut, type Needs, type Program, type Traits } from "./hosts.js";
 import { LOOPBACK, type PortBlock, reservePorts } from "./ports.js";
 import { SupervisedHosts } from "./supervised.js";
 import { faketimeEnv, findFaketime } from "./tools.js";
@@ -9,6 +9,9 @@ import { faketimeEnv, findFaketime } from "./tools.js";
 const NO_FAKETIME = "the clock fault needs libfaketime for this system; install the faketime package";
 const GOES_AROUND =
   "local hosts can partition only the built-in system, as other nodes would go around the proxy; give --hosts netns, or other faults";
+
+export const NO_PACKETS =
+  "local hosts share this machine's loopback, whose packets weirtest leaves alone; give --hosts netns, or other faults";
 
 /** Nodes on loopback ports. It needs no root and no Linux tool: a proxy partitions, and a node skews its own clock. */
 export class LocalHosts extends SupervisedHosts {
@@ -24,6 +27,8 @@ export class LocalHosts extends SupervisedHosts {
   }
 
   obstacle(need: keyof Needs, { runsCommands, findsPeers }: Traits): string | undefined {
+    if (need === "packetLoss" || need === "narrowLink") return NO_PACKETS;
+    if (need === "clientCuts") return undefined;
     if (need === "partitions") return findsPeers ? GOES_AROUND : undefined;
     return runsCommands && !findFaketime() ? NO_FAKETIME : undefined;
   }
@@ -64,12 +69,13 @@ export class LocalHosts extends SupervisedHosts {
   }
 
   protected async setUpNetwork(): Promise<void> {
-    const { nodes, partitions } = this.request;
+    const { nodes, partitions, clientCuts } = this.request;
     const wanted = nodes.flatMap(({ name, ports }) => ports.map((port) => ({ to: name, port })));
     this.block = await reservePorts(wanted.length, this.basePort);
     for (const [i, { to, port }] of wanted.entries()) this.ports.set(`${to}:${port}`, this.block.first + i);
 
-    for (const { name: from } of partitions ? nodes : []) {
+    const callers = [...(partitions ? nodes.map(({ name }) => name) : []), ...(clientCuts ? [CLIENTS] : [])];
+    for (const from of callers) {
       for (const { to, port } of wanted.filter(({ to }) => to !== from)) {
         const route = await this.supervisor.call("route", { from, to, target: this.listenAddress(to, port) });
         this.routes.set(`${from}>${to}:${port}`, route);

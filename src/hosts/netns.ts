@@ -5,7 +5,8 @@ import { resolve } from "node:path";
 import { type Address, formatAddress, type Network } from "../env/env.js";
 import { UserError } from "../env/errors.js";
 import { realNetwork, socketConnection } from "../env/real/network.js";
-import { CLIENTS, type Cut, type Needs } from "./hosts.js";
+import { CLIENTS, type Cut, type Impairment, type Needs } from "./hosts.js";
+import { KernelLinks } from "./kernel-links.js";
 import { LOOPBACK } from "./ports.js";
 import { knock, probeTimeoutMs, SPARE_PORT, TIMED_OUT } from "./probe.js";
 import { SupervisedHosts } from "./supervised.js";
@@ -42,6 +43,8 @@ export async function netnsObstacle(needs: Needs): Promise<string | undefined> {
   if (process.platform !== "linux") return "network namespaces need Linux";
   const packages: Record<string, string> = { unshare: "util-linux", ip: "iproute2" };
   if (needs.partitions) Object.assign(packages, { "iptables-restore": "iptables", bash: "bash", timeout: "coreutils" });
+  if (needs.packetLoss) packages["iptables-restore"] = "iptables";
+  if (needs.narrowLink) packages.tc = "iproute2";
   const missing = Object.keys(packages).find((tool) => !findTool(tool));
   if (missing) return `${missing} is missing; install the ${packages[missing]} package`;
   if (needs.clockSkew && !findFaketime()) return "libfaketime is missing; install the faketime package";
@@ -51,14 +54,43 @@ export async function netnsObstacle(needs: Needs): Promise<string | undefined> {
     ...(needs.partitions ? ["iptables", "-N", CHAIN] : ["true"]),
   ]);
   return code === 0
-    ? undefined
+    ? kernelLack(needs)
     : `a private namespace does not work (${output}); run as root, or turn on user namespaces: on Ubuntu, with sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`;
+}
+
+const KERNEL_TRIALS = [
+  ["packetLoss", "the statistic match of iptables", "iptables -A INPUT -m statistic --mode random --probability 0.5"],
+  [
+    "narrowLink",
+    "the htb and u32 modules of tc",
+    "tc qdisc add dev lo root handle 1: htb && tc filter add dev lo parent 1: protocol ip u32 match ip dst 0/0 flowid 1:1",
+  ],
+] as const;
+
+async function kernelLack(needs: Needs): Promise<string | undefined> {
+  for (const [, what, trial] of KERNEL_TRIALS.filter(([need]) => needs[need])) {
+    const { code, output } = await runTool([...hubCommand(), "sh", "-c", trial]);
+    if (code !== 0) return `the kernel lacks ${what} (${output})`;
+  }
+  return undefined;
 }
 
 /** A network namespace for each node, joined by a bridge. iptables partitions them and libfaketime skews them. */
 export class NetnsHosts extends SupervisedHosts {
   private readonly published = new Map<string, Address>();
-  private cuts: readonly Cut[] = [];
+  private readonly links = new KernelLinks({
+    chain: CHAIN,
+    handle: "1",
+    nodes: () => this.request.nodes.map(({ name }) => name),
+    ipOf: (node) => this.ipOf(node),
+    portsOf: () => [],
+    run: async (node, { purpose, code: script }, args) => {
+      const argv = [...this.inside(node), "sh", "-c", script, "weirtest", ...args];
+      const { code, output } = await this.supervisor.call("run", { argv });
+      if (code !== 0) throw new UserError(`cannot ${purpose} in the namespace of ${node}: ${output}`);
+      return output;
+    },
+  });
 
   listenAddress(node: string, port: string): Address {
     const { ports } = this.request.nodes[this.numberOf(node)];
@@ -70,20 +102,24 @@ export class NetnsHosts extends SupervisedHosts {
   }
 
   async setCuts(cuts: readonly Cut[]): Promise<void> {
-    const affected = new Set([...this.cuts, ...cuts].map(([, to]) => to));
-    this.cuts = cuts;
     await this.supervisor.call("setCuts", cuts);
-    await Promise.all(
-      [...affected].map((node) => {
-        const drops = cuts.filter(([, to]) => to === node).map(([from]) => `-A ${CHAIN} -s ${this.ipOf(from)} -j DROP`);
-        const rules = ["*filter", `:${CHAIN} - [0:0]`, `-A INPUT -j ${CHAIN}`, ...drops, "COMMIT"];
-        return this.must([...this.inside(node), "iptables-restore"], rules);
-      }),
-    );
+    await this.links.setCuts(cuts);
+  }
+
+  /** The clients share the hub's address with the proxies that work for nodes, so no firewall can single them out. */
+  override async setImpairments(impairments: readonly Impairment[]): Promise<void> {
+    await super.setImpairments(impairments.filter(({ from }) => from === CLIENTS));
+    await this.links.setImpairments(impairments.filter(({ from }) => from !== CLIENTS));
+  }
+
+  override async hindered(impairments: readonly Impairment[]): Promise<number[]> {
+    const held = await super.hindered(impairments.filter(({ from }) => from === CLIENTS));
+    const met = await this.links.hindered(impairments.filter(({ from }) => from !== CLIENTS));
+    return impairments.map(({ from }) => (from === CLIENTS ? held : met).shift() as number);
   }
 
   async probe(from: string, to: string): Promise<boolean> {
-    const argv = [...this.inside(from), ...knock(this.ipOf(to), SPARE_PORT, probeTimeoutMs(this.cuts, from, to))];
+    const argv = [...this.inside(from), ...knock(this.ipOf(to), SPARE_PORT, probeTimeoutMs(this.links.cuts, from, to))];
     return (await this.supervisor.call("run", { argv })).code !== TIMED_OUT;
   }
 
@@ -141,7 +177,7 @@ export class NetnsHosts extends SupervisedHosts {
         const setUp = ["link set lo up", `address add ${this.ipOf(name)}/24 dev eth0`, "link set eth0 up"];
         await this.must(["ip", "-netns", `n${i}`, "-batch", "-"], setUp);
         for (const port of ports) {
-          this.published.set(`${name}:${port}`, await this.publish(this.listenAddress(name, port)));
+          this.published.set(`${name}:${port}`, await this.publish(this.listenAddress(name, port), name));
         }
       }),
     );
@@ -153,12 +189,12 @@ export class NetnsHosts extends SupervisedHosts {
   }
 
   /** Gives the clients, which stay outside the hub, a loopback port that leads to an address inside. */
-  private async publish(target: Address): Promise<Address> {
+  private async publish(target: Address, node?: string): Promise<Address> {
     const server = createServer().listen(0, LOOPBACK);
     try {
       await once(server, "listening");
       const { port } = server.address() as AddressInfo;
-      await this.supervisor.call("publish", target, server);
+      await this.supervisor.call("publish", { node, target }, server);
       return { host: LOOPBACK, port };
     } finally {
       server.close();

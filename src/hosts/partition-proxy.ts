@@ -1,6 +1,6 @@
 import type { Address, Connection, Env } from "../env/env.js";
 import { deferred, ignore, withDeadline } from "../env/wait.js";
-import type { Cut } from "./hosts.js";
+import { CLIENTS, type Cut } from "./hosts.js";
 import { probeTimeoutMs } from "./probe.js";
 import { Relay } from "./relay.js";
 
@@ -10,6 +10,8 @@ const CONNECT_TIMEOUT_MS = 1000;
 /** Partitions without a firewall: each node reaches each other node's ports through listeners of its own. */
 export class PartitionProxy {
   private cuts: readonly Cut[] = [];
+  /** The nodes that the clients cannot reach. */
+  private shunned: readonly string[] = [];
   private readonly relays = new Map<Relay, Cut>();
   /** Connections that were made during a cut, with the way to go on when it ends. */
   private readonly waiting = new Map<() => void, Cut>();
@@ -22,12 +24,26 @@ export class PartitionProxy {
   async route(from: string, to: string, target: Address): Promise<Address> {
     const link: Cut = [from, to];
     if (target === this.echo) this.probeLinks.add(link);
-    const listener = await this.env.net.listen(LOOPBACK, (near) => {
-      const go = (): void => void this.join(near, link, target);
-      if (this.isSevered(link)) this.waiting.set(go, link);
-      else go();
-    });
+    const listener = await this.env.net.listen(LOOPBACK, (near) => this.carry(near, link, target));
     return listener.address;
+  }
+
+  /** Takes a connection on to its target, as soon as the link lets it. */
+  carry(near: Connection, link: Cut, target: Address): void {
+    const go = (): void => void this.join(near, link, target);
+    if (this.isSevered(link)) this.waiting.set(go, link);
+    else go();
+  }
+
+  setClientCuts(nodes: readonly string[]): void {
+    this.shunned = nodes;
+    this.setCuts(this.cuts);
+  }
+
+  /** For each node, how many of the clients' connections to it are held. */
+  heldFromClients(nodes: readonly string[]): number[] {
+    const held = this.severed();
+    return nodes.map((node) => held.filter(([from, to]) => from === CLIENTS && to === node).length);
   }
 
   setCuts(cuts: readonly Cut[]): void {
@@ -75,6 +91,7 @@ export class PartitionProxy {
   }
 
   private isCut(from: string, to: string): boolean {
+    if (from === CLIENTS || to === CLIENTS) return this.shunned.includes(from === CLIENTS ? to : from);
     return this.cuts.some((cut) => cut[0] === from && cut[1] === to);
   }
 

@@ -7,7 +7,7 @@ import type { Options, ValuesOf } from "../parts/option.js";
 import type { BuildContext } from "../parts/part.js";
 import { connect, findSocket } from "./docker/engine.js";
 import { DockerHosts } from "./docker/hosts.js";
-import { LocalHosts } from "./local.js";
+import { LocalHosts, NO_PACKETS } from "./local.js";
 import { NetnsHosts, netnsObstacle } from "./netns.js";
 import type { RemoteOptions } from "./remote/hosts.js";
 import { SshHosts } from "./ssh/hosts.js";
@@ -73,7 +73,10 @@ export const HOSTS_PARTS = [
     isHere: true,
     options: { basePort },
     create: (options, context) => new LocalHosts(placeOf(context).logFolder, options.basePort),
-    obstacle: async () => (process.platform === "win32" ? "Windows has no SIGSTOP; run weirtest in WSL" : undefined),
+    async obstacle({ packetLoss, narrowLink }) {
+      if (process.platform === "win32") return "Windows has no SIGSTOP; run weirtest in WSL";
+      return packetLoss || narrowLink ? NO_PACKETS : undefined;
+    },
   }),
   defineHosts({
     name: "netns",

@@ -2,7 +2,15 @@ import type { Address, Env, Network } from "../env/env.js";
 import { messageOf, UserError } from "../env/errors.js";
 import type { SimProcess } from "../env/sim/process.js";
 import type { World } from "../env/sim/world.js";
-import type { Cut, Hosts, HostsRequest, ProcessState, Program } from "./hosts.js";
+import {
+  CLIENTS,
+  type Cut,
+  type Hosts,
+  type HostsRequest,
+  type Impairment,
+  type ProcessState,
+  type Program,
+} from "./hosts.js";
 
 /** A built-in program's entry point. The same one runs as a real process. */
 export type BuiltinMain = (env: Env, config: never) => Promise<void>;
@@ -14,6 +22,8 @@ const BOOT_MS = 40;
 export class SimHosts implements Hosts {
   private request!: HostsRequest;
   private readonly processes = new Map<string, SimProcess>();
+  private cuts: readonly Cut[] = [];
+  private clientCuts: readonly Cut[] = [];
 
   constructor(
     private readonly world: World,
@@ -80,7 +90,28 @@ export class SimHosts implements Hosts {
   }
 
   async setCuts(cuts: readonly Cut[]): Promise<void> {
-    this.world.network.setCuts(cuts);
+    this.cuts = cuts;
+    this.world.network.setCuts([...cuts, ...this.clientCuts]);
+  }
+
+  async setImpairments(impairments: readonly Impairment[]): Promise<void> {
+    this.clientCuts = impairments.flatMap(({ from, to }): Cut[] =>
+      from === CLIENTS
+        ? [
+            [from, to],
+            [to, from],
+          ]
+        : [],
+    );
+    this.world.network.setBadLinks(impairments);
+    await this.setCuts(this.cuts);
+  }
+
+  async hindered(impairments: readonly Impairment[]): Promise<number[]> {
+    const { network } = this.world;
+    return impairments.map((each) =>
+      each.from === CLIENTS ? network.refusals(each.from, each.to) : network.badLinks.hindered(each),
+    );
   }
 
   async probe(from: string, to: string): Promise<boolean> {

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import type { Address } from "../env/env.js";
 import { messageOf, UserError } from "../env/errors.js";
 import { ignore } from "../env/wait.js";
-import type { Cut, Hosts, HostsRequest, ProcessState, Program } from "./hosts.js";
+import type { Cut, Hosts, HostsRequest, Impairment, ProcessState, Program } from "./hosts.js";
 import { lastLines } from "./logs.js";
 import { furnish, keepLogs } from "./node-folder.js";
 import { killNode } from "./processes.js";
@@ -113,6 +113,21 @@ export abstract class SupervisedHosts implements Hosts {
     } catch (error) {
       throw new UserError(`cannot set the clock of ${node}: ${messageOf(error)}`);
     }
+  }
+
+  /** The clients come through the supervisor's proxy, which can hold their connections and do no more. */
+  setImpairments(impairments: readonly Impairment[]): Promise<void> {
+    return this.supervisor.call(
+      "setClientCuts",
+      impairments.map(({ to }) => to),
+    );
+  }
+
+  hindered(impairments: readonly Impairment[]): Promise<number[]> {
+    return this.supervisor.call(
+      "heldFromClients",
+      impairments.map(({ to }) => to),
+    );
   }
 
   wallMs(node: string): Promise<number | undefined> {

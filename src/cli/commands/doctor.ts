@@ -10,6 +10,8 @@ import { javaObstacle, mavenObstacle } from "../../toolchain/java.js";
 import { pythonObstacle } from "../../toolchain/python.js";
 import { addOptions, givenValues } from "../flags.js";
 
+const LINK_FAULTS = ["client-partition", "packet-loss", "narrow-link"];
+
 export async function register(program: Command): Promise<void> {
   const { hosts, faults } = await registryFor();
   const hostOptions: Options = Object.assign({}, ...[...hosts.values()].map(({ options }) => options));
@@ -22,7 +24,7 @@ export async function register(program: Command): Promise<void> {
       for (const { name, obstacle } of hosts.values()) {
         const blocked = await obstacle({}, options);
         console.log(`\n--hosts ${name}: ${verdict(blocked)}`);
-        for (const fault of blocked ? [] : ALL_FAULTS) {
+        for (const fault of blocked ? [] : [...ALL_FAULTS, ...LINK_FAULTS]) {
           const needs = faults.get(fault)?.create({}, idleContext("rehearsal")).needs;
           console.log(`  ${fault.padEnd(10)} ${verdict(needs && (await obstacle({ [needs]: true }, options)))}`);
         }

@@ -1,5 +1,6 @@
 import { type Address, type Connection, formatAddress, type Network } from "../env.js";
 import type { Random } from "../random.js";
+import { type BadLink, BadLinks } from "./bad-links.js";
 import type { SimProcess } from "./process.js";
 import type { Scheduler } from "./scheduler.js";
 import { SimSocket } from "./socket.js";
@@ -28,9 +29,11 @@ const FIRST_FREE_PORT = 40_000;
 /** TCP between machines, whose host names are their names. Order holds within a connection and nowhere else. */
 export class SimNetwork {
   watch: ((from: string, to: Address) => Watcher | undefined) | undefined;
+  readonly badLinks = new BadLinks();
   private readonly servers = new Map<string, Server>();
   private readonly sockets = new Set<SimSocket>();
-  private cuts = new Set<string>();
+  /** Each with how often it has stopped something. */
+  private cuts = new Map<string, number>();
   private nextPort = FIRST_FREE_PORT;
 
   constructor(
@@ -40,12 +43,24 @@ export class SimNetwork {
 
   /** Replaces the set of one-way links that carry nothing. Held bytes flow again, as TCP re-sends them. */
   setCuts(links: readonly (readonly [from: string, to: string])[]): void {
-    this.cuts = new Set(links.map(([from, to]) => `${from}>${to}`));
+    this.cuts = new Map(links.map(([from, to]) => [`${from}>${to}`, 0]));
     for (const socket of this.sockets) socket.transmit();
   }
 
+  /** What the old ones were holding back goes on at once, or meets the new ones. */
+  setBadLinks(links: readonly BadLink[]): void {
+    this.badLinks.set(links);
+    for (const socket of this.sockets) socket.hurry();
+  }
+
   carries(from: string, to: string): boolean {
-    return this.cuts.size === 0 || !this.cuts.has(`${from}>${to}`);
+    const refusals = this.cuts.size === 0 ? undefined : this.cuts.get(`${from}>${to}`);
+    if (refusals !== undefined) this.cuts.set(`${from}>${to}`, refusals + 1);
+    return refusals === undefined;
+  }
+
+  refusals(from: string, to: string): number {
+    return this.cuts.get(`${from}>${to}`) ?? 0;
   }
 
   forget(socket: SimSocket): void {

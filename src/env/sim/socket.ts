@@ -17,6 +17,8 @@ export class SimSocket implements Connection {
   /** Written here, and not yet at the peer's machine. */
   private outgoing: Segment[] = [];
   private transmitting = false;
+  /** Stands for the delivery that a bad link is holding back. */
+  private late: object | undefined;
   /** At this machine, and not yet read by its process. */
   private incoming: Segment[] = [];
   private unreadByPeerBytes = 0;
@@ -77,19 +79,43 @@ export class SimSocket implements Connection {
   transmit(): void {
     if (this.transmitting || this.outgoing.length === 0) return;
     this.transmitting = true;
-    const { network, peer } = this;
-    network.scheduler.at(network.scheduler.nowMs + network.delayMs(this.random), () => {
-      this.transmitting = false;
-      if (!network.carries(this.process.machine, peer.process.machine)) return;
-      if (network.breaks(this.random)) {
-        this.reset();
-        peer.reset();
-      }
-      if (this.outgoing.at(-1) === FIN) network.forget(this);
-      if (!peer.closed) peer.incoming.push(...this.outgoing);
-      this.outgoing = [];
-      peer.process.run(() => peer.read());
+    const { scheduler, badLinks } = this.network;
+    scheduler.at(scheduler.nowMs + this.network.delayMs(this.random), () => {
+      const { length } = this.outgoing;
+      const byteCount = this.outgoing.reduce((sum, segment) => sum + (segment === FIN ? 0 : segment.length), 0);
+      const [from, to] = [this.process.machine, this.peer.process.machine];
+      const lateMs = badLinks.lateMs(from, to, byteCount, scheduler.nowMs, this.random);
+      if (lateMs === 0) return this.deliver(length);
+      const late = {};
+      this.late = late;
+      scheduler.at(scheduler.nowMs + lateMs, () => {
+        if (this.late === late) this.deliver(length);
+      });
     });
+  }
+
+  /** Sends again what a bad link is holding back. */
+  hurry(): void {
+    if (!this.late) return;
+    this.late = undefined;
+    this.transmitting = false;
+    this.transmit();
+  }
+
+  private deliver(segmentCount: number): void {
+    const { network, peer } = this;
+    this.late = undefined;
+    this.transmitting = false;
+    if (!network.carries(this.process.machine, peer.process.machine)) return;
+    if (network.breaks(this.random)) {
+      this.reset();
+      peer.reset();
+    }
+    const segments = this.outgoing.splice(0, segmentCount);
+    if (segments.at(-1) === FIN) network.forget(this);
+    if (!peer.closed) peer.incoming.push(...segments);
+    this.transmit();
+    peer.process.run(() => peer.read());
   }
 
   private read(): void {

@@ -1,7 +1,7 @@
 import type Docker from "dockerode";
 import type { Address } from "../../env/env.js";
 import { UserError } from "../../env/errors.js";
-import { CLIENTS, type Program } from "../hosts.js";
+import { CLIENTS, NETWORK_NEEDS, type Program } from "../hosts.js";
 import { LOOPBACK, type PortBlock, reservePorts } from "../ports.js";
 import { RemoteHosts, type RemoteOptions } from "../remote/hosts.js";
 import { survey } from "../remote/survey.js";
@@ -120,7 +120,7 @@ export class DockerHosts extends RemoteHosts {
         Init: true,
         NetworkMode: this.name,
         PortBindings: Object.fromEntries(ports.map(({ inner, outer }) => [inner, outer])),
-        CapAdd: this.request.partitions ? ["NET_ADMIN"] : [],
+        CapAdd: NETWORK_NEEDS.some((need) => this.request[need]) ? ["NET_ADMIN"] : [],
         // A container's clock is this machine's.
         CapDrop: ["SYS_TIME"],
       },

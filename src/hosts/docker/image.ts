@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type Docker from "dockerode";
 import type { Needs } from "../hosts.js";
+import { usesFirewall } from "../kernel-links.js";
 import { DIST } from "../supervisor/client.js";
 import { ask, unless } from "./engine.js";
 
@@ -46,7 +47,9 @@ export async function prepareImage(context: ImageContext, base: string): Promise
     folder: Config?.WorkingDir || "/",
   };
 
-  const tools = [needs.partitions && "iptables", needs.clockSkew && "faketime"].filter(Boolean).join(" ");
+  const tools = [usesFirewall(needs) && "iptables", needs.narrowLink && "iproute2", needs.clockSkew && "faketime"]
+    .filter(Boolean)
+    .join(" ");
   if (tools === "") return { name: base, ...own };
   const recipe = [Id, tools, ...FILES.map((file) => readFileSync(join(CONTEXT, file), "utf8"))].join("\0");
   const name = `weirtest-node:${createHash("sha256").update(recipe).digest("hex").slice(0, 16)}`;
@@ -56,7 +59,7 @@ export async function prepareImage(context: ImageContext, base: string): Promise
       { context: CONTEXT, src: [...FILES] },
       { t: name, dockerfile: FILES[0], buildargs: { BASE: base, TOOLS: tools }, forcerm: true, abortSignal },
     );
-    await ask(`add ${tools.replace(" ", " and ")} to ${base}`, follow(docker, building), SLOW_TIMEOUT_MS);
+    await ask(`add ${tools.replaceAll(" ", " and ")} to ${base}`, follow(docker, building), SLOW_TIMEOUT_MS);
   }
   return { name, ...own };
 }

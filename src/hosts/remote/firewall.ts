@@ -2,10 +2,10 @@ import type { Script } from "./machine.js";
 
 /** Rules live in the chain `$1`, which belongs to one run. No other chain is flushed. */
 
-const PATH = 'PATH="$PATH:/usr/sbin:/sbin"';
+export const PATH = 'PATH="$PATH:/usr/sbin:/sbin"';
 
-/** The other arguments are the addresses to drop packets from. */
-export const SET_DROPS: Script = {
+/** The other arguments are the rules. */
+export const SET_RULES: Script = {
   purpose: "set the firewall",
   asRoot: true,
   code: `${PATH}
@@ -13,10 +13,17 @@ chain=$1; shift
 {
   echo "*filter"
   echo ":$chain - [0:0]"
-  for address; do echo "-A $chain -s $address -j DROP"; done
+  for rule; do echo "-A $chain $rule"; done
   iptables -w -C INPUT -j "$chain" 2>/dev/null || echo "-I INPUT -j $chain"
   echo COMMIT
 } | iptables-restore -w --noflush`,
+};
+
+/** Each rule, with how many packets it has met. */
+export const READ_RULES: Script = {
+  purpose: "read the firewall's counts",
+  asRoot: true,
+  code: `${PATH}; iptables -w -v -S "$1"`,
 };
 
 export const REMOVE_CHAIN: Script = {

@@ -3,11 +3,11 @@ import { resolve } from "node:path";
 import type { Address } from "../../env/env.js";
 import { messageOf } from "../../env/errors.js";
 import { ignore, withDeadline } from "../../env/wait.js";
-import type { Cut, Hosts, HostsRequest, ProcessState, Program } from "../hosts.js";
+import type { Cut, Hosts, HostsRequest, Impairment, ProcessState, Program } from "../hosts.js";
 import { hireJanitor, type Janitor } from "../janitor/hire.js";
+import { KernelLinks } from "../kernel-links.js";
 import { probeTimeoutMs, SPARE_PORT } from "../probe.js";
 import { type Leftover, Workspace } from "../workspace.js";
-import { SET_DROPS } from "./firewall.js";
 import { clock, run } from "./machine.js";
 import { type Placement, RemoteNode } from "./node.js";
 
@@ -23,6 +23,8 @@ export abstract class RemoteHosts implements Hosts {
   /** Marks all that this run makes. */
   protected readonly token = randomBytes(6).toString("hex");
   protected readonly chain = `WEIRTEST-${this.token}`;
+  /** In the range that people seldom choose from, and the kernel never does. */
+  protected readonly handle = `7${this.token.slice(0, 3)}`;
   protected readonly stopping = new AbortController();
   protected request!: HostsRequest;
   private readonly nodes = new Map<string, RemoteNode>();
@@ -30,7 +32,17 @@ export abstract class RemoteHosts implements Hosts {
   private readonly pending = new Set<Promise<unknown>>();
   private workspace: Workspace | undefined;
   private janitor: Janitor | undefined;
-  private cuts: readonly Cut[] = [];
+  private readonly links = new KernelLinks({
+    chain: this.chain,
+    handle: this.handle,
+    nodes: () => this.request.nodes.map(({ name }) => name),
+    ipOf: (node) => this.ipOf(node),
+    portsOf: (node) =>
+      this.request.nodes.flatMap(({ name, ports }) =>
+        name === node ? ports.map((port) => this.listenAddress(node, port).port) : [],
+      ),
+    run: (node, script, args) => this.track(async () => run((await this.node(node)).machine, script, args)),
+  });
 
   constructor(
     private readonly options: RemoteOptions,
@@ -93,20 +105,22 @@ export abstract class RemoteHosts implements Hosts {
   }
 
   setCuts(cuts: readonly Cut[]): Promise<void> {
-    const affected = new Set([...this.cuts, ...cuts].map(([, to]) => to));
-    this.cuts = cuts;
-    const drop = async (node: string): Promise<void> => {
-      const sources = cuts.filter(([, to]) => to === node).map(([from]) => this.ipOf(from));
-      await run((await this.node(node)).machine, SET_DROPS, [this.chain, ...sources]);
-    };
-    return Promise.all([...affected].map((node) => this.track(() => drop(node)))).then(ignore);
+    return this.links.setCuts(cuts);
+  }
+
+  setImpairments(impairments: readonly Impairment[]): Promise<void> {
+    return this.links.setImpairments(impairments);
+  }
+
+  hindered(impairments: readonly Impairment[]): Promise<number[]> {
+    return this.links.hindered(impairments);
   }
 
   /** At the node's own port, since a machine's firewall may drop what goes to any other. */
   async probe(from: string, to: string): Promise<boolean> {
     const [name] = this.request.nodes.find((node) => node.name === to)?.ports ?? [];
     const port = name ? this.listenAddress(to, name).port : SPARE_PORT;
-    return (await this.node(from)).reaches(this.ipOf(to), port, probeTimeoutMs(this.cuts, from, to));
+    return (await this.node(from)).reaches(this.ipOf(to), port, probeTimeoutMs(this.links.cuts, from, to));
   }
 
   async logTail(node: string, lineCount: number): Promise<string[]> {
@@ -150,11 +164,11 @@ export abstract class RemoteHosts implements Hosts {
   }
 
   /** For work that changes a machine, which the teardown must wait for. */
-  protected async track(work: () => Promise<unknown>): Promise<void> {
+  protected async track<T>(work: () => Promise<T>): Promise<T> {
     this.stopping.signal.throwIfAborted();
     const running = work();
     this.pending.add(running);
-    await running.finally(() => this.pending.delete(running));
+    return running.finally(() => this.pending.delete(running));
   }
 
   private async create(name: string, program: Program): Promise<RemoteNode> {

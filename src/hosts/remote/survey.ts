@@ -1,5 +1,6 @@
 import { UserError } from "../../env/errors.js";
 import type { Needs } from "../hosts.js";
+import { usesFirewall } from "../kernel-links.js";
 import { type Machine, run, type Script } from "./machine.js";
 
 /** What a machine says of itself. A fact that it cannot tell is empty. */
@@ -21,6 +22,8 @@ const TOOLS: Readonly<Record<string, { from: string; only?: keyof Needs }>> = {
   setsid: { from: "util-linux" },
   tar: { from: "tar" },
   "iptables-restore": { from: "iptables", only: "partitions" },
+  tc: { from: "iproute2", only: "narrowLink" },
+  ip: { from: "iproute2", only: "narrowLink" },
   bash: { from: "bash", only: "partitions" },
   timeout: { from: "coreutils", only: "partitions" },
 };
@@ -44,7 +47,8 @@ echo listening=$(sed -n 's/^ *[0-9]*: [0-9A-F]*:\\([0-9A-F]*\\) [0-9A-F:]* 0A .*
 
 /** It throws if the machine lacks a tool that those needs call for. */
 export async function survey(machine: Machine, needs: Needs): Promise<Survey> {
-  const wanted = Object.entries(TOOLS).flatMap(([tool, { only }]) => (!only || needs[only] ? [tool] : []));
+  const all = { ...needs, partitions: usesFirewall(needs) };
+  const wanted = Object.entries(TOOLS).flatMap(([tool, { only }]) => (!only || all[only] ? [tool] : []));
   const lines = (await run(machine, SURVEY, wanted)).matchAll(/^(\w+)=(.*)$/gm);
   const found = Object.fromEntries([...lines].map(([, name, value]) => [name, value])) as unknown as Survey;
   if (!found.bootId) throw new UserError(`${machine.name} is not Linux with /proc and a POSIX shell`);

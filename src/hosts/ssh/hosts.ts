@@ -1,8 +1,10 @@
 import type { Address } from "../../env/env.js";
 import { UserError } from "../../env/errors.js";
-import { CLIENTS, type Needs, type NodeSpec, type Program } from "../hosts.js";
+import { CLIENTS, NETWORK_NEEDS, type Needs, type NodeSpec, type Program } from "../hosts.js";
+import { usesFirewall } from "../kernel-links.js";
 import { RemoteHosts, type RemoteOptions } from "../remote/hosts.js";
 import { run, type Script } from "../remote/machine.js";
+import { TRY_SHAPER } from "../remote/shaper.js";
 import { type Survey, survey } from "../remote/survey.js";
 import { addressOf, clockObjection, firewallObjection, ownIdentity } from "./guards.js";
 import { SshMachine } from "./machine.js";
@@ -75,7 +77,7 @@ export class SshHosts extends RemoteHosts {
   }
 
   protected async prepare(): Promise<void> {
-    const { nodes, partitions } = this.request;
+    const { nodes, narrowLink } = this.request;
     await this.inspect(nodes, this.request);
     for (const [node, { target, machine, facts }] of this.seats) {
       const leftover: SshLeftover = {
@@ -84,7 +86,8 @@ export class SshHosts extends RemoteHosts {
         access: this.settings.access,
         root: this.rootOf(node),
         log: this.logOf(node),
-        chain: partitions ? this.chain : undefined,
+        chain: usesFirewall(this.request) ? this.chain : undefined,
+        handle: narrowLink ? this.handle : undefined,
         anchor: this.setsRealClock(this.request) ? await anchorClock(machine, facts.bootId) : undefined,
       };
       this.note(leftover);
@@ -109,8 +112,10 @@ export class SshHosts extends RemoteHosts {
 
     const seats = [...this.seats.values()];
     for (const seat of seats) this.guard(seat, needs);
-    const trial = needs.partitions ? TRY_FIREWALL : realClock ? TRY_ROOT : undefined;
+    const trial = usesFirewall(needs) ? TRY_FIREWALL : realClock ? TRY_ROOT : undefined;
     if (trial) await Promise.all(seats.map(({ machine }) => run(machine, trial, [])));
+    const peersOf = (seat: Seat) => seats.filter((other) => other !== seat).map(({ facts }) => addressOf(facts));
+    if (needs.narrowLink) await Promise.all(seats.map((seat) => run(seat.machine, TRY_SHAPER, peersOf(seat))));
   }
 
   protected async place(node: string, program: Program) {
@@ -137,8 +142,9 @@ export class SshHosts extends RemoteHosts {
     const ofClock = this.setsRealClock(needs) && clockObjection(facts, ownIdentity(), others);
     if (ofClock) throw new UserError(`refusing to set the clock of ${machine.name}: ${ofClock}; drop --ssh-real-clock`);
     if (!addressOf(facts)) throw new UserError(`${machine.name} does not tell its address in SSH_CONNECTION`);
-    const ofFirewall = needs.partitions && firewallObjection(facts, ownIdentity(), others);
-    if (ofFirewall) throw new UserError(`refusing to partition ${machine.name}: ${ofFirewall}`);
+    const ofFirewall = NETWORK_NEEDS.some((need) => needs[need]) && firewallObjection(facts, ownIdentity(), others);
+    const verb = needs.partitions ? "partition" : "impair the network of";
+    if (ofFirewall) throw new UserError(`refusing to ${verb} ${machine.name}: ${ofFirewall}`);
 
     // Whatever listens there would be taken for our node.
     const listening = facts.listening.split(" ").map((hex) => Number.parseInt(hex, 16));

@@ -1,6 +1,7 @@
 import { REMOVE_CHAIN } from "../remote/firewall.js";
 import { type Machine, run } from "../remote/machine.js";
 import { REMOVE } from "../remote/scripts.js";
+import { SET_LIMITS } from "../remote/shaper.js";
 import { rescueLog } from "../remote/transfer.js";
 import type { Leftover } from "../workspace.js";
 import { SshMachine } from "./machine.js";
@@ -16,15 +17,17 @@ export interface SshLeftover extends Leftover {
   /** Where its log belongs on this machine. */
   readonly log: string;
   readonly chain?: string;
+  readonly handle?: string;
   readonly anchor?: ClockAnchor;
 }
 
 /** Tries every step, so that a failure of one does not leave the others' faults in place. */
-export async function restore(machine: Machine, { root, chain, anchor }: SshLeftover): Promise<string[]> {
+export async function restore(machine: Machine, { root, chain, handle, anchor }: SshLeftover): Promise<string[]> {
   const removed = (output: string): boolean => output.endsWith("removed\n");
   const steps: [string, Promise<boolean> | undefined][] = [
     ["set the clock right", anchor && setRealClock(machine, anchor, 0)],
     [`removed the chain ${chain}`, chain ? run(machine, REMOVE_CHAIN, [chain]).then(removed) : undefined],
+    ["removed the limits on its links", handle ? run(machine, SET_LIMITS, [handle]).then(removed) : undefined],
     [`stopped the node and removed ${root}`, run(machine, REMOVE, [root]).then(removed)],
   ];
   const results = await Promise.allSettled(steps.map(([, step]) => step));

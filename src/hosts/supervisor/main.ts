@@ -12,10 +12,9 @@ import { ignore, waitUntil } from "../../env/wait.js";
 import { DATE_FORMAT, parseDate } from "../date.js";
 import { faketimeReaches } from "../faketime-reach.js";
 import { type Family, killFamily, MARK_VARIABLE, pauseFamily, resumeFamily, terminateFamily } from "../family.js";
-import type { Cut, ProcessState } from "../hosts.js";
+import { CLIENTS, type Cut, type ProcessState } from "../hosts.js";
 import { PartitionProxy } from "../partition-proxy.js";
 import { inspectProcess } from "../processes.js";
-import { Relay } from "../relay.js";
 import { runTool } from "../tools.js";
 import { Workspace } from "../workspace.js";
 
@@ -37,7 +36,6 @@ export type Notice =
   | { readonly id: number; readonly result?: unknown; readonly error?: string }
   | { readonly exited: string; readonly status: string };
 
-const CONNECT_TIMEOUT_MS = 1000;
 const DEATH_TIMEOUT_MS = 5000;
 const DEATH_INTERVAL_MS = 5;
 
@@ -130,6 +128,8 @@ const commands = {
   run: ({ argv, input }: { argv: readonly string[]; input?: string }) => runTool(argv, { input }),
   route: ({ from, to, target }: { from: string; to: string; target: Address }) => proxy.route(from, to, target),
   setCuts: async (cuts: readonly Cut[]) => proxy.setCuts(cuts),
+  setClientCuts: async (nodes: readonly string[]) => proxy.setClientCuts(nodes),
+  heldFromClients: async (nodes: readonly string[]) => proxy.heldFromClients(nodes),
   probe: ([from, to]: Cut) => proxy.probe(from, to),
   severed: async (_: undefined) => proxy.severed(),
 
@@ -141,13 +141,10 @@ const commands = {
   },
 
   /** The listening socket comes from the harness and stays in its network, so this leads into the namespace. */
-  async publish(target: Address, server?: Server): Promise<void> {
-    server?.on("connection", async (socket) => {
-      const near = socketConnection(socket.setNoDelay(true));
-      const far = await env.net.connect(target, CONNECT_TIMEOUT_MS).catch(ignore);
-      if (far) new Relay(near, far);
-      else near.destroy();
-    });
+  async publish({ node = "", target }: { node?: string; target: Address }, server?: Server): Promise<void> {
+    server?.on("connection", (socket) =>
+      proxy.carry(socketConnection(socket.setNoDelay(true)), [CLIENTS, node], target),
+    );
   },
 };
 
