@@ -10,6 +10,7 @@ import { Clients } from "./clients.js";
 import { cycles } from "./cycles/cycles.js";
 import { abortedReads, intermediateReads, precommittedReads, readsBeforeSends, unwrittenReads } from "./dirty-reads.js";
 import { deriveFacts, type QueueFacts } from "./facts.js";
+import { flawedRecords } from "./flaws.js";
 import { Gaps } from "./gaps.js";
 import { lostWrites, tornTransactions, unseenWrites } from "./loss.js";
 import { missingFromFinalReads } from "./missing.js";
@@ -45,6 +46,7 @@ export class QueueChecker extends QueueBuilder implements Checker {
       lostWrites(facts, gaps),
       tornTransactions(facts, gaps),
       abortedReads(facts),
+      ...flawedRecords(facts),
       unwrittenReads(facts),
       readsBeforeSends(facts),
       precommittedReads(facts),

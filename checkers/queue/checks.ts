@@ -6,6 +6,7 @@ import type { Check } from "../checker.js";
 import type { RecordCounts } from "../result.js";
 import { recoveryCheck } from "../stalls.js";
 import type { QueueFacts } from "./facts.js";
+import { flawChecks } from "./flaws.js";
 import type { Gaps } from "./gaps.js";
 
 /** `whyJumpsPass` says why skips and rewinds between polls are not judged, if they are not. */
@@ -48,6 +49,7 @@ export function queueChecks(
       unit: "read",
       whyNone: "no poll returned a record",
     },
+    ...flawChecks(facts),
     {
       name: "Aborted reads",
       anomalies: ["G1a"],

@@ -22,14 +22,15 @@ export interface QueueFacts extends QueueHistory {
   readonly readAs: Int32Array;
   /** By message, the record as which it was first delivered, or NONE. */
   readonly deliveredAs: Int32Array;
-  /** By operation, 1 if it is `ok`, or `info` with one of its sends delivered. */
+  /** By operation, 1 if it is `ok`, or `info` with one of its sends delivered or acknowledged. */
   readonly isCommitted: Uint8Array;
   readonly log: LogOrder;
 }
 
 export function deriveFacts(history: QueueHistory, { header, syntax }: Archive): QueueFacts {
   const sightings = firstSightings(history);
-  const isCommitted = committedOps(history, sightings.deliveredAs);
+  const isTransactional = header?.options.transactions !== false;
+  const isCommitted = committedOps({ ...history, isTransactional }, sightings.deliveredAs);
   const { records, messages } = history;
   const senderOf = new Int32Array(records.count);
   for (let record = 0; record < records.count; record++) senderOf[record] = messages.sender[records.message[record]];
@@ -41,7 +42,7 @@ export function deriveFacts(history: QueueHistory, { header, syntax }: Archive):
     senderOf,
     header,
     hasAllFields: syntax !== "txt",
-    isTransactional: header?.options.transactions !== false,
+    isTransactional,
     isCommitted,
     log: logOrder(history, isKnown),
   };
@@ -68,12 +69,24 @@ function firstSightings({ batches, reads, records, messages, ops }: QueueHistory
   return { firstReader, deliveredBy, readAs, deliveredAs };
 }
 
-function committedOps({ ops, messages }: QueueHistory, deliveredAs: Int32Array): Uint8Array {
+type Sends = Pick<QueueFacts, "ops" | "messages" | "isTransactional">;
+
+/** Outside a transaction each send stands alone, so one that was given an offset counts though another failed. */
+export function isAcknowledged({ ops, messages, isTransactional }: Sends, message: number): boolean {
+  const sender = messages.sender[message];
+  if (sender === NONE) return false;
+  const outcome = ops.outcome[sender];
+  return outcome === OK || (!isTransactional && outcome === INFO && messages.reported[message] !== NONE);
+}
+
+function committedOps(sends: Sends, deliveredAs: Int32Array): Uint8Array {
+  const { ops, messages } = sends;
   const isCommitted = new Uint8Array(ops.count);
   for (let op = 0; op < ops.count; op++) if (ops.outcome[op] === OK) isCommitted[op] = 1;
   for (let message = 0; message < messages.count; message++) {
     const sender = messages.sender[message];
-    if (sender !== NONE && ops.outcome[sender] === INFO && deliveredAs[message] !== NONE) isCommitted[sender] = 1;
+    if (sender === NONE || ops.outcome[sender] !== INFO) continue;
+    if (deliveredAs[message] !== NONE || isAcknowledged(sends, message)) isCommitted[sender] = 1;
   }
   return isCommitted;
 }

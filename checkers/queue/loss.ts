@@ -1,9 +1,8 @@
 /** Records that should have been delivered and never were. */
 
 import { NONE, noRows } from "../../src/history/store/columns.js";
-import { OK } from "../../src/history/timeline.js";
 import { Findings } from "../findings.js";
-import type { QueueFacts } from "./facts.js";
+import { isAcknowledged, type QueueFacts } from "./facts.js";
 import type { Gaps } from "./gaps.js";
 import { sentence, Words } from "./words.js";
 
@@ -22,12 +21,12 @@ function highestByKey(facts: QueueFacts, count: number, recordOf: (row: number) 
 
 /** `op` sent the lost `record`, and `otherOp` was delivered `otherRecord`, which is no earlier. */
 export function lostWrites(facts: QueueFacts, gaps: Gaps): Findings {
-  const { messages, records, log, deliveredAs, deliveredBy, isCommitted, keys, ops } = facts;
+  const { messages, records, log, deliveredAs, deliveredBy, isCommitted, keys } = facts;
   const say = new Words(facts);
   const found = new Findings("lost-write", ({ op, key, record, otherRecord: farthest, otherOp: farthestReader }) => {
     const otherRecord = nearestDelivered(facts, record) ?? farthest;
     const otherOp = otherRecord === farthest ? farthestReader : deliveredBy[otherRecord];
-    const proof = ops.outcome[op] === OK ? NONE : deliveredSendOf(facts, op);
+    const proof = isAcknowledged(facts, records.message[record]) ? NONE : deliveredSendOf(facts, op);
     const how = proof === NONE ? "was acknowledged to" : "was committed, as another of its sends was delivered, by";
     return {
       sentence: sentence(
@@ -54,6 +53,7 @@ export function lostWrites(facts: QueueFacts, gaps: Gaps): Findings {
   for (let message = 0; message < messages.count; message++) {
     const op = messages.sender[message];
     if (deliveredAs[message] !== NONE || op === NONE || isCommitted[op] === 0) continue;
+    if (!facts.isTransactional && !isAcknowledged(facts, message)) continue;
     const key = messages.key[message];
     const record = log.highest[message];
     if (record === NONE || frontier[key] === NONE || records.offset[record] > records.offset[frontier[key]]) continue;
@@ -85,7 +85,7 @@ function deliveredSendOf({ steps, sends, deliveredAs }: QueueFacts, op: number):
 
 /** `op` sent `message`, which lies at `record` if its offset is known. */
 export function unseenWrites(facts: QueueFacts, gaps: Gaps): Findings {
-  const { messages, ops, deliveredAs, log, keys } = facts;
+  const { messages, deliveredAs, log, keys } = facts;
   const say = new Words(facts);
   const found = new Findings("unseen", ({ op, key, message, record }) => ({
     sentence: sentence(
@@ -98,7 +98,7 @@ export function unseenWrites(facts: QueueFacts, gaps: Gaps): Findings {
   }));
   for (let message = 0; message < messages.count; message++) {
     const op = messages.sender[message];
-    if (deliveredAs[message] !== NONE || op === NONE || ops.outcome[op] !== OK) continue;
+    if (deliveredAs[message] !== NONE || !isAcknowledged(facts, message)) continue;
     if (!gaps.wasSought(message)) gaps.withhold("unseen");
     else found.add({ op, key: messages.key[message], message, record: log.highest[message] });
   }

@@ -5,7 +5,7 @@ import { NONE, noRows } from "../../src/history/store/columns.js";
 import { Groups } from "../../src/history/store/groups.js";
 import { NEVER, OK } from "../../src/history/timeline.js";
 import { Findings } from "../findings.js";
-import { type QueueFacts, recordsReadBy } from "./facts.js";
+import { isAcknowledged, type QueueFacts, recordsReadBy } from "./facts.js";
 import type { MarkedRead } from "./final-reads.js";
 import { sentence, Words } from "./words.js";
 
@@ -72,10 +72,16 @@ export function missingFromFinalReads(facts: QueueFacts, reads: readonly MarkedR
 }
 
 /** By message, the first operation to show that it was committed or delivered, or NONE. */
-function proofsOfPresence({ messages, ops, deliveredAs, deliveredBy, isCommitted }: QueueFacts): Int32Array {
+function proofsOfPresence(facts: QueueFacts): Int32Array {
+  const { messages, ops, deliveredAs, deliveredBy, isCommitted } = facts;
   const endOf = (op: number) => (op === NONE ? NEVER : ops.completion[op]);
   const earlier = (a: number, b: number) => (endOf(b) < endOf(a) ? b : a);
   const proofs = deliveredAs.map((record) => (record === NONE ? NONE : deliveredBy[record]));
+  if (!facts.isTransactional) {
+    return proofs.map((proof, message) =>
+      earlier(proof, isAcknowledged(facts, message) ? messages.sender[message] : NONE),
+    );
+  }
   const commitProofs = ops.outcome.map((outcome, op) => (outcome === OK ? op : NONE));
   for (let message = 0; message < messages.count; message++) {
     const sender = messages.sender[message];

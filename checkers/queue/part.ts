@@ -42,6 +42,18 @@ export const QUEUE_ANOMALIES = {
     headline: "only part of a transaction was delivered",
     allowedBy: { "read-uncommitted": UNCOMMITTED },
   },
+  "corrupt-record": {
+    title: "Corrupt record",
+    unit: "value",
+    guarantee: "A record arrives with the key, the headers and the value that it was sent with.",
+    headline: "records did not arrive as they were sent",
+  },
+  "misplaced-record": {
+    title: "Misplaced record",
+    unit: "value",
+    guarantee: "A record is read only from the topic and partition that it was sent to.",
+    headline: "records turned up in another topic or partition",
+  },
   "unwritten-read": {
     title: "Read of an unwritten value",
     unit: "value",

@@ -3,7 +3,7 @@ import { NEVER, OK } from "../../src/history/timeline.js";
 import type { RecordCounts, Stats } from "../result.js";
 import { commonStats, quantilesMs, Steps, toMs } from "../stats.js";
 import type { Clients } from "./clients.js";
-import { lastRecordOf, type QueueFacts } from "./facts.js";
+import { isAcknowledged, lastRecordOf, type QueueFacts } from "./facts.js";
 import { KeyMemory } from "./key-memory.js";
 
 export function queueStats(
@@ -20,13 +20,14 @@ export function queueStats(
   return { ...stats, timing: { ...timing, ...(lag.allNs.length > 0 && { lagMs: quantilesMs(lag.allNs) }), series } };
 }
 
-function recordCounts({ messages, sends, ops, deliveredAs, keys }: QueueFacts): RecordCounts {
+function recordCounts(facts: QueueFacts): RecordCounts {
+  const { messages, sends, deliveredAs, keys } = facts;
   const counts = { keys: keys.length, sent: sends.count, acknowledged: 0, delivered: 0, undelivered: 0 };
   for (let message = 0; message < messages.count; message++) {
-    const isAcknowledged = messages.sender[message] !== NONE && ops.outcome[messages.sender[message]] === OK;
-    if (isAcknowledged) counts.acknowledged++;
+    const wasAcknowledged = isAcknowledged(facts, message);
+    if (wasAcknowledged) counts.acknowledged++;
     if (deliveredAs[message] !== NONE) counts.delivered++;
-    else if (isAcknowledged) counts.undelivered++;
+    else if (wasAcknowledged) counts.undelivered++;
   }
   return counts;
 }

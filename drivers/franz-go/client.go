@@ -19,7 +19,7 @@ func newClient(o options) *client {
 }
 
 func (c *client) perform(r request) (any, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), (c.options.CallTimeoutMs + r.WaitMs).duration())
+	ctx, cancel := context.WithTimeout(context.Background(), (c.options.CallTimeoutMs + r.WaitMs + r.GapMs*millis(len(r.Records))).duration())
 	defer cancel()
 	switch r.Call {
 	case "open":
@@ -29,6 +29,8 @@ func (c *client) perform(r request) (any, error) {
 		return nil, c.admin.createTopic(ctx, r.Topic, r.PartitionCount)
 	case "send":
 		return c.sender.send(ctx, place{r.Topic, r.Partition}, r.Values)
+	case "sendRecords":
+		return c.sender.sendRecords(ctx, r.Records, r.GapMs.duration())
 	case "begin":
 		return nil, c.sender.begin(ctx)
 	case "sendOffsets":

@@ -11,19 +11,21 @@ import (
 )
 
 type request struct {
-	ID             int      `json:"id"`
-	Client         int      `json:"client"`
-	Call           string   `json:"call"`
-	Options        options  `json:"options"`
-	Topic          string   `json:"topic"`
-	Partition      int32    `json:"partition"`
-	PartitionCount int32    `json:"partitionCount"`
-	Values         []string `json:"values"`
-	Topics         []string `json:"topics"`
-	Partitions     []place  `json:"partitions"`
-	Offsets        []mark   `json:"offsets"`
-	FromStart      bool     `json:"fromStart"`
-	WaitMs         millis   `json:"waitMs"`
+	ID             int        `json:"id"`
+	Client         int        `json:"client"`
+	Call           string     `json:"call"`
+	Options        options    `json:"options"`
+	Topic          string     `json:"topic"`
+	Partition      int32      `json:"partition"`
+	PartitionCount int32      `json:"partitionCount"`
+	Values         []string   `json:"values"`
+	Topics         []string   `json:"topics"`
+	Partitions     []place    `json:"partitions"`
+	Offsets        []mark     `json:"offsets"`
+	FromStart      bool       `json:"fromStart"`
+	WaitMs         millis     `json:"waitMs"`
+	Records        []outgoing `json:"records"`
+	GapMs          millis     `json:"gapMs"`
 }
 
 type reply struct {
@@ -39,7 +41,7 @@ var (
 )
 
 func main() {
-	write(map[string]int{"protocol": 1})
+	write(map[string]any{"protocol": 1, "features": map[string]bool{"settings": true, "records": true, "keepProducer": true}})
 	// Each client has a goroutine of its own, so one that blocks holds up no other.
 	queues := map[int]chan request{}
 	for requests := json.NewDecoder(os.Stdin); ; {
@@ -48,6 +50,14 @@ func main() {
 			return
 		} else if err != nil {
 			log.Fatalf("cannot read a request: %v", err)
+		}
+		if next.Call == "checkSettings" {
+			answer := reply{ID: next.ID}
+			if err := next.Options.checkSettings(); err != nil {
+				answer.Error = err.Error()
+			}
+			write(answer)
+			continue
 		}
 		if next.Call == "open" {
 			// There is room for a close behind a call that is still open.

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -34,6 +35,10 @@ type options struct {
 	MaxPollRecords       int
 	PartitionFetchBytes  int32
 	ReplicationFactor    int16
+	Set                  map[string]string
+	WholeRecords         bool
+	MaxBatchBytes        int32
+	KeepProducer         bool
 	TLS                  *struct{ CA, Cert, Key string }
 	SASL                 *struct{ Mechanism, Username, Password string }
 }
@@ -54,6 +59,12 @@ func (o options) forProducer() []kgo.Opt {
 		kgo.ProducerLinger(linger),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.ProduceRequestTimeout(o.RequestTimeoutMs.duration()),
+	}
+	if o.WholeRecords {
+		chosen = append(chosen, kgo.ProducerLinger(0))
+	}
+	if o.MaxBatchBytes > 0 {
+		chosen = append(chosen, kgo.ProducerBatchMaxBytes(o.MaxBatchBytes))
 	}
 	if !o.Idempotence {
 		chosen = append(chosen, kgo.DisableIdempotentWrite())
@@ -153,10 +164,27 @@ func (o options) tlsConfig() (*tls.Config, error) {
 	return config, err
 }
 
-func (o options) connect(further ...kgo.Opt) (*kgo.Client, error) {
+func (o options) complete(isMember bool, own []kgo.Opt) ([]kgo.Opt, error) {
 	common, err := o.common()
 	if err != nil {
 		return nil, err
 	}
-	return kgo.NewClient(append(common, further...)...)
+	chosen, err := o.chosen(isMember)
+	return slices.Concat(common, own, chosen), err
+}
+
+func (o options) connect(own ...kgo.Opt) (*kgo.Client, error) {
+	all, err := o.complete(false, own)
+	if err != nil {
+		return nil, err
+	}
+	return kgo.NewClient(all...)
+}
+
+func (o options) join(listeners []kgo.Opt) (*kgo.Client, error) {
+	all, err := o.complete(true, append(o.forMember(), listeners...))
+	if err != nil {
+		return nil, err
+	}
+	return kgo.NewClient(all...)
 }

@@ -13,14 +13,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-type entry struct {
-	Offset int64  `json:"offset"`
-	Value  string `json:"value"`
-}
-
 type fetched struct {
 	place
-	Records []entry `json:"records"`
+	Records []any `json:"records"`
 }
 
 // Positions that have yet to be looked up.
@@ -79,7 +74,7 @@ func (r *reader) subscribe(topics []string) (err error) {
 		return nil
 	}
 	group := &subscription{topics: topics, owned: map[place]bool{}}
-	if r.consumer, err = r.options.connect(append(r.options.forMember(), group.listeners()...)...); err == nil {
+	if r.consumer, err = r.options.join(group.listeners()); err == nil {
 		r.group = group
 	}
 	return err
@@ -120,7 +115,7 @@ func (r *reader) poll(ctx context.Context, wait time.Duration) ([]fetched, error
 		if i < 0 {
 			i, batches = len(batches), append(batches, fetched{place: at})
 		}
-		batches[i].Records = append(batches[i].Records, entry{record.Offset, string(record.Value)})
+		batches[i].Records = append(batches[i].Records, entryOf(record, r.options.WholeRecords))
 	}
 	for _, failure := range fetches.Errors() {
 		if errors.Is(failure.Err, context.DeadlineExceeded) {

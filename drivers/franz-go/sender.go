@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// A producer that is replaced after any failure. Its own retries, of EndTxn too, are left as they are.
+// A producer that is replaced after any failure, unless it is to be kept. Its own retries, of EndTxn too, are left as they are.
 type sender struct {
 	options  options
 	producer *kgo.Client
@@ -21,7 +23,7 @@ type transaction struct {
 	// franz-go sends the offsets only as part of a commit.
 	offsets []mark
 	member  membership
-	// A call has failed, so the producer is good for one abort and no more.
+	// A send has failed, so it must not commit.
 	spoiled bool
 }
 
@@ -37,7 +39,8 @@ func (s *sender) begin(ctx context.Context) error {
 	if s.session == nil {
 		return errors.New("the client has no transactional id")
 	}
-	if err := s.guarded(ctx, s.session.Begin); err != nil {
+	if err := within(ctx, s.session.Begin); err != nil {
+		s.discard()
 		return err
 	}
 	s.open = &transaction{}
@@ -53,11 +56,56 @@ func (s *sender) send(ctx context.Context, to place, values []string) (*int64, e
 		records = append(records, &kgo.Record{Topic: to.Topic, Partition: to.Partition, Value: []byte(value)})
 	}
 	producer := s.producer
-	err := s.guarded(ctx, func() error { return producer.ProduceSync(ctx, records...).FirstErr() })
+	err := within(ctx, func() error { return producer.ProduceSync(ctx, records...).FirstErr() })
+	if err != nil {
+		s.sendFailed()
+	}
 	if err != nil || s.options.Acks == 0 || records[0].Offset < 0 {
 		return nil, err
 	}
 	return &records[0].Offset, nil
+}
+
+func (s *sender) sendRecords(ctx context.Context, records []outgoing, gap time.Duration) ([]outcome, error) {
+	if err := s.connect(); err != nil {
+		return nil, err
+	}
+	reports := make([]chan outcome, len(records))
+	for i, record := range records {
+		if i > 0 {
+			time.Sleep(gap)
+		}
+		reports[i] = make(chan outcome, 1)
+		s.producer.Produce(ctx, record.toProduce(), func(sent *kgo.Record, err error) {
+			if err != nil {
+				reports[i] <- outcome{Error: err.Error()}
+			} else if s.options.Acks == 0 || sent.Offset < 0 {
+				reports[i] <- outcome{}
+			} else {
+				reports[i] <- outcome{Offset: &sent.Offset}
+			}
+		})
+	}
+	outcomes := make([]outcome, len(records))
+	for i, report := range reports {
+		outcomes[i] = awaited(ctx, report)
+	}
+	if slices.ContainsFunc(outcomes, func(each outcome) bool { return each.Error != "" }) {
+		s.sendFailed()
+	}
+	return outcomes, nil
+}
+
+func awaited(ctx context.Context, report <-chan outcome) outcome {
+	select {
+	case known := <-report:
+		return known
+	case <-ctx.Done():
+		if len(report) > 0 {
+			return <-report
+		}
+		return outcome{Error: ctx.Err().Error()}
+	}
 }
 
 func (s *sender) addOffsets(offsets []mark, member membership) error {
@@ -74,7 +122,7 @@ func (s *sender) end(ctx context.Context, commit bool) error {
 		return errNoTransaction
 	}
 	s.open = nil
-	err := s.guarded(ctx, func() error {
+	err := within(ctx, func() error {
 		// After a failed send, franz-go would commit the rest.
 		attempt := kgo.TransactionEndTry(commit && !ending.spoiled)
 		committed, err := session.End(kgo.PreTxnCommitFnContext(ctx, ending.fillIn), attempt)
@@ -83,7 +131,8 @@ func (s *sender) end(ctx context.Context, commit bool) error {
 		}
 		return err
 	})
-	if ending.spoiled {
+	// franz-go's manual says not to go on after End has failed.
+	if err != nil || (ending.spoiled && !s.options.KeepProducer) {
 		s.discard()
 	}
 	return err
@@ -106,7 +155,7 @@ func (t *transaction) fillIn(commit *kmsg.TxnOffsetCommitRequest) error {
 }
 
 // Keeps the deadline itself: franz-go will not give up on a record whose fate it does not know.
-func (s *sender) guarded(ctx context.Context, work func() error) (err error) {
+func within(ctx context.Context, work func() error) (err error) {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 	select {
@@ -114,12 +163,15 @@ func (s *sender) guarded(ctx context.Context, work func() error) (err error) {
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	if err != nil && s.open != nil {
+	return err
+}
+
+func (s *sender) sendFailed() {
+	if s.open != nil {
 		s.open.spoiled = true
-	} else if err != nil {
+	} else if !s.options.KeepProducer {
 		s.discard()
 	}
-	return err
 }
 
 func (s *sender) connect() (err error) {
@@ -130,11 +182,11 @@ func (s *sender) connect() (err error) {
 		s.producer, err = s.options.connect(s.options.forProducer()...)
 		return err
 	}
-	common, err := s.options.common()
+	all, err := s.options.complete(false, s.options.forProducer())
 	if err != nil {
 		return err
 	}
-	if s.session, err = kgo.NewGroupTransactSession(append(common, s.options.forProducer()...)...); err == nil {
+	if s.session, err = kgo.NewGroupTransactSession(all...); err == nil {
 		s.producer = s.session.Client()
 	}
 	return err

@@ -17,6 +17,12 @@ export interface WholeRecord {
   readonly headers: Readonly<Record<string, Buffer | Buffer[]>>;
 }
 
+/** @internal */
+export interface OutgoingRecord extends Partition, WholeRecord {}
+
+/** @internal A record that failed may have been stored all the same. */
+export type SendOutcome = { readonly offset: number | null } | { readonly error: string };
+
 export interface Fetched extends Partition {
   /** Never empty. */
   readonly records: readonly {
@@ -51,6 +57,8 @@ export interface Client {
 
   /** Sends one batch, in the open transaction if there is one. Gives its first offset, or null without acks. */
   send(partition: Partition, values: readonly string[]): Promise<number | null>;
+  /** @internal Hands the records over in order, `gapMs` apart, and only then waits for their acknowledgements. */
+  sendRecords?(records: readonly OutgoingRecord[], gapMs: number): Promise<SendOutcome[]>;
   begin(): Promise<void>;
   sendOffsets(offsets: readonly PartitionOffset[]): Promise<void>;
   commit(): Promise<void>;
@@ -148,6 +156,8 @@ export interface ClientSettings extends Security {
   readonly maxPollRecords: number;
   readonly partitionFetchBytes: number;
   readonly replicationFactor: number;
+  /** The settings of `--client-set`, for a client that has the feature `settings`. */
+  readonly set?: { readonly [key: string]: string };
   /** @internal */
   readonly bug?: ClientBug;
 }
@@ -175,6 +185,12 @@ export interface ClientOptions extends ClientSettings {
   readonly transactionalId?: string;
   /** @internal */
   readonly readsWhole?: boolean;
+  /** @internal The largest batch that the producer must be willing to send, where its own limit may be less. */
+  readonly maxBatchBytes?: number;
+  /** @internal Go on with the producer after an error, wherever the library's manual allows that. */
+  readonly keepProducer?: boolean;
+  /** @internal What tells it from its group's other static members. The default is the client id. */
+  readonly memberName?: string;
 }
 
 /** Connects on first use, so that a failure to connect belongs to an operation. */

@@ -35,6 +35,7 @@ export function guarded(open: OpenClient, onBroken: (error: ClientBrokenError) =
     }
 
     const { app } = client;
+    const sendRecords = client.sendRecords?.bind(client);
     return {
       app: app && {
         sendWhole: (partition, records) => call("send", () => app.sendWhole(partition, records)),
@@ -43,6 +44,8 @@ export function guarded(open: OpenClient, onBroken: (error: ClientBrokenError) =
       },
       createTopic: (topic, count) => call("createTopic", () => client.createTopic(topic, count)),
       send: (partition, values) => call("send", () => client.send(partition, values)),
+      sendRecords:
+        sendRecords && ((records, gapMs) => call("send", () => sendRecords(records, gapMs), records.length * gapMs)),
       begin: () => call("begin", () => client.begin()),
       sendOffsets: (offsets) => call("sendOffsets", () => client.sendOffsets(offsets)),
       commit: () => call("commit", () => client.commit()),

@@ -2,7 +2,14 @@ import { type ClientPart, defineClient } from "../parts/client.js";
 import type { Features } from "./client.js";
 import { driverClients, franzGoDriver, javaDriver, librdkafkaDriver } from "./subprocess/drivers.js";
 
-const features: Features = { transactions: true, groups: true, offsetCommits: true };
+const features: Features = {
+  transactions: true,
+  groups: true,
+  offsetCommits: true,
+  settings: true,
+  records: true,
+  keepProducer: true,
+};
 const options = {
   clientVersion: {
     kind: "text",

@@ -1,5 +1,5 @@
 import { UserError } from "../env/errors.js";
-import type { Options, ValuesOf } from "../parts/option.js";
+import type { Options, Pairs, ValuesOf } from "../parts/option.js";
 import { type ClientSettings, SAFE_SETTINGS } from "./client.js";
 
 /** What every client takes. */
@@ -10,6 +10,11 @@ export const CLIENT_OPTIONS = {
     conflictsWith: "client",
     isRealOnly: true,
     help: "a program of your own that speaks the client protocol",
+  },
+  clientSet: {
+    kind: "pairs",
+    placeholder: "key=value",
+    help: "a setting of the client library, such as group.protocol=consumer; may be repeated",
   },
   acks: {
     kind: "choice",
@@ -57,6 +62,19 @@ const REQUESTS_A_CALL = SAFE_SETTINGS.callTimeoutMs / SAFE_SETTINGS.requestTimeo
 /** A broker with Kafka's default settings refuses a shorter one. */
 const KAFKA_SHORTEST_SESSION_MS = 6000;
 
+const OWN_NAME = "weirtest gives each client its own";
+const OWN_CLUSTER = "it would lead past the faults, or to another cluster; give --bootstrap";
+/** Settings that would take a client out of the run, or make the history say what is not so. */
+const RESERVED_SETTINGS = new Map([
+  ["bootstrap.servers", OWN_CLUSTER],
+  ["metadata.broker.list", OWN_CLUSTER],
+  ["client.id", OWN_NAME],
+  ["transactional.id", OWN_NAME],
+  ["group.id", "each run has a group of its own"],
+  ["enable.auto.commit", "the checker must know of automatic commits; give --auto-commit"],
+]);
+const SECRET_SETTING = /password|secret|passphrase|jaas|key\.pem|keystore\.key/;
+
 /** `isOurBroker` says that weirtest chose the broker's settings. */
 export function clientSettings(
   options: ValuesOf<typeof CLIENT_OPTIONS>,
@@ -79,6 +97,17 @@ export function clientSettings(
     transactionTimeoutMs: Math.round(options.transactionTimeout * 1000),
     requestTimeoutMs,
     callTimeoutMs: Math.round(requestTimeoutMs * REQUESTS_A_CALL),
+    ...(options.clientSet && { set: vetted(options.clientSet) }),
     sessionTimeoutMs: isOurBroker ? SAFE_SETTINGS.sessionTimeoutMs : KAFKA_SHORTEST_SESSION_MS,
   };
+}
+
+function vetted(settings: Pairs): Pairs {
+  for (const key of Object.keys(settings)) {
+    const reason = SECRET_SETTING.test(key)
+      ? "the run directory would keep the secret; give --sasl or --tls-key"
+      : RESERVED_SETTINGS.get(key);
+    if (reason) throw new UserError(`--client-set cannot take ${key}: ${reason}`);
+  }
+  return settings;
 }

@@ -14,7 +14,7 @@ import { type FaultRequest, generated } from "../harness/plan.js";
 import type { Test } from "../harness/run.js";
 import type { Workload } from "../harness/workload.js";
 import type { Hosts } from "../hosts/hosts.js";
-import type { ClientPart } from "../parts/client.js";
+import type { ClientPart, OpenLogClient } from "../parts/client.js";
 import type { HostsPart } from "../parts/hosts.js";
 import { valuesOf } from "../parts/option.js";
 import type { BuildContext } from "../parts/part.js";
@@ -64,6 +64,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
   const open = await client.create(spec.client.options, context);
   const clientFeatures = { ...PLAIN, ...client.features, ...open.features };
   refuseMisfit(client, clientFeatures, spec, body);
+  if (settings.set) await refuseSettings(client.name, open, body);
 
   const random = new Random(spec.seed);
   const limitMs = spec.timeLimit * 1000;
@@ -188,19 +189,45 @@ function clientOf(
   return part;
 }
 
+/** The features that a run needs only when a flag asks for them. */
+const FLAGS_OF: { readonly [feature in keyof Features]?: string } = {
+  settings: "--client-set",
+  records: "--record-bytes or --in-flight",
+  keepProducer: "--keep-producer",
+};
+
+async function refuseSettings(name: string, open: OpenLogClient, { settings, features }: TestBody): Promise<void> {
+  const id = "settings-check";
+  const transactionalId = features.transactions ? id : undefined;
+  const objection = await open.objectionTo?.({
+    ...settings,
+    clientId: id,
+    groupId: id,
+    transactionalId,
+    bootstrap: [],
+  });
+  if (objection !== undefined) throw new UserError(`the ${name} client refuses --client-set: ${objection}`);
+}
+
 function refuseMisfit(
   client: ClientPart,
   has: Features,
   spec: TestSpec,
-  { system, features, workload }: TestBody,
+  { system, features, settings, workload }: TestBody,
 ): void {
   if (protocolOf(client) !== protocolOf(system)) {
     throw new UserError(
       `the ${client.name} client speaks ${protocolOf(client)}, but ${spec.system.name} speaks ${protocolOf(system)}`,
     );
   }
-  const lack = (Object.keys(features) as (keyof Features)[]).find((feature) => features[feature] && !has[feature]);
+  const needs = { ...features, settings: settings.set !== undefined };
+  const lack = (Object.keys(needs) as (keyof Features)[]).find((feature) => needs[feature] && !has[feature]);
   if (lack === undefined) return;
+  if (FLAGS_OF[lack]) {
+    throw new UserError(
+      `the ${client.name} client cannot take ${FLAGS_OF[lack]}: it does not say that it has the feature "${lack}"`,
+    );
+  }
   const flag = workload.flagsWithout?.[lack];
   const advice = flag ? `; give ${flag}` : "";
   throw new UserError(

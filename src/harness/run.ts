@@ -229,6 +229,9 @@ function watched(open: OpenClient, written: Written, listeners: readonly Acknowl
       };
     }
     client.send = noting(client.send.bind(client));
+    const sendRecords = client.sendRecords?.bind(client);
+    if (sendRecords)
+      client.sendRecords = (records, gapMs) => noting(() => sendRecords(records, gapMs))(records[0], null);
     if (client.app) client.app.sendWhole = noting(client.app.sendWhole);
     return client;
   };

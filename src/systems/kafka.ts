@@ -43,6 +43,11 @@ const SETTINGS = {
   "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
   "group.initial.rebalance.delay.ms": 0,
   "group.min.session.timeout.ms": 1000,
+  // Under KIP-848 the broker chooses these, and its own 45 s would outlast the wait for recovery.
+  "group.consumer.session.timeout.ms": 3000,
+  "group.consumer.min.session.timeout.ms": 1000,
+  "group.consumer.heartbeat.interval.ms": 300,
+  "group.consumer.min.heartbeat.interval.ms": 100,
   "broker.heartbeat.interval.ms": 500,
   "broker.session.timeout.ms": 3000,
   "replica.lag.time.max.ms": 3000,

@@ -14,18 +14,32 @@ export async function goObstacle(): Promise<string | undefined> {
   return minor < OLDEST_MINOR ? `go is version 1.${minor}; ${advice}` : undefined;
 }
 
-/**
- * Gives the program that a module's sources make, and builds it on first use.
- * `pinned`, as `module@version`, takes the place of the release that go.mod asks for.
- */
-export async function buildGoProgram(sources: string, say: Say, pinned?: string): Promise<string> {
+/** A release of a dependency, in place of the one that go.mod asks for. */
+export interface Pin {
+  /** As `module@version`. */
+  readonly release: string;
+  /** The build tags that choose the sources for it. */
+  readonly tags: readonly string[];
+}
+
+/** Gives the program that a module's sources make, and builds it on first use. */
+export async function buildGoProgram(sources: string, say: Say, pin?: Pin): Promise<string> {
+  const pinned = pin?.release;
   const name = basename(sources);
   const texts = filesIn(sources, /\.go$|^go\.(mod|sum)$/, "Go sources").map((file) => readFileSync(file, "utf8"));
   const inputs = [process.platform, process.arch, ...texts, ...(pinned ? [pinned] : [])];
   const folder = await cached(name, inputs, async (built, scratch) => {
     say(`building ${name} with Go; later runs take it from ${cacheFolder()}`);
     const cwd = pinned ? await copyWith(pinned, sources, join(scratch, "sources"), say) : sources;
-    const argv = ["go", "build", "-buildvcs=false", "-o", join(built, name), "."] as const;
+    const argv = [
+      "go",
+      "build",
+      "-buildvcs=false",
+      `-tags=${pin?.tags.join(",") ?? ""}`,
+      "-o",
+      join(built, name),
+      ".",
+    ] as const;
     await runBuildStep({ argv, cwd, purpose: `build ${pinned ?? name}` }, say);
   });
   return join(folder, name);

@@ -7,6 +7,7 @@ import type { RunContext } from "../../src/harness/workload.js";
 import type { Completion, Operation } from "../../src/history/event.js";
 import { HighMarks } from "../high-marks.js";
 import type { Keys } from "./keys.js";
+import type { Payloads } from "./payload.js";
 import { QueueWorker } from "./worker.js";
 
 const POLL_WAIT_MS = 100;
@@ -19,8 +20,8 @@ const MAX_POLL_RECORDS = 100_000;
 type Headway = "finished" | "moved" | "short" | { readonly obstacle: string };
 
 /** Reads every key from its start through each entry point, until nothing is left or nothing more comes. */
-export async function finalReads(run: RunContext, keys: Keys, groupId: string): Promise<void> {
-  const endings = await Promise.all(run.entryPoints.map((entry) => finalRead(run, keys, groupId, entry)));
+export async function finalReads(run: RunContext, keys: Keys, groupId: string, payloads?: Payloads): Promise<void> {
+  const endings = await Promise.all(run.entryPoints.map((entry) => finalRead(run, keys, groupId, entry, payloads)));
   await Promise.all(endings.map((end) => end()));
 }
 
@@ -30,6 +31,7 @@ async function finalRead(
   keys: Keys,
   groupId: string,
   entry: EntryPoint,
+  payloads: Payloads | undefined,
 ): Promise<() => Promise<void>> {
   const { history } = run;
   const via = entry.node;
@@ -38,12 +40,14 @@ async function finalRead(
     bootstrap: [entry.address],
     autoCommit: false,
     maxPollRecords: MAX_POLL_RECORDS,
+    readsWhole: payloads && true,
   });
   const worker = new QueueWorker(client, keys, {
     transactions: false,
     rewind: true,
     groupId,
     pollWaitMs: POLL_WAIT_MS,
+    payloads,
   });
   const perform = (operation: Operation) => history.perform(process, operation, () => worker.invoke(operation));
   const reached = new HighMarks();

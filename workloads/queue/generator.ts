@@ -16,6 +16,7 @@ export interface QueueShape {
   readonly consume: Consume;
   readonly abortChance: number;
   readonly writesPerKey: number;
+  readonly inFlight?: number;
 }
 
 export const KEYS_PER_TOPIC = 2;
@@ -65,6 +66,7 @@ function drawPlace(random: Random): number {
 
 function drawSteps(shape: QueueShape, pool: KeyPool, random: Random): [QueueOperation, KeyPool] {
   const live = pool.live.slice();
+  const { inFlight = 1 } = shape;
   let { nextKey } = pool;
   const steps: Step[] = [];
   for (let left = shape.transactions ? random.between(1, MAX_STEPS) : 1; left > 0; left--) {
@@ -72,10 +74,12 @@ function drawSteps(shape: QueueShape, pool: KeyPool, random: Random): [QueueOper
       steps.push(["poll"]);
       continue;
     }
-    const place = drawPlace(random);
-    const { key, written } = live[place];
-    steps.push(["send", key, written + 1]);
-    live[place] = written + 1 < shape.writesPerKey ? { key, written: written + 1 } : { key: nextKey++, written: 0 };
+    for (let burst = inFlight > 1 ? random.between(1, inFlight) : 1; burst > 0; burst--) {
+      const place = drawPlace(random);
+      const { key, written } = live[place];
+      steps.push(["send", key, written + 1]);
+      live[place] = written + 1 < shape.writesPerKey ? { key, written: written + 1 } : { key: nextKey++, written: 0 };
+    }
   }
   return [stepsOperation(steps, shape.transactions && random.chance(shape.abortChance)), { live, nextKey }];
 }

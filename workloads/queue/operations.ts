@@ -2,7 +2,8 @@ import type { Operation } from "../../src/history/event.js";
 
 /** The operations of the queue and abort workloads. */
 
-export type Step = readonly ["send", key: number, value: number] | readonly ["poll"];
+export type SendStep = readonly ["send", key: number, value: number];
+export type Step = SendStep | readonly ["poll"];
 
 export interface StepsOperation extends Operation {
   readonly f: "send" | "poll" | "txn";

@@ -1,10 +1,11 @@
-import { type Client, type Fetched, isHang, type PartitionOffset } from "../../src/clients/client.js";
+import { type Client, type Fetched, isHang, type PartitionOffset, type SendOutcome } from "../../src/clients/client.js";
 import { ignore } from "../../src/env/wait.js";
 import { failureText } from "../../src/harness/failures.js";
 import type { Worker } from "../../src/harness/workload.js";
 import type { Completion, Json, Operation, Outcome } from "../../src/history/event.js";
 import type { Keys } from "./keys.js";
-import type { AssignOperation, QueueOperation, StepsOperation } from "./operations.js";
+import type { AssignOperation, QueueOperation, SendStep, Step, StepsOperation } from "./operations.js";
+import type { Payloads } from "./payload.js";
 
 export interface WorkerOptions {
   readonly transactions: boolean;
@@ -12,7 +13,13 @@ export interface WorkerOptions {
   readonly rewind: boolean;
   readonly groupId: string;
   readonly pollWaitMs: number;
+  /** For a client that sends and reads whole records. */
+  readonly payloads?: Payloads;
+  readonly inFlight?: number;
 }
+
+/** Long enough that a library sends what it has, and too short for the answer. So several requests are in flight. */
+const SEND_GAP_MS = 1;
 
 type Ending = { readonly type: Outcome; readonly [field: string]: Json | undefined };
 
@@ -22,6 +29,7 @@ interface Progress {
   readonly firstPolled: Map<number, PartitionOffset>;
   readonly nextToPoll: Map<number, PartitionOffset>;
   readonly acknowledged: [key: number, offset: number][];
+  readonly flawed: Json[];
   /** Whether a send may have left the client. */
   sent: boolean;
 }
@@ -89,13 +97,15 @@ export class QueueWorker implements Worker {
       firstPolled: new Map(),
       nextToPoll: new Map(),
       acknowledged: [],
+      flawed: [],
       sent: false,
     };
     const ending = await (this.options.transactions
       ? this.transact(operation, progress)
       : this.plain(operation, progress));
     let { type } = ending;
-    if (type === "ok") for (const [key, offset] of progress.acknowledged) this.keys.committed.raise(key, offset);
+    const isStored = type === "ok" || !this.options.transactions;
+    if (isStored) for (const [key, offset] of progress.acknowledged) this.keys.committed.raise(key, offset);
     if (type === "fail" && this.options.rewind && progress.firstPolled.size > 0) {
       // A process whose position is unknown must end, and only `info` ends it.
       type = await this.client.seek([...progress.firstPolled.values()]).then(
@@ -103,7 +113,7 @@ export class QueueWorker implements Worker {
         (error) => this.failed("info", error).type,
       );
     }
-    return { ...ending, type, value: progress.steps };
+    return { ...ending, type, value: progress.steps, ...(progress.flawed.length > 0 && { flawed: progress.flawed }) };
   }
 
   private async plain(operation: StepsOperation, progress: Progress): Promise<Ending> {
@@ -147,31 +157,57 @@ export class QueueWorker implements Worker {
 
   private async takeSteps({ value: steps }: StepsOperation, progress: Progress): Promise<void> {
     const { client, keys } = this;
-    for (const [i, step] of steps.entries()) {
-      const touched = step[0] === "send" ? [step[1]] : this.assigned;
+    for (let i = 0; i < steps.length; ) {
+      const sends = sendsFrom(steps, i, this.options.inFlight ?? 1);
+      const touched = sends.length > 0 ? sends.map(([, key]) => key) : this.assigned;
       try {
         await keys.ensure(client, touched);
-        if (step[0] === "send") {
-          const [, key, value] = step;
-          progress.sent = true;
-          const offset = await client.send(keys.partitionOf(key), [String(value)]);
-          progress.steps[i] = ["send", key, [offset, value]];
-          if (offset !== null) progress.acknowledged.push([key, offset]);
-        } else {
-          progress.steps[i] = ["poll", this.note(await client.poll(this.options.pollWaitMs), progress)];
-        }
+        if (sends.length > 0) await this.send(sends, i, progress);
+        else progress.steps[i] = ["poll", this.note(await client.poll(this.options.pollWaitMs), progress)];
       } catch (error) {
         keys.doubt(touched);
         throw error;
       }
+      i += sends.length || 1;
     }
   }
 
-  private note(fetched: readonly Fetched[], { firstPolled, nextToPoll }: Progress): Json {
+  /** Fails if any of the sends does, after it has noted the others. `first` is their place among the steps. */
+  private async send(sends: readonly SendStep[], first: number, progress: Progress): Promise<void> {
+    progress.sent = true;
+    let error: string | undefined;
+    for (const [i, outcome] of (await this.outcomesOf(sends)).entries()) {
+      const [, key, value] = sends[i];
+      if ("error" in outcome) {
+        error ??= outcome.error;
+        continue;
+      }
+      progress.steps[first + i] = ["send", key, [outcome.offset, value]];
+      if (outcome.offset !== null) progress.acknowledged.push([key, outcome.offset]);
+    }
+    if (error !== undefined) throw new Error(error);
+  }
+
+  private async outcomesOf(sends: readonly SendStep[]): Promise<SendOutcome[]> {
+    const { client, keys } = this;
+    const { payloads } = this.options;
+    if (payloads && client.sendRecords) {
+      const records = sends.map(([, key, value]) => ({ ...keys.partitionOf(key), ...payloads.make(key, value) }));
+      return client.sendRecords(records, SEND_GAP_MS);
+    }
+    const [[, key, value]] = sends;
+    return [{ offset: await client.send(keys.partitionOf(key), [String(value)]) }];
+  }
+
+  private note(fetched: readonly Fetched[], { firstPolled, nextToPoll, flawed }: Progress): Json {
     const byKey: Record<number, Json> = {};
     for (const { topic, partition, records } of fetched) {
       const key = this.keys.keyOf({ topic, partition });
-      byKey[key] = records.map(({ offset, value }) => [offset, /^[1-9]\d{0,14}$/.test(value) ? Number(value) : value]);
+      byKey[key] = records.map(({ offset, value, whole }) => {
+        const reading = whole && this.options.payloads?.inspect(key, whole);
+        if (reading?.flaw) flawed.push({ key, offset, flaw: reading.flaw });
+        return [offset, reading?.value ?? (/^[1-9]\d{0,14}$/.test(value) ? Number(value) : value)];
+      });
       if (!firstPolled.has(key)) firstPolled.set(key, { topic, partition, offset: records[0].offset });
       const last = records[records.length - 1].offset;
       nextToPoll.set(key, { topic, partition, offset: last + 1 });
@@ -194,4 +230,14 @@ export class QueueWorker implements Worker {
     if (isHang(text)) this.hang ??= text;
     return text;
   };
+}
+
+/** The sends that follow one another from a step on, up to `most` of them. */
+function sendsFrom(steps: readonly Step[], first: number, most: number): SendStep[] {
+  const sends: SendStep[] = [];
+  for (const step of steps.slice(first, first + most)) {
+    if (step[0] !== "send") break;
+    sends.push(step);
+  }
+  return sends;
 }

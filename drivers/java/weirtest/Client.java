@@ -32,6 +32,9 @@ final class Client {
     switch (call) {
       case "send":
         return sender.send(Driver.JSON.fromJson(request, Place.class), strings(request, "values"));
+      case "sendRecords":
+        var records = List.of(Driver.JSON.fromJson(request.get("records"), Whole.Outgoing[].class));
+        return sender.sendRecords(records, request.get("gapMs").getAsLong());
       case "poll":
         return reader.poll(Duration.ofMillis(request.get("waitMs").getAsLong()));
       case "unread":

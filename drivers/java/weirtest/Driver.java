@@ -30,14 +30,18 @@ public final class Driver {
       error.printStackTrace();
       if (error instanceof Error) Runtime.getRuntime().halt(1);
     });
-    write(Map.of("protocol", 1));
+    write(Map.of("protocol", 1, "features", Map.of("settings", true, "records", true, "keepProducer", true)));
 
     Map<Integer, Served> clients = new HashMap<>();
     var input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line; (line = input.readLine()) != null; ) {
       JsonObject request = JsonParser.parseString(line).getAsJsonObject();
-      int number = request.get("client").getAsInt();
       String call = request.get("call").getAsString();
+      if (call.equals("checkSettings")) {
+        checkSettings(request);
+        continue;
+      }
+      int number = request.get("client").getAsInt();
       if (call.equals("open")) {
         Options options = JSON.fromJson(request.get("options"), Options.class);
         clients.put(number, new Served(new Client(options), Executors.newSingleThreadExecutor()));
@@ -62,7 +66,16 @@ public final class Driver {
     write(reply);
   }
 
-  private static String describe(Throwable error) {
+  private static void checkSettings(JsonObject request) {
+    try {
+      JSON.fromJson(request.get("options"), Options.class).checkSettings();
+      write(Map.of("id", request.get("id")));
+    } catch (RuntimeException error) {
+      write(Map.of("id", request.get("id"), "error", String.valueOf(error.getMessage())));
+    }
+  }
+
+  static String describe(Throwable error) {
     Throwable cause = error.getCause();
     if (error instanceof ExecutionException && cause != null) return describe(cause);
     String own = error.getClass().getSimpleName() + (error.getMessage() == null ? "" : ": " + error.getMessage());

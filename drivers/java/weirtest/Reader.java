@@ -7,7 +7,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
@@ -17,21 +16,19 @@ import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** A stock consumer, with a log of its rebalances. */
 final class Reader implements ConsumerRebalanceListener {
   record Rebalance(String type, List<Place> partitions) {}
 
-  record Entry(long offset, String value) {}
-
-  record Fetched(String topic, int partition, List<Entry> records) {}
+  record Fetched(String topic, int partition, List<Whole.Entry> records) {}
 
   private static final Duration LEAVE_TIMEOUT = Duration.ofMillis(500);
 
   private final Options options;
   private final List<Rebalance> rebalances = new ArrayList<>();
-  private KafkaConsumer<String, String> consumer;
+  private KafkaConsumer<byte[], byte[]> consumer;
   private boolean subscribed;
 
   Reader(Options options) {
@@ -63,11 +60,11 @@ final class Reader implements ConsumerRebalanceListener {
 
   List<Fetched> poll(Duration wait) {
     if (!subscribed && consumer().assignment().isEmpty()) return List.of();
-    ConsumerRecords<String, String> polled = placed(() -> consumer.poll(wait));
+    ConsumerRecords<byte[], byte[]> polled = placed(() -> consumer.poll(wait));
     List<Fetched> fetched = new ArrayList<>();
     for (TopicPartition partition : polled.partitions()) {
-      List<Entry> entries = new ArrayList<>();
-      for (var one : polled.records(partition)) entries.add(new Entry(one.offset(), Objects.toString(one.value(), "")));
+      List<Whole.Entry> entries = new ArrayList<>();
+      for (var one : polled.records(partition)) entries.add(Whole.entry(one, options.wholeRecords()));
       fetched.add(new Fetched(partition.topic(), partition.partition(), entries));
     }
     return fetched;
@@ -144,9 +141,9 @@ final class Reader implements ConsumerRebalanceListener {
     if (!partitions.isEmpty()) rebalances.add(new Rebalance(type, Place.of(partitions)));
   }
 
-  private KafkaConsumer<String, String> consumer() {
+  private KafkaConsumer<byte[], byte[]> consumer() {
     if (consumer == null) {
-      consumer = new KafkaConsumer<>(options.forConsumer(), new StringDeserializer(), new StringDeserializer());
+      consumer = new KafkaConsumer<>(options.forConsumer(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
     return consumer;
   }

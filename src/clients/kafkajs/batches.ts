@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { messageOf } from "../../env/errors.js";
 import { CODECS } from "../../wire/compression.js";
 import { codecOf, matchesChecksum } from "../../wire/record-batch.js";
@@ -6,8 +7,12 @@ import type { BatchDecoder, Compression } from "./internals.js";
 
 /** What is changed in how kafkajs opens record batches. */
 
+/** Its own gzip is asynchronous, which the simulator could not replay. */
+const GZIP = { compress: ({ buffer }: { buffer: Buffer }) => gzipSync(buffer) };
+
 export function withAllCodecs(compression: Compression): Compression {
-  for (const [number, codec] of Object.entries(CODECS)) compression.Codecs[number] = () => codec;
+  for (const [number, codec] of Object.entries(CODECS))
+    compression.Codecs[number] = () => ({ ...codec, ...(codec.name === "gzip" && GZIP) });
   return compression;
 }
 

@@ -1,16 +1,18 @@
+import { messageOf } from "../../env/errors.js";
 import { scope } from "../../env/scope.js";
 import { CODE } from "../../wire/error-codes.js";
-import type { OpenClient } from "../client.js";
+import type { ClientOptions, OpenClient } from "../client.js";
 import { Consumer } from "./consumer.js";
 import { vetting } from "./defects.js";
 import { errorCodeOf } from "./internals.js";
 import type { Link } from "./link.js";
 import { committedOffsets, offsetsOfGroups } from "./offsets.js";
 import { Producer } from "./producer.js";
+import { tuningOf } from "./tuning.js";
 
 const NO_RETENTION_LIMIT = ["retention.ms", "retention.bytes"].map((name) => ({ name, value: "-1" }));
 
-export const openKafkajs: OpenClient = (parent, options) => {
+const open: OpenClient = (parent, options) => {
   const env = scope(parent, options.clientId);
   const producer = new Producer(env, options);
   const consumer = new Consumer(env, options);
@@ -35,6 +37,7 @@ export const openKafkajs: OpenClient = (parent, options) => {
     },
     createTopic: (topic, partitionCount) => vetted("createTopic", () => createTopic(topic, partitionCount)),
     send: (partition, values) => vetted("send", () => producer.send(partition, values)),
+    sendRecords: (records, gapMs) => vetted("send", () => producer.sendRecords(records, gapMs)),
     begin: () => vetted("begin", () => producer.begin()),
     sendOffsets: (offsets) => vetted("sendOffsets", () => producer.sendOffsets(offsets)),
     commit: () => vetted("commit", () => producer.end("commit")),
@@ -56,6 +59,17 @@ export const openKafkajs: OpenClient = (parent, options) => {
     },
   };
 };
+
+export const openKafkajs = Object.assign(open, {
+  async objectionTo(options: ClientOptions): Promise<string | undefined> {
+    try {
+      tuningOf(options);
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+  },
+});
 
 async function listTopics(link: Link): Promise<string[]> {
   const controller = await (await link.ready()).findControllerBroker();

@@ -6,6 +6,7 @@ import type { ClientOptions, Partition } from "../client.js";
 import type { KafkaBroker, KafkaCluster } from "./internals.js";
 import { type Kafkajs, loadKafkajs, sharedModule } from "./loader.js";
 import { EnvSocket } from "./socket.js";
+import { tuningOf } from "./tuning.js";
 
 /** All given, because kafkajs loads other defaults under NODE_ENV=test. */
 export const RETRY = { retries: 8, initialRetryTime: 20, maxRetryTime: 400, factor: 0.2, multiplier: 2 };
@@ -24,10 +25,12 @@ export class Link {
   constructor(parent: Env, name: string, options: ClientOptions) {
     this.env = scope(parent, name);
     this.kafkajs = loadKafkajs(this.env);
-    const connectTimeoutMs = options.tls ? options.requestTimeoutMs : CONNECT_TIMEOUT_MS;
+    const tuning = tuningOf(options);
+    const connectTimeoutMs =
+      tuning.cluster.connectionTimeout ?? (options.tls ? options.requestTimeoutMs : CONNECT_TIMEOUT_MS);
     this.cluster = new (this.kafkajs("cluster/index.js"))({
       logger: SILENT,
-      retry: RETRY,
+      retry: { ...RETRY, ...tuning.retry },
       brokers: this.env.random.shuffled(options.bootstrap).map(formatAddress),
       clientId: options.clientId,
       // TLS is the business of the Env's network.
@@ -38,6 +41,7 @@ export class Link {
       enforceRequestTimeout: true,
       metadataMaxAge: METADATA_MAX_AGE_MS,
       allowAutoTopicCreation: false,
+      ...tuning.cluster,
       socketFactory: ({ host, port, onConnect }: Address & { onConnect(): void }) =>
         new EnvSocket(this.env.net, { host, port }, connectTimeoutMs, onConnect),
     });

@@ -7,35 +7,60 @@ import {
   ClientLostError,
   type ClientOptions,
   type Features,
+  type Fetched,
   type OpenClient,
   type Partition,
   type Rebalance,
 } from "../client.js";
 import type { Driver } from "./driver.js";
+import { WHOLE_ENTRY, writtenRecord } from "./records.js";
 
+const INSTANCE_ID = "group.instance.id";
 const FENCED = /fenced|InvalidProducerEpoch|INVALID_PRODUCER_EPOCH/i;
 
 const partition = z.object({ topic: z.string(), partition: z.int() });
 const offset = z.int().nonnegative();
 /** Kafka says -1 for none. */
 const offsetOrNone = z.int().min(-1);
+const reportedOffset = offsetOrNone.nullish().transform((first) => (first === -1 ? null : (first ?? null)));
 const RESULTS = {
   none: z.unknown().transform(ignore),
-  offset: offsetOrNone.nullish().transform((first) => (first === -1 ? null : (first ?? null))),
+  offset: reportedOffset,
+  outcomes: z.array(
+    z
+      .object({ offset: reportedOffset, error: z.string().nullish() })
+      .transform(({ offset, error }) => (typeof error === "string" ? { error } : { offset })),
+  ),
   partitions: z.array(partition),
   offsets: z
     .array(partition.extend({ offset: offsetOrNone }))
     .transform((all) => all.filter(({ offset }) => offset >= 0)),
   fetched: z.array(partition.extend({ records: z.array(z.object({ offset, value: z.string() })) })),
+  fetchedWhole: z.array(partition.extend({ records: z.array(WHOLE_ENTRY) })),
 };
 
-export type DriverClients = OpenClient & { readonly features: Required<Features> };
+export type DriverClients = OpenClient & {
+  readonly features: Required<Features>;
+  objectionTo(options: ClientOptions): Promise<string | undefined>;
+};
 
 /** Clients that live in a driver's process. Their calls have no deadline until they are `guarded`. */
 export function subprocessClients(driver: Driver): DriverClients {
   let opened = 0;
   const open: OpenClient = (env, options) => subprocessClient(driver, ++opened, env, options);
-  return Object.assign(open, { features: driver.features });
+  const objectionTo = (options: ClientOptions) => driver.checkSettings(writtenOptions(options));
+  return Object.assign(open, { features: driver.features, objectionTo });
+}
+
+function writtenOptions({ bug: _bug, bootstrap, readsWhole, memberName, set, ...rest }: ClientOptions): object {
+  // Members that shared one instance id would fence each other.
+  const instance = set?.[INSTANCE_ID] && { [INSTANCE_ID]: `${set[INSTANCE_ID]}-${memberName ?? rest.clientId}` };
+  return {
+    ...rest,
+    bootstrap: bootstrap.map(formatAddress),
+    wholeRecords: readsWhole,
+    set: set && { ...set, ...instance },
+  };
 }
 
 function subprocessClient(driver: Driver, client: number, { clock }: Env, options: ClientOptions): Client {
@@ -75,9 +100,8 @@ function subprocessClient(driver: Driver, client: number, { clock }: Env, option
   }
 
   async function open(): Promise<void> {
-    const { bug: _bug, bootstrap, ...rest } = options;
     repliesBeforeOpen = driver.replies;
-    await exchange("open", { options: { ...rest, bootstrap: bootstrap.map(formatAddress) } }, RESULTS.none);
+    await exchange("open", { options: writtenOptions(options) }, RESULTS.none);
     repliesBeforeOpen = undefined;
   }
 
@@ -95,6 +119,11 @@ function subprocessClient(driver: Driver, client: number, { clock }: Env, option
   return {
     createTopic: (topic, partitionCount) => order("createTopic", { topic, partitionCount }),
     send: (to, values) => call("send", { ...bare(to), values }, RESULTS.offset),
+    async sendRecords(records, gapMs) {
+      const oneEach = RESULTS.outcomes.refine(({ length }) => length === records.length, "not one outcome a record");
+      const outcomes = await call("sendRecords", { records: records.map(writtenRecord), gapMs }, oneEach);
+      return outcomes.map(({ offset, error }) => (error === undefined ? { offset } : { error: explained(error) }));
+    },
     async begin() {
       begunAtMs = undefined;
       await order("begin");
@@ -106,8 +135,10 @@ function subprocessClient(driver: Driver, client: number, { clock }: Env, option
     assign: (partitions, fromStart) => order("assign", { partitions: partitions.map(bare), fromStart }),
     subscribe: (topics) => order("subscribe", { topics }),
     seek: (offsets) => order("seek", { offsets }),
-    poll: async (waitMs) =>
-      (await call("poll", { waitMs }, RESULTS.fetched)).filter(({ records }) => records.length > 0),
+    async poll(waitMs) {
+      const shape: z.ZodType<Fetched[]> = options.readsWhole ? RESULTS.fetchedWhole : RESULTS.fetched;
+      return (await call("poll", { waitMs }, shape)).filter(({ records }) => records.length > 0);
+    },
     takeRebalances: () => rebalances.splice(0),
     unread: () => call("unread", {}, RESULTS.partitions),
     commitOffsets: (offsets) => order("commitOffsets", { offsets }),

@@ -57,12 +57,15 @@ export class Driver {
   private readonly greeted = deferred();
   private state: "starting" | "serving" | "ended" = "starting";
   private requests = 0;
+  private isLogging = false;
+  private onBroken: DriverOptions["onBroken"];
   private unfinishedLine = "";
   private unlogged = "";
   private tail = "";
 
   private constructor(private readonly options: DriverOptions) {
     const [command, ...args] = options.argv;
+    this.onBroken = options.onBroken;
     // Before the program exists, so that no signal can come between.
     process.on("exit", this.stop);
     for (const signal of STOP_SIGNALS) process.prependListener(signal, this.onSignal);
@@ -84,8 +87,28 @@ export class Driver {
 
   /** Fails if the driver is lost meanwhile. Never settles once it is broken or stopped, so that no outcome is made up. */
   request(fields: object): Promise<Reply> {
+    if (!this.isLogging) {
+      this.isLogging = true;
+      this.log("");
+    }
+    return this.ask(fields);
+  }
+
+  /** Gives the driver's objection to the settings among these options, if it has one. It comes before the run. */
+  async checkSettings(options: object): Promise<string | undefined> {
+    const failure = deferred<never>();
+    this.onBroken = failure.reject;
+    const timer = setTimeout(() => this.break("did not answer checkSettings"), GREETING_TIMEOUT_MS);
+    try {
+      return (await Promise.race([this.ask({ call: "checkSettings", options }), failure.promise])).error ?? undefined;
+    } finally {
+      clearTimeout(timer);
+      if (this.state === "serving") this.onBroken = this.options.onBroken;
+    }
+  }
+
+  private ask(fields: object): Promise<Reply> {
     const id = ++this.requests;
-    if (id === 1) this.log("");
     this.child.stdin.write(`${JSON.stringify({ id, ...fields })}\n`);
     const answer = deferred<Reply>();
     this.waiting.set(id, answer);
@@ -99,7 +122,7 @@ export class Driver {
     this.stop();
     const error = new UserError(`the client program ${what}${this.lastWords()}`);
     if (state === "starting") this.greeted.reject(error);
-    else this.options.onBroken(error);
+    else this.onBroken(error);
   }
 
   /** For a driver that will say no more. */
@@ -112,7 +135,7 @@ export class Driver {
     const error = new ClientLostError(`the client program ${what}`, this.lastWords());
     for (const answer of this.waiting.values()) answer.reject(error);
     // The operations that were open go into the history first.
-    setImmediate(() => this.options.onBroken(error));
+    setImmediate(() => this.onBroken(error));
   }
 
   readonly stop = (): void => {
@@ -181,8 +204,8 @@ export class Driver {
   private log(text: string): void {
     this.tail = (this.tail + text).slice(-TAIL_CHARACTERS);
     this.unlogged = (this.unlogged + text).slice(-UNLOGGED_CHARACTERS);
-    // Until the first request, the run directory may not exist.
-    if (this.requests === 0) return;
+    // Until a client's first request, the run directory may not exist.
+    if (!this.isLogging) return;
     try {
       mkdirSync(dirname(this.options.logFile), { recursive: true });
       appendFileSync(this.options.logFile, this.unlogged);

@@ -37,8 +37,10 @@ export async function javaDriver(version: string | undefined, say: Say): Promise
 /** The same for the franz-go driver. */
 export async function franzGoDriver(say: Say, version?: string): Promise<string[]> {
   const { buildGoProgram } = await import("../../toolchain/go.js");
-  const pinned = version === undefined ? undefined : `${FRANZ_GO}@v${release(version, "1.20.7")}`;
-  return [await buildGoProgram(driverFolder("franz-go"), say, pinned)];
+  if (version === undefined) return [await buildGoProgram(driverFolder("franz-go"), say)];
+  const wanted = release(version, "1.20.7");
+  const tags = Number(wanted.split(".")[1]) < 22 ? ["before_1_22"] : [];
+  return [await buildGoProgram(driverFolder("franz-go"), say, { release: `${FRANZ_GO}@v${wanted}`, tags })];
 }
 
 /** The same for librdkafka. The version is that of confluent-kafka, whose wheels hold the library. */

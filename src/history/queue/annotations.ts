@@ -3,16 +3,18 @@ import type { Outcome } from "../event.js";
 import { FloatColumn, IntColumn, NONE } from "../store/columns.js";
 import { Names } from "../store/names.js";
 import { OUTCOMES } from "../timeline.js";
-import type { Annotations, Assignment, CommittedOffset } from "./history.js";
+import type { Annotations, Assignment, CommittedOffset, FlawedRead } from "./history.js";
 import { offsetOf, reportedOffsetOf } from "./records.js";
 
 /** A rebalance is written as {type: "revoked", keys: [1]} or as {revoked: [1]}. */
 const REBALANCED = ["keys", "assigned", "revoked", "lost"];
+const FLAWS = ["key", "headers", "value", "place"];
 
 export class AnnotationsBuilder {
   private readonly assignments = new Map<number, Assignment>();
   private readonly rebalances = new Map<number, number[]>();
   private hasRebalanceLog = false;
+  private readonly flaws = new Map<number, FlawedRead[]>();
   private readonly via = new Map<number, string>();
   private readonly groups = new Names("a group");
   private readonly commitOp = new IntColumn();
@@ -37,10 +39,11 @@ export class AnnotationsBuilder {
   addCompletion(op: number, fields: Fields): void {
     if (!isAbsent(fields["rebalance-log"])) this.addRebalances(op, fields["rebalance-log"]);
     if (!isAbsent(fields["offset-commit"])) this.addCommit(op, fields["offset-commit"]);
+    if (!isAbsent(fields.flawed)) this.addFlaws(op, fields.flawed);
   }
 
   finish(): Annotations {
-    const { assignments, rebalances, hasRebalanceLog, via, committedOffsets } = this;
+    const { assignments, rebalances, hasRebalanceLog, flaws, via, committedOffsets } = this;
     const commits = {
       count: this.commitOp.length,
       op: this.commitOp.toArray(),
@@ -49,7 +52,16 @@ export class AnnotationsBuilder {
       offset: this.commitOffset.toArray(),
       plainOutcome: this.commitOutcome.toArray(),
     };
-    return { assignments, rebalances, hasRebalanceLog, via, groups: this.groups.list, commits, committedOffsets };
+    return {
+      assignments,
+      rebalances,
+      hasRebalanceLog,
+      flaws,
+      via,
+      groups: this.groups.list,
+      commits,
+      committedOffsets,
+    };
   }
 
   private addAssignment(op: number, event: Fields): void {
@@ -77,6 +89,22 @@ export class AnnotationsBuilder {
       return lists.flatMap((list) => this.keyList(list, "the keys of a rebalance"));
     });
     if (keys.length > 0) this.rebalances.set(op, keys);
+  }
+
+  private addFlaws(op: number, flawed: Datum): void {
+    const isFlaw = (entry: Datum): entry is Fields => isFields(entry) && FLAWS.includes(entry.flaw as string);
+    if (!isList(flawed) || !flawed.every(isFlaw)) {
+      const shape = `a list of {key, offset, flaw}, each flaw one of ${FLAWS.join(", ")}`;
+      throw new Damage(`"flawed" must be ${shape}, but is ${show(flawed)}`);
+    }
+    this.flaws.set(
+      op,
+      flawed.map(({ key, offset, flaw }) => ({
+        key: this.keys.id(key),
+        offset: offsetOf(offset),
+        flaw: flaw as string,
+      })),
+    );
   }
 
   private addCommit(op: number, commit: Datum): void {

@@ -58,6 +58,8 @@ export interface Annotations {
   /** By operation, the keys in its rebalance log. */
   readonly rebalances: ReadonlyMap<number, readonly number[]>;
   readonly hasRebalanceLog: boolean;
+  /** By operation, the records that it read and found not to be as they were sent. */
+  readonly flaws: ReadonlyMap<number, readonly FlawedRead[]>;
   /** By operation, the node that it went through. */
   readonly via: ReadonlyMap<number, string>;
   readonly groups: readonly Name[];
@@ -72,6 +74,12 @@ export interface Annotations {
     readonly plainOutcome: Int32Array;
   };
   readonly committedOffsets: readonly CommittedOffset[];
+}
+
+export interface FlawedRead {
+  readonly key: number;
+  readonly offset: number;
+  readonly flaw: string;
 }
 
 export interface Assignment {

@@ -1,0 +1,7 @@
+//go:build !before_1_22
+
+package main
+
+import "github.com/twmb/franz-go/pkg/kgo"
+
+func serverSideBalancer() kgo.Opt { return kgo.ServerSideBalancer() }
