@@ -4,6 +4,7 @@ import { type Judged, judgeBestCopy } from "./best-copy.js";
 import type { Checkers, Judgement } from "./checker.js";
 import { evidenceOf, gapsOf } from "./evidence/rules.js";
 import { exampleMaker } from "./examples.js";
+import { faultNotes } from "./fault-notes.js";
 import type { Findings } from "./findings.js";
 import { type CheckOptions, validatePolicy } from "./models.js";
 import { type Anomaly, type Example, RESULT_VERSION, type Result } from "./result.js";
@@ -63,7 +64,7 @@ function analysisOf({ archive, workload, definitions, policy, judgement, notes }
     workload,
     ...(archive.syntax === "objects" ? {} : { file: archive.name }),
     reasons: isProven ? [] : gaps,
-    notes: isProven ? [...notes, ...gaps] : notes,
+    notes: [...faultNotes(timeline, isProven), ...notes, ...(isProven ? gaps : [])],
     anomalies,
     evidence,
     stats,

@@ -3,8 +3,9 @@ import { waitUntil } from "../src/env/wait.js";
 import { type Aim, type Fault, type FaultContext, NoEffectError } from "../src/harness/fault.js";
 import type { FaultAction } from "../src/harness/plan.js";
 import type { Cut } from "../src/hosts/hosts.js";
+import { majorityOf } from "../src/systems/counts.js";
 import { aimable } from "./aimable.js";
-import { majorityOf, nodesOf, selectionOf, takesAll, victims } from "./targets.js";
+import { nodesOf, selectionOf, takesAll, victims } from "./targets.js";
 
 interface Partition extends FaultAction {
   readonly cuts: readonly Cut[];

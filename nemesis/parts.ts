@@ -5,11 +5,13 @@ import { narrowLinkPart, packetLossPart } from "./bad-links.js";
 import { clientPartition } from "./client-partition.js";
 import { clock } from "./clock.js";
 import { commandPart } from "./command.js";
+import { diskPart } from "./disk/part.js";
 import { error } from "./error.js";
 import { kill } from "./kill.js";
 import { outage } from "./outage.js";
 import { partition } from "./partition.js";
 import { pause } from "./pause.js";
+import { power } from "./power.js";
 import { restart } from "./restart.js";
 import { scale } from "./scale.js";
 import { wire } from "./wire.js";
@@ -22,6 +24,8 @@ export const FAULT_PARTS = [
   defineFault({ name: "client-partition", create: () => clientPartition }),
   packetLossPart,
   narrowLinkPart,
+  defineFault({ name: "power", create: () => power }),
+  diskPart,
   defineFault({ name: "wire", create: () => wire }),
   defineFault({ name: "error", create: () => error }),
   defineFault({ name: "outage", create: () => outage }),

@@ -2,14 +2,8 @@ import { UserError } from "../src/env/errors.js";
 import type { Random } from "../src/env/random.js";
 import type { Aim } from "../src/harness/fault.js";
 import type { NodeSpec } from "../src/hosts/hosts.js";
+import { COUNTS, countOf, isCount, majorityOf } from "../src/systems/counts.js";
 import { DUTIES } from "./duties.js";
-
-const COUNTS: Readonly<Record<string, (nodeCount: number) => number>> = {
-  one: () => 1,
-  minority: (nodeCount) => nodeCount - majorityOf(nodeCount),
-  majority: majorityOf,
-  all: (nodeCount) => nodeCount,
-};
 
 /** What a target such as `agent/majority` says. Either half may be missing. */
 export interface Selection {
@@ -43,27 +37,22 @@ export function takesAll({ nodes, target = "", isExact }: Aim): boolean {
   return target.includes("+") || (isExact === true && nodes.some(({ name }) => name === target));
 }
 
-export function majorityOf(count: number): number {
-  return Math.floor(count / 2) + 1;
-}
-
 /** A role or a node that is named like a count comes first, as it did before there were counts. */
 export function selectionOf(nodes: readonly NodeSpec[], target: string | undefined): Selection {
   if (target === undefined) return {};
-  const isCount = (word: string): boolean =>
-    (Object.hasOwn(COUNTS, word) || /^\d+$/.test(word)) &&
-    !nodes.some(({ name, role }) => name === word || role === word);
+  const meansCount = (word: string): boolean =>
+    isCount(word) && !nodes.some(({ name, role }) => name === word || role === word);
   const words = target.split("/");
-  const counts = words.filter(isCount);
+  const counts = words.filter(meansCount);
   if (counts.length === 0) return { who: target };
   if (counts.length > 1 || words.length > 2)
     throw new UserError(`the target "${target}" must have one role and one count at most, as in broker/majority`);
-  return { who: words.find((word) => !isCount(word)), count: counts[0] };
+  return { who: words.find((word) => !meansCount(word)), count: counts[0] };
 }
 
 /** How many of these nodes a count stands for. */
 export function sizeOf(count: string, candidates: readonly string[]): number {
-  const size = Object.hasOwn(COUNTS, count) ? COUNTS[count](candidates.length) : Number(count);
+  const size = countOf(count, candidates.length);
   if (size >= 1 && size <= candidates.length) return size;
   const what = count === "minority" ? "a minority" : count;
   throw new UserError(`a fault cannot take ${what} of ${candidates.join(", ")}; give one or all`);
@@ -84,7 +73,7 @@ export function victims(aim: Aim, busy: readonly string[] = []): string[] {
   return size <= free.length ? someOf(random, free, size) : [];
 }
 
-export function someOf(random: Random, candidates: readonly string[], size: number): string[] {
+function someOf(random: Random, candidates: readonly string[], size: number): string[] {
   return random.shuffled(candidates).slice(0, size).sort();
 }
 

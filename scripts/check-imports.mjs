@@ -64,6 +64,7 @@ const MAY_IMPORT = {
     "src/harness/",
     "src/hosts/hosts.js",
     "src/hosts/own-commands.js",
+    "src/systems/counts.js",
     "src/systems/system.js",
   ],
 };

@@ -10,6 +10,12 @@ settings:
   group.initial.rebalance.delay.ms: 0
   broker.session.timeout.ms: 5000 # A fault must outlast this for Kafka to elect new leaders.
 
+# When one of these takes effect, the result gives the reason. A count means that many nodes or more.
+unpromised:
+  - faults: [power:majority]
+    reason: Kafka does not sync a write before it acknowledges it.
+    unless: { log.flush.interval.messages: 1 }
+
 roles:
   broker: # Its nodes are broker1, broker2 and broker3. Each runs in a folder of its own, {{dir}}.
     count: 3

@@ -1,7 +1,15 @@
 import type { Address, Env } from "../env/env.js";
 import { UserError } from "../env/errors.js";
 import { sleep, waitUntil } from "../env/wait.js";
-import { CLIENTS, type Hosts, type HostsRequest, type NodeSpec, type ProcessState, type Site } from "../hosts/hosts.js";
+import {
+  CLIENTS,
+  type Hosts,
+  type HostsRequest,
+  type NodeSpec,
+  type ProcessState,
+  type Program,
+  type Site,
+} from "../hosts/hosts.js";
 import { protocolOf, type System, standingNodes } from "../systems/system.js";
 import { Links } from "./links.js";
 
@@ -14,7 +22,8 @@ const RESTART_DELAY_MS = 500;
 const CLOCK_SURVEY_MS = 1000;
 const CLOCK_SURVEY_INTERVAL_MS = 200;
 /** What says that this machine, and not the system under test, is at fault. */
-const MACHINE_TROUBLE = /ENOSPC|No space left on device|EADDRINUSE|Address already in use|status 74$/im;
+const NO_SPACE = /ENOSPC|No space left on device|status 74$/im;
+const NO_PORT = /EADDRINUSE|Address already in use/i;
 
 /** What any fault can do to a node, on every kind of host and in simulation. */
 export interface NodeControls {
@@ -39,7 +48,18 @@ export interface EntryPoint {
 export interface ClusterEvents {
   /** A node ended by itself, and will be restarted. */
   onExit(node: string, status: string): void;
+  /** A node stopped, or stopped serving, for a good reason. */
+  onHalt?(node: string, description: string): void;
   onFailure(error: Error): void;
+}
+
+/** @internal Why a node's exit is no crash. */
+export interface Excuse {
+  readonly description: string;
+  /** Whether the fault will start it again. */
+  readonly staysDown?: boolean;
+  /** Work on its folder, for which its next start and any other fault on it must wait. */
+  readonly repair?: Promise<void>;
 }
 
 /** A system on its hosts. It starts the nodes, and restarts any that ends without being killed. */
@@ -47,6 +67,11 @@ export class Cluster {
   /** The nodes whose programs were found to read the time where the hosts cannot move it. */
   readonly fixedClocks = new Set<string>();
   readonly links: Links;
+  /** For the nodes that a fault has given a reason to exit. */
+  readonly excuses = new Map<string, (status: string) => Excuse | undefined>();
+  /** The nodes whose disk a fault has filled. What their logs say of that is not this machine's trouble. */
+  readonly filled = new Set<string>();
+  private readonly repairs = new Map<string, Promise<void>>();
   private site: Site;
   private readonly killed = new Set<string>();
   /** Counts each node's starts and kills, so that a delayed restart can tell that it has been overtaken. */
@@ -107,7 +132,23 @@ export class Cluster {
   async kill(node: string): Promise<void> {
     this.killed.add(node);
     this.changed(node);
+    if (this.repairs.has(node)) await this.repairs.get(node);
     await this.hosts.kill(node);
+  }
+
+  /** From now until `restart`, nothing starts the node or works on its folder. */
+  async keepDown(node: string): Promise<void> {
+    this.killed.add(node);
+    this.changed(node);
+    await this.repairs.get(node);
+  }
+
+  noteHalt(node: string, description: string): void {
+    this.events.onHalt?.(node, description);
+  }
+
+  programOf(node: string): Program {
+    return this.system.program(this.spec(node), this.site);
   }
 
   /** Like `kill`, but by SIGTERM first. Resolves with whether that was enough. */
@@ -125,7 +166,8 @@ export class Cluster {
     if (this.isStopped) return;
     this.killed.delete(node);
     this.changed(node);
-    await this.hosts.start(node, this.system.program(this.spec(node), this.site));
+    if (this.repairs.has(node)) await this.repairs.get(node);
+    await this.hosts.start(node, this.programOf(node));
   }
 
   /**
@@ -176,6 +218,8 @@ export class Cluster {
         throw await this.blame(node.name, `was not ready after ${timeoutMs / 1000} s`);
       }),
     );
+    // What a node wrote as it was set up is taken to be long on its disk.
+    if (hosts.disks) await Promise.all(nodes.map(({ name }) => hosts.disks?.sync(name)));
     this.isStarting = false;
   }
 
@@ -193,10 +237,19 @@ export class Cluster {
     if (this.isStopped || this.killed.has(node)) return;
     const change = this.changes.get(node);
     if (this.isStarting) throw await this.blame(node, `did not start (${status})`);
-    const lastWords = [status, ...(await this.hosts.logTail(node, LOG_LINES))].join("\n");
-    if (MACHINE_TROUBLE.test(lastWords)) throw await this.blame(node, `cannot use its disk or its port (${status})`);
-    this.exits.set(node, this.exitsOf(node) + 1);
-    this.events.onExit(node, status);
+    const excuse = this.excuses.get(node)?.(status);
+    if (excuse) {
+      this.noteHalt(node, excuse.description);
+      if (excuse.staysDown) return;
+      if (excuse.repair) this.repairs.set(node, excuse.repair);
+      await excuse.repair;
+    } else {
+      const lastWords = [status, ...(await this.hosts.logTail(node, LOG_LINES))].join("\n");
+      if (NO_PORT.test(lastWords) || (NO_SPACE.test(lastWords) && !this.filled.has(node)))
+        throw await this.blame(node, `cannot use its disk or its port (${status})`);
+      this.exits.set(node, this.exitsOf(node) + 1);
+      this.events.onExit(node, status);
+    }
     await sleep(this.env.clock, RESTART_DELAY_MS);
     if (change === this.changes.get(node)) await this.restart(node);
   }

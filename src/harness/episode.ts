@@ -2,6 +2,7 @@ import { type Completion, NEMESIS, type Operation } from "../history/event.js";
 import type { HistoryWriter } from "../history/writer.js";
 import { type FaultContext, type FaultTable, type Injection, NoEffectError } from "./fault.js";
 import { type FaultAction, type FaultRequest, nameOfRequest } from "./plan.js";
+import { Promises } from "./promises.js";
 
 /** One injection of a fault, from its start to its healing. */
 export interface Episode {
@@ -20,6 +21,7 @@ export class Episodes {
   readonly active = new Map<number, { fault: string; action: FaultAction }>();
   /** The names of the requests that have worked. */
   readonly proven = new Set<string>();
+  private promises: Promises | undefined;
 
   constructor(
     private readonly context: FaultContext,
@@ -46,7 +48,9 @@ export class Episodes {
             const proof = await injection.apply(isTurnOver);
             outcome = proof;
             this.proven.add(nameOfRequest({ fault, target }));
-            return { type: "ok", ...start(injection.hit?.() ?? done().nodes), proof };
+            const hit = injection.hit?.() ?? done().nodes;
+            const { f, value } = start(hit);
+            return { type: "ok", f, value: { ...value, unpromised: this.unpromised(fault, done(), hit) }, proof };
           } catch (error) {
             if (!(error instanceof NoEffectError)) throw error;
             outcome = error.message;
@@ -69,6 +73,11 @@ export class Episodes {
     const { type } = await this.history.perform(NEMESIS, operation, work);
     this.onChange([...this.active.values()].map(({ action }) => action.description));
     return type === "ok";
+  }
+
+  private unpromised(fault: string, action: FaultAction, hit: readonly string[]): string | undefined {
+    this.promises ??= new Promises(this.context.cluster.system);
+    return this.promises.exceededBy(fault, this.table[fault], action, hit);
   }
 
   private momentOf(injection: Injection) {

@@ -87,6 +87,12 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   readonly needs?: (typeof NETWORK_NEEDS)[number] | "clockSkew" | "wireProxy";
   /** @internal Whether its target may be a list, as in `broker1+broker2`, and it may be on several times at once. */
   readonly takesLists?: boolean;
+  /** @internal Whether the nodes' folders must be on disk images for it. */
+  needsDisks?(system: System, target: string | undefined): boolean;
+  /** @internal Whether its damage stays after it is healed. */
+  readonly isLasting?: boolean;
+  /** @internal Called once all faults are healed, before the recovery is checked. */
+  finish?(context: FaultContext): Promise<void>;
   /** @internal Whether a failure is final. Otherwise the nemesis tries again until the fault has worked once. */
   readonly triesOnce?: boolean;
   /** @internal Why such a run cannot have it, if it cannot. */

@@ -2,7 +2,7 @@ import type { ClientSettings, Features, OpenClient, Partition } from "../clients
 import type { Env } from "../env/env.js";
 import { scope } from "../env/scope.js";
 import { deferred, ignore } from "../env/wait.js";
-import { END_OF_RUN, type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS } from "../history/event.js";
+import { END_OF_RUN, type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS, NODE_HALT } from "../history/event.js";
 import { HistoryWriter } from "../history/writer.js";
 import type { Hosts } from "../hosts/hosts.js";
 import { KAFKA_PORT, protocolOf, type System, standingNodes } from "../systems/system.js";
@@ -81,6 +81,9 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
       observer.nodeExit?.(node, status);
       if (isAiming) expire({ env, cluster }, wiring.proxy.traffic.claims, node, "dead").catch(failure.reject);
     },
+    onHalt(node, description) {
+      history.complete(NEMESIS, { type: "info", f: NODE_HALT, value: { nodes: [node], description } });
+    },
     onFailure: failure.reject,
   });
 
@@ -117,7 +120,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
       clientCuts: needs.includes("clientCuts"),
     };
     observer.phase?.("starting", history);
-    await cluster.start({ ...network, clockSkew }, () => wiring.site());
+    await cluster.start({ ...network, clockSkew, ownDisks: needsDisks(test) }, () => wiring.site());
     if (clockSkew) await cluster.surveyClocks();
     await fitToNodes();
     const entryPoints = await wiring.entryPoints();
@@ -181,6 +184,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     ]);
 
     observer.phase?.("recovering", history);
+    for (const fault of Object.values(faultTable)) if (fault.finish) await fault.finish(context);
     await session.finish();
     if (test.marksEnd) history.complete(NEMESIS, { type: "info", f: END_OF_RUN });
     history.close();
@@ -199,6 +203,14 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     await lastRemarks();
     await cluster.stop();
   }
+}
+
+/** The table also holds the faults that others use, whose targets are not known here. */
+function needsDisks({ faultTable, asked, system }: Test): boolean {
+  return Object.entries(faultTable).some(([name, fault]) => {
+    const targets = asked.filter((request) => request.fault === name).map(({ target }) => target);
+    return (targets.length > 0 ? targets : [undefined]).some((target) => fault.needsDisks?.(system, target));
+  });
 }
 
 function headerOf({ workloadName, workload, asked, leftOut, script, model }: Test): Header {

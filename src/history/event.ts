@@ -54,5 +54,8 @@ export const CHECKLIST = "checklist";
 /** The `f` of the nemesis's `info` that tells how a step of a script went: it has a `proof` or an `error`. */
 export const STEP = "step";
 
+/** The `f` of the nemesis's `info` for a node that stopped, as it may, on a full disk or on damaged data. */
+export const NODE_HALT = "node-halt";
+
 /** The `f` of the nemesis's `info` that ends a whole history, for a workload whose own operations do not show that. */
 export const END_OF_RUN = "end-run";

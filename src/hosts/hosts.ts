@@ -1,4 +1,7 @@
 import type { Address, Network } from "../env/env.js";
+import type { Disks } from "./disks/disks.js";
+
+export type { Copy, DataFile, Disks, Loss } from "./disks/disks.js";
 
 /** The harness and its clients, as the source of a connection. */
 export const CLIENTS = "clients";
@@ -8,6 +11,8 @@ export interface NodeSpec {
   readonly role: string;
   /** The names of the ports that it listens on. */
   readonly ports: readonly string[];
+  /** @internal A built-in program keeps what it has not synced in its own memory, so a kill is a power cut. */
+  readonly isBuiltIn?: boolean;
 }
 
 /** It runs in the node's data folder, and every path here is relative to that. */
@@ -65,7 +70,7 @@ export interface Traits {
 }
 
 /** What a run's faults ask of its hosts. */
-export type Needs = Partial<Pick<HostsRequest, (typeof NETWORK_NEEDS)[number] | "clockSkew">>;
+export type Needs = Partial<Pick<HostsRequest, (typeof NETWORK_NEEDS)[number] | "clockSkew" | "ownDisks">>;
 
 export interface HostsRequest {
   readonly nodes: readonly NodeSpec[];
@@ -75,6 +80,8 @@ export interface HostsRequest {
   readonly narrowLink?: boolean;
   readonly clientCuts?: boolean;
   readonly clockSkew: boolean;
+  /** @internal Each node's folder is to be on a disk image of its own. */
+  readonly ownDisks?: boolean;
   /** Called when a node ends without having been killed. */
   onExit(node: string, status: string): void;
   /** Called when the hosts themselves break. */
@@ -114,6 +121,8 @@ export interface Hosts extends Site {
    * a connection made there takes the node's addresses and meets the node's cuts.
    */
   networkOf?(node: string): Network;
+  /** @internal Once they are set up with `ownDisks`. */
+  readonly disks?: Disks;
   logTail(node: string, lineCount: number): Promise<string[]>;
   /** Leaves nothing behind but the logs. It is safe after a failed `setUp`. */
   tearDown(): Promise<void>;

@@ -30,7 +30,7 @@ export class LocalHosts extends SupervisedHosts {
     if (need === "packetLoss" || need === "narrowLink") return NO_PACKETS;
     if (need === "clientCuts") return undefined;
     if (need === "partitions") return findsPeers ? GOES_AROUND : undefined;
-    return runsCommands && !findFaketime() ? NO_FAKETIME : undefined;
+    return need === "clockSkew" && runsCommands && !findFaketime() ? NO_FAKETIME : undefined;
   }
 
   listenAddress(node: string, port: string): Address {

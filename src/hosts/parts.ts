@@ -5,8 +5,10 @@ import { UserError } from "../env/errors.js";
 import { defineHosts } from "../parts/hosts.js";
 import type { Options, ValuesOf } from "../parts/option.js";
 import type { BuildContext } from "../parts/part.js";
+import { disksObstacle } from "./disks/here.js";
 import { connect, findSocket } from "./docker/engine.js";
-import { DockerHosts } from "./docker/hosts.js";
+import { DockerHosts, NO_DISKS } from "./docker/hosts.js";
+import type { Needs } from "./hosts.js";
 import { LocalHosts, NO_PACKETS } from "./local.js";
 import { NetnsHosts, netnsObstacle } from "./netns.js";
 import type { RemoteOptions } from "./remote/hosts.js";
@@ -73,16 +75,16 @@ export const HOSTS_PARTS = [
     isHere: true,
     options: { basePort },
     create: (options, context) => new LocalHosts(placeOf(context).logFolder, options.basePort),
-    async obstacle({ packetLoss, narrowLink }) {
+    async obstacle({ packetLoss, narrowLink, ownDisks }) {
       if (process.platform === "win32") return "Windows has no SIGSTOP; run weirtest in WSL";
-      return packetLoss || narrowLink ? NO_PACKETS : undefined;
+      return packetLoss || narrowLink ? NO_PACKETS : obstacleToDisks({ ownDisks });
     },
   }),
   defineHosts({
     name: "netns",
     isHere: true,
     create: (_, context) => new NetnsHosts(placeOf(context).logFolder),
-    obstacle: (needs) => netnsObstacle(needs),
+    obstacle: async (needs) => (await netnsObstacle(needs)) ?? obstacleToDisks(needs),
   }),
   defineHosts({
     name: "docker",
@@ -90,7 +92,8 @@ export const HOSTS_PARTS = [
     options: DOCKER,
     create: ({ dockerSocket, dockerImage, basePort }, context) =>
       new DockerHosts({ ...placeOf(context), socket: dockerSocket, image: dockerImage, basePort }),
-    obstacle: (_, options) => refusalOf(() => connect(findSocket(options.dockerSocket))),
+    obstacle: async ({ ownDisks }, options) =>
+      ownDisks ? NO_DISKS : refusalOf(() => connect(findSocket(options.dockerSocket))),
   }),
   defineHosts({
     name: "ssh",
@@ -100,6 +103,10 @@ export const HOSTS_PARTS = [
     obstacle: (needs, options) => refusalOf(() => sshHosts(options, { logFolder: "", say() {} }).examine(needs)),
   }),
 ] as const;
+
+async function obstacleToDisks({ ownDisks }: Needs): Promise<string | undefined> {
+  return ownDisks ? disksObstacle() : undefined;
+}
 
 function placeOf({ outDir, say }: BuildContext): RemoteOptions {
   // A machine's own words may be among the messages.

@@ -1,21 +1,27 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readlinkSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Address } from "../env/env.js";
 import { messageOf, UserError } from "../env/errors.js";
 import { ignore } from "../env/wait.js";
+import { disksObstacle, withPrivateMounts } from "./disks/here.js";
+import { ImageDisks } from "./disks/images.js";
 import type { Cut, Hosts, HostsRequest, Impairment, ProcessState, Program } from "./hosts.js";
 import { lastLines } from "./logs.js";
 import { furnish, keepLogs } from "./node-folder.js";
 import { killNode } from "./processes.js";
+import type { Script } from "./remote/machine.js";
 import { DIST, leanEnv, Supervisor } from "./supervisor/client.js";
 import { formatClockOffset } from "./tools.js";
 import { isAlive, Workspace } from "./workspace.js";
 
 /** What the `local` and `netns` hosts share: nodes are processes on this machine, under a supervisor. */
 export abstract class SupervisedHosts implements Hosts {
+  disks: ImageDisks | undefined;
   protected request!: HostsRequest;
   protected supervisor!: Supervisor;
   private workspace: Workspace | undefined;
+  /** A link on the way would lead out of the supervisor's namespace again. */
+  private realFolder = "";
   private settingUp: Promise<void> | undefined;
   private readonly furtherLogs = new Map<string, readonly string[]>();
 
@@ -38,8 +44,11 @@ export abstract class SupervisedHosts implements Hosts {
   }
 
   private async prepare(request: HostsRequest): Promise<void> {
-    const launcher = await this.launcher();
+    const obstacle = request.ownDisks && (await disksObstacle());
+    if (obstacle) throw new UserError(obstacle);
+    const launcher = request.ownDisks ? withPrivateMounts(await this.launcher()) : await this.launcher();
     this.workspace = Workspace.create();
+    this.realFolder = realpathSync(this.workspace.folder);
     this.supervisor = new Supervisor(this.workspace, launcher, request);
     try {
       const own = request.nodes.map(({ name }) => this.dataFolder(name));
@@ -48,7 +57,28 @@ export abstract class SupervisedHosts implements Hosts {
       throw new UserError(`cannot make a folder for the nodes: ${messageOf(error)}`);
     }
     for (const { name } of request.clockSkew ? request.nodes : []) await this.setClockOffset(name, 0);
+    if (request.ownDisks) await this.setUpDisks();
     await this.setUpNetwork();
+  }
+
+  private async setUpDisks(): Promise<void> {
+    const disks = new ImageDisks((node, script, args) => this.runOnDisk(node, script, args));
+    for (const { name } of this.request.nodes) await disks.create(name, readlinkSync("/proc/self/ns/mnt"));
+    this.disks = disks;
+  }
+
+  private async runOnDisk(node: string, script: Script, args: readonly string[]): Promise<string> {
+    const folder = resolve(this.dataFolder(node));
+    const argv = ["sh", "-c", script.code, "weirtest", folder, ...args];
+    const { code, output } = await this.supervisor.call("runOnDisk", { folder, argv });
+    if (code !== 0) throw new UserError(`cannot ${script.purpose} (${node}): ${output || "it took too long"}`);
+    return output;
+  }
+
+  /** An image is mounted only in the supervisor's namespace, which /proc leads into. */
+  folderFromHere(node: string): string {
+    if (!this.disks) return this.dataFolder(node);
+    return join("/proc", String(this.supervisor.pid), "root", this.realFolder, "nodes", node);
   }
 
   dataFolder(node: string): string {
@@ -63,7 +93,7 @@ export abstract class SupervisedHosts implements Hosts {
     const { prefix, env } = this.surroundings(node, program);
     if (program.kind === "command") {
       if (program.argv.length === 0) throw new UserError(`node ${node} has only an image; use --hosts docker`);
-      furnish(this.dataFolder(node), program);
+      furnish(this.folderFromHere(node), program);
       this.furtherLogs.set(node, program.logs ?? []);
     }
     const own =
@@ -142,7 +172,8 @@ export abstract class SupervisedHosts implements Hosts {
     // Otherwise a Ctrl-C at the very start would be followed by a supervisor that nobody ends.
     await this.settingUp?.catch(ignore);
     // First, since the supervisor removes the nodes' folders as it ends.
-    for (const [node, paths] of this.furtherLogs) keepLogs(this.dataFolder(node), paths, join(this.logFolder, node));
+    for (const [node, paths] of this.furtherLogs)
+      keepLogs(this.folderFromHere(node), paths, join(this.logFolder, node));
     await this.supervisor?.end();
     // These are left only if the supervisor was itself killed.
     for (const leftover of this.workspace?.leftovers() ?? []) {

@@ -22,6 +22,7 @@ export function withApplication(broker: System, added: AddedNodes): System {
       followsMetadata: added.runsCommands === true,
       brokers: (node, site) => brokersFrom(node, broker, site),
     },
+    unpromised: [...(broker.unpromised ?? []), ...(added.unpromised ?? [])],
     runsCommands: broker.runsCommands || added.runsCommands,
     findsPeers: broker.findsPeers || added.findsPeers,
     startTimeoutMs: Math.max(broker.startTimeoutMs, added.startTimeoutMs ?? 0),

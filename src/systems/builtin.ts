@@ -2,7 +2,7 @@ import type { BrokerBug, BrokerConfig } from "../broker/config.js";
 import { readStatus } from "../env/status.js";
 import { CLIENTS, type NodeSpec, type Site } from "../hosts/hosts.js";
 import { parseUnservedLine } from "../wire/unserved-line.js";
-import { KAFKA_PORT, type ReadySite, type Remark, type System } from "./system.js";
+import { DISK_WAYS, KAFKA_PORT, type ReadySite, type Remark, type System } from "./system.js";
 
 export interface BuiltinOptions {
   readonly agents: number;
@@ -44,7 +44,7 @@ export function builtinSystem({ agents, transactionVersion, bug }: BuiltinOption
       ports: [KAFKA_PORT, STATUS_PORT],
     })),
     ...["store", "coordinator"].map((role) => ({ name: role, role, ports: [RPC_PORT, STATUS_PORT] })),
-  ];
+  ].map((node) => ({ ...node, isBuiltIn: true }));
 
   function configure({ name, role, ports }: NodeSpec, site: Site): BrokerConfig {
     const common = { listen: site.listenAddress(name, ports[0]), status: site.listenAddress(name, STATUS_PORT), bug };
@@ -62,6 +62,13 @@ export function builtinSystem({ agents, transactionVersion, bug }: BuiltinOption
 
   return {
     nodes,
+    unpromised: DISK_WAYS.filter((way) => way !== "full").map((way) => ({
+      fault: "disk",
+      way,
+      among: ["store", "coordinator"],
+      fewest: 1,
+      reason: "The built-in broker keeps one copy of its data.",
+    })),
     replicationFactor: 1,
     startTimeoutMs: 30_000,
     recoveryMs: 10_000,

@@ -117,6 +117,7 @@ export function kafkaDefinition(options: KafkaOptions): DefinitionInput {
     version: 1,
     settings: { ...replication(brokers), ...SETTINGS },
     replicationFactor,
+    unpromised: unpromised(replicationFactor ?? Math.min(brokers, USUAL_REPLICAS)),
     startTimeout: 240,
     recoveryTimeout: 90,
     roles: controllers
@@ -126,6 +127,23 @@ export function kafkaDefinition(options: KafkaOptions): DefinitionInput {
         }
       : { broker: role(brokers, ["kafka", "peer", "controller"]) },
   };
+}
+
+/** A write is acknowledged once two replicas have it, or the only one. */
+function unpromised(replicas: number): DefinitionInput["unpromised"] {
+  const enough = `broker/${Math.min(replicas, 2)}`;
+  return [
+    {
+      faults: [`power:${enough}`],
+      reason:
+        "Kafka does not sync a write before it acknowledges it, and counts on a replica that keeps its power. To sync each one, give --set log.flush.interval.messages=1.",
+      unless: { "log.flush.interval.messages": 1 },
+    },
+    {
+      faults: ["flip", "truncate", "old-copy"].map((way) => `disk:${way}/${enough}`),
+      reason: "Kafka mends a damaged replica from another, so it needs one whose data is whole.",
+    },
+  ];
 }
 
 function featureFlags(version: string, transactionVersion: number | undefined): string[] {

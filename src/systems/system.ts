@@ -37,6 +37,19 @@ export interface Remark {
   readonly text: string;
 }
 
+export const DISK_WAYS = ["full", "flip", "truncate", "old-copy"] as const;
+export type DiskWay = (typeof DISK_WAYS)[number];
+
+/** A fault that a system does not promise to survive, once it takes `fewest` of the nodes in `among`. */
+export interface Unpromised {
+  readonly fault: string;
+  /** Of the disk fault. Without it, any. */
+  readonly way?: string;
+  readonly among: readonly string[];
+  readonly fewest: number;
+  readonly reason: string;
+}
+
 /** How to start a system under test. */
 export interface System extends Traits {
   readonly nodes: readonly NodeSpec[];
@@ -47,6 +60,7 @@ export interface System extends Traits {
   readonly application?: Application;
   /** Brokers that are already up, and that the run does not control. */
   readonly external?: readonly { node: string; address: Address }[];
+  readonly unpromised?: readonly Unpromised[];
   readonly replicationFactor: number;
   readonly startTimeoutMs: number;
   /** For the late nodes, if it is not the same. */

@@ -17,6 +17,8 @@ const own = {
       onFailure: (error) => tell({ failed: error.message }),
     }),
 
+  disks: (name, ...args) => hosts.disks[name](...args),
+
   /** Sends a line as a client would, and returns the answer, or null. */
   exchange: (address, line) =>
     new Promise((resolve) => {

@@ -10,6 +10,13 @@ fs.appendFileSync("starts", "+");
 const requests = {
   about: () => ({ args, cwd: process.cwd(), note: process.env.NOTE, pid: process.pid, uid: process.getuid() }),
   read: (path) => fs.readFileSync(path, "utf8"),
+  append({ path, text, sync }) {
+    const file = fs.openSync(path, "a");
+    fs.writeSync(file, text);
+    if (sync) fs.fsyncSync(file);
+    fs.closeSync(file);
+    return true;
+  },
   now: () => Date.now(),
   exit: (status) => process.exit(status),
   die: (signal) => process.kill(process.pid, signal),

@@ -28,6 +28,10 @@ export async function register(program: Command): Promise<void> {
           const needs = faults.get(fault)?.create({}, idleContext("rehearsal")).needs;
           console.log(`  ${fault.padEnd(10)} ${verdict(needs && (await obstacle({ [needs]: true }, options)))}`);
         }
+        if (blocked) continue;
+        const noDisks = await obstacle({ ownDisks: true }, options);
+        console.log(`  power      ${noDisks ? `only on the built-in systems: ${noDisks}` : verdict(undefined)}`);
+        console.log(`  disk       ${verdict(noDisks)}`);
       }
       const [java, javac, maven] = await Promise.all([javaObstacle(), javaObstacle("javac"), mavenObstacle()]);
       const skew = findFaketime() ? undefined : "libfaketime is missing; install the faketime package";

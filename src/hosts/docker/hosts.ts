@@ -1,7 +1,7 @@
 import type Docker from "dockerode";
 import type { Address } from "../../env/env.js";
 import { UserError } from "../../env/errors.js";
-import { CLIENTS, NETWORK_NEEDS, type Program } from "../hosts.js";
+import { CLIENTS, NETWORK_NEEDS, type Needs, type Program } from "../hosts.js";
 import { LOOPBACK, type PortBlock, reservePorts } from "../ports.js";
 import { RemoteHosts, type RemoteOptions } from "../remote/hosts.js";
 import { survey } from "../remote/survey.js";
@@ -14,6 +14,9 @@ import type { DockerLeftover } from "./undo.js";
 const FIRST_PORT = 9092;
 /** The most seconds that every `sleep` accepts. */
 const FOREVER_S = "2147483647";
+
+export const NO_DISKS =
+  "power and disk faults put each node's folder on a disk image, which a container may not mount; use local, netns or ssh hosts";
 
 export interface DockerOptions extends RemoteOptions {
   readonly socket?: string;
@@ -36,6 +39,10 @@ export class DockerHosts extends RemoteHosts {
     super(settings, "/var/tmp");
   }
 
+  obstacle(need: keyof Needs): string | undefined {
+    return need === "ownDisks" ? NO_DISKS : undefined;
+  }
+
   listenAddress(node: string, port: string): Address {
     return { host: this.ipOf(node), port: FIRST_PORT + this.portsOf(node).indexOf(port) };
   }
@@ -51,7 +58,8 @@ export class DockerHosts extends RemoteHosts {
   }
 
   protected async prepare(): Promise<void> {
-    const { nodes } = this.request;
+    const { nodes, ownDisks } = this.request;
+    if (ownDisks) throw new UserError(NO_DISKS);
     const socket = findSocket(this.settings.socket);
     this.docker = await connect(socket);
     this.block = await reservePorts(nodes.flatMap(({ ports }) => ports).length, this.settings.basePort);

@@ -3,13 +3,16 @@ import { resolve } from "node:path";
 import type { Address } from "../../env/env.js";
 import { messageOf } from "../../env/errors.js";
 import { ignore, withDeadline } from "../../env/wait.js";
+import { DISK_TIMEOUT_MS, ImageDisks } from "../disks/images.js";
 import type { Cut, Hosts, HostsRequest, Impairment, ProcessState, Program } from "../hosts.js";
 import { hireJanitor, type Janitor } from "../janitor/hire.js";
 import { KernelLinks } from "../kernel-links.js";
 import { probeTimeoutMs, SPARE_PORT } from "../probe.js";
 import { type Leftover, Workspace } from "../workspace.js";
-import { clock, run } from "./machine.js";
+import { clock, run, type Script } from "./machine.js";
 import { type Placement, RemoteNode } from "./node.js";
+import { privateMounts } from "./private-mounts.js";
+import { CREATE } from "./scripts.js";
 
 const SETTLE_TIMEOUT_MS = 15_000;
 
@@ -20,6 +23,7 @@ export interface RemoteOptions {
 
 /** What the `docker` and `ssh` hosts share: each node is a process on a Linux machine that we reach by a shell. */
 export abstract class RemoteHosts implements Hosts {
+  disks: ImageDisks | undefined;
   /** Marks all that this run makes. */
   protected readonly token = randomBytes(6).toString("hex");
   protected readonly chain = `WEIRTEST-${this.token}`;
@@ -62,6 +66,7 @@ export abstract class RemoteHosts implements Hosts {
 
   setUp(request: HostsRequest): Promise<void> {
     this.request = request;
+    if (request.ownDisks) this.disks = new ImageDisks((node, script, args) => this.runOnDisk(node, script, args));
     return this.track(() => this.prepare());
   }
 
@@ -173,10 +178,22 @@ export abstract class RemoteHosts implements Hosts {
 
   private async create(name: string, program: Program): Promise<RemoteNode> {
     const placement = { ...(await this.place(name, program)), root: this.rootOf(name) };
-    const node = new RemoteNode(name, placement, this.request, this.stopping.signal);
-    await node.create();
+    await run(placement.machine, CREATE, [placement.root]);
+    const mounts = this.disks && (await privateMounts(placement.machine, placement.root));
+    const onImage = mounts && { machine: mounts.machine, hasImage: true };
+    const node = new RemoteNode(name, { ...placement, ...onImage }, this.request, this.stopping.signal);
     this.nodes.set(name, node);
+    if (mounts) await this.disks?.create(name, mounts.outerNamespace);
     return node;
+  }
+
+  private async runOnDisk(node: string, script: Script, args: readonly string[]): Promise<string> {
+    const { machine } = this.nodes.get(node) ?? (await this.node(node));
+    let output = "";
+    await this.track(async () => {
+      output = await run(machine, script, [this.dataFolder(node), ...args], { timeoutMs: DISK_TIMEOUT_MS });
+    });
+    return output;
   }
 
   private node(name: string): Promise<RemoteNode> {

@@ -26,6 +26,8 @@ export interface Placement {
   readonly root: string;
   /** The path of libfaketime there, if it is to skew this node's clock. */
   readonly faketime?: string;
+  /** Whether its data folder is on a disk image. */
+  readonly hasImage?: boolean;
 }
 
 /** One node on a machine that is reached through a shell. */
@@ -33,6 +35,7 @@ export class RemoteNode {
   readonly machine: Machine;
   readonly root: string;
   private readonly shell: Shell;
+  private readonly hasImage: boolean;
   private readonly skew: string[];
   private readonly uploaded = new Set<string>();
   private furtherLogs: readonly string[] = [];
@@ -43,18 +46,15 @@ export class RemoteNode {
 
   constructor(
     private readonly name: string,
-    { machine, root, faketime }: Placement,
+    { machine, root, faketime, hasImage = false }: Placement,
     private readonly events: Pick<HostsRequest, "onExit" | "onFailure">,
     private readonly stopping: AbortSignal,
   ) {
     this.machine = machine;
     this.root = root;
+    this.hasImage = hasImage;
     this.shell = new Shell(machine);
     this.skew = faketime ? assignments(faketimeEnv(faketime, `${root}/clock`)) : [];
-  }
-
-  async create(): Promise<void> {
-    await this.ask(scripts.CREATE);
   }
 
   start(program: Program): Promise<void> {
@@ -128,7 +128,11 @@ export class RemoteNode {
   private async furnish(command: Command): Promise<Command> {
     checkPaths(command);
     this.furtherLogs = command.logs ?? [];
-    for (const [path, source] of Object.entries(command.folders ?? {})) await this.copy(source, `data/${path}`);
+    for (const [path, source] of Object.entries(command.folders ?? {})) {
+      // What the node only reads stays off its image, where a fault would damage it.
+      await this.copy(source, `${this.hasImage ? "folders" : "data"}/${path}`);
+      if (this.hasImage) await this.ask(scripts.LINK, `${this.root}/folders/${path}`, `data/${path}`);
+    }
     const files = Object.entries(command.files ?? {});
     await this.ask(scripts.WRITE, ...files.flatMap(([path, text]) => [`data/${path}`, modeOf(text).toString(8), text]));
     return command;

@@ -47,6 +47,8 @@ export const WRITE = inRoot(
 done`,
 );
 
+export const LINK = inRoot("link a folder into the node's", `mkdir -p "$(dirname "$2")" && ln -sfn "$1" "\${2%/}"`);
+
 /** The node leads a process group, so that signals reach what it starts. Its parent outlives our connection. */
 export const START = inRoot(
   "start the node",

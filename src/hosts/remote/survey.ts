@@ -1,4 +1,5 @@
 import { UserError } from "../../env/errors.js";
+import { DISK_TOOLS } from "../disks/scripts.js";
 import type { Needs } from "../hosts.js";
 import { usesFirewall } from "../kernel-links.js";
 import { type Machine, run, type Script } from "./machine.js";
@@ -26,6 +27,12 @@ const TOOLS: Readonly<Record<string, { from: string; only?: keyof Needs }>> = {
   ip: { from: "iproute2", only: "narrowLink" },
   bash: { from: "bash", only: "partitions" },
   timeout: { from: "coreutils", only: "partitions" },
+  ...Object.fromEntries(
+    Object.entries({ ...DISK_TOOLS, nsenter: "util-linux", setpriv: "util-linux" }).map(([tool, from]) => [
+      tool,
+      { from, only: "ownDisks" },
+    ]),
+  ),
 };
 
 const SURVEY: Script = {

@@ -22,6 +22,12 @@ const TRY_FIREWALL: Script = {
   code: 'PATH="$PATH:/usr/sbin:/sbin"; iptables -w -S INPUT',
 };
 
+const TRY_DISKS: Script = {
+  purpose: "use a loop device in a mount namespace, as root or by sudo with no password",
+  asRoot: true,
+  code: 'PATH="$PATH:/usr/sbin:/sbin"; unshare --mount losetup --find',
+};
+
 export interface SshOptions extends RemoteOptions {
   readonly targets: readonly Target[];
   readonly access: Access;
@@ -116,6 +122,7 @@ export class SshHosts extends RemoteHosts {
     if (trial) await Promise.all(seats.map(({ machine }) => run(machine, trial, [])));
     const peersOf = (seat: Seat) => seats.filter((other) => other !== seat).map(({ facts }) => addressOf(facts));
     if (needs.narrowLink) await Promise.all(seats.map((seat) => run(seat.machine, TRY_SHAPER, peersOf(seat))));
+    if (needs.ownDisks) await Promise.all(seats.map(({ machine }) => run(machine, TRY_DISKS, [])));
   }
 
   protected async place(node: string, program: Program) {

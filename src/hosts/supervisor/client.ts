@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { UserError } from "../../env/errors.js";
 import { realClock } from "../../env/real/clock.js";
 import { type Deferred, deferred, ignore, withDeadline } from "../../env/wait.js";
+import { DISK_TIMEOUT_MS } from "../disks/images.js";
 import { killNoted } from "../family.js";
 import type { HostsRequest } from "../hosts.js";
 import { pathWithSbin } from "../tools.js";
@@ -37,7 +38,7 @@ export class Supervisor {
     { onExit, onFailure }: HostsRequest,
   ) {
     const own = [process.execPath, `${DIST}src/hosts/supervisor/main.js`, workspace.folder];
-    const [command, ...args] = launcher.length > 0 ? [...launcher, ...own, "--in-namespace"] : own;
+    const [command, ...args] = [...launcher, ...own, ...(launcher.includes("--pid") ? ["--in-namespace"] : [])];
     // Detached, so that a Ctrl-C reaches only the harness, which then ends things in order.
     this.child = spawn(command, args, { env: leanEnv(), detached: true, stdio: ["ignore", "ignore", "pipe", "ipc"] });
 
@@ -64,15 +65,18 @@ export class Supervisor {
     this.child.on("exit", (code, signal) => setImmediate(gone, signal ?? `status ${code}`));
   }
 
+  get pid(): number | undefined {
+    return this.child.pid;
+  }
+
   call<Name extends keyof Commands>(name: Name, argument: Parameters<Commands[Name]>[0], handle?: Server) {
     const id = this.nextId++;
     const result = deferred<unknown>();
     this.calls.set(id, result);
     if (this.failure) result.reject(this.failure);
     else if (this.child.connected) this.child.send({ id, name, argument }, handle, ignore);
-    return withDeadline(this.clock, CALL_TIMEOUT_MS, `the hosts' ${name}`, result.promise) as ReturnType<
-      Commands[Name]
-    >;
+    const timeoutMs = CALL_TIMEOUT_MS + (name === "runOnDisk" ? DISK_TIMEOUT_MS : 0);
+    return withDeadline(this.clock, timeoutMs, `the hosts' ${name}`, result.promise) as ReturnType<Commands[Name]>;
   }
 
   async end(): Promise<void> {

@@ -17,6 +17,7 @@ import { PartitionProxy } from "../partition-proxy.js";
 import { inspectProcess } from "../processes.js";
 import { runTool } from "../tools.js";
 import { Workspace } from "../workspace.js";
+import { Mounts } from "./mounts.js";
 
 /**
  * The parent of a run's local nodes, in a process of its own. However the harness ends, even by SIGKILL, its
@@ -44,6 +45,7 @@ const workspace = new Workspace(process.argv[2]);
 const notesProcesses = process.argv[3] !== "--in-namespace";
 const env = realEnv({ folder: workspace.folder });
 const proxy = new PartitionProxy(env);
+const mounts = new Mounts();
 const children = new Map<string, ChildProcess & Required<Family> & { variables: Launch["env"] }>();
 /** Those in their grace period. A start script may end at once, and what it started must still have its time. */
 const leaving = new WeakSet<ChildProcess>();
@@ -126,6 +128,7 @@ const commands = {
   },
 
   run: ({ argv, input }: { argv: readonly string[]; input?: string }) => runTool(argv, { input }),
+  runOnDisk: ({ folder, argv }: { folder: string; argv: readonly string[] }) => mounts.run(folder, argv),
   route: ({ from, to, target }: { from: string; to: string; target: Address }) => proxy.route(from, to, target),
   setCuts: async (cuts: readonly Cut[]) => proxy.setCuts(cuts),
   setClientCuts: async (nodes: readonly string[]) => proxy.setClientCuts(nodes),
@@ -154,6 +157,7 @@ async function end(): Promise<void> {
   if (ending) return;
   ending = true;
   await Promise.allSettled([...children.keys()].map(commands.kill));
+  await mounts.release();
   try {
     workspace.remove();
   } finally {

@@ -63,6 +63,20 @@ const pipeline = z.strictObject({
   control: name.optional().describe("The port on which one node reports checkpoints and rescales the job."),
 });
 
+const unpromised = z.strictObject({
+  faults: z
+    .array(
+      z.string().regex(/^[a-z][\w-]*(:[^:]+)?$/i, "expected a fault as --nemesis names it, such as power:majority"),
+    )
+    .min(1)
+    .describe("Faults as --nemesis names them. A count, as in power:majority, means that many nodes or more."),
+  reason: z.string().min(1).describe("What the result says when one of them has taken effect."),
+  unless: z
+    .record(z.string(), text)
+    .default({})
+    .describe("Settings, any of which makes the system promise it after all."),
+});
+
 const definition = z
   .strictObject({
     $schema: z.string().optional(),
@@ -71,6 +85,7 @@ const definition = z
     pipeline: pipeline.optional().describe("Makes this a stream processor, whose roles run beside a broker."),
     roles: z.record(name, role).describe("The kinds of node, by name."),
     replicationFactor: z.int().min(1).optional().describe("For the run's topics. The default is 3, or every broker."),
+    unpromised: z.array(unpromised).default([]).describe("The faults that the system does not promise to survive."),
     startTimeout: seconds.default(120).describe("Seconds that the nodes may take to be ready."),
     recoveryTimeout: seconds.default(60).describe("Seconds that the system may take to serve again after the faults."),
   })

@@ -12,6 +12,7 @@ import { nodesOf, problemsOf, readinessOf, withPort } from "./nodes.js";
 import { isReady, type Readiness } from "./ready.js";
 import { type Definition, invalidDefinition, type Role } from "./schema.js";
 import { render, type Settings, type View } from "./template.js";
+import { unpromisedOf } from "./unpromised.js";
 
 export interface DefinitionContext {
   /** Where the definition came from, for errors. */
@@ -99,6 +100,12 @@ async function nodesOfFile(
   if (problems.length > 0) throw invalid(context, problems);
 
   const settings = settingsOf(definition, context);
+  let unpromised: Nodes["unpromised"];
+  try {
+    unpromised = unpromisedOf(definition, nodes, settings);
+  } catch (error) {
+    throw invalid(context, [messageOf(error)]);
+  }
   const clusterId = newClusterId();
   const filler =
     (role: string, view: View): Fill =>
@@ -125,6 +132,7 @@ async function nodesOfFile(
   const brokerCount = withPort(nodes, KAFKA_PORT).length;
   return {
     nodes,
+    unpromised,
     runsCommands: true,
     findsPeers: nodes.some(({ ports }) => ports.length > 0),
     startTimeoutMs: definition.startTimeout * 1000,

@@ -23,7 +23,7 @@ export function withEngine(broker: System, { job, settings, taskManagers, parall
   const nodes: NodeSpec[] = [
     { name: JOB_MANAGER, role: JOB_MANAGER, ports: [CONTROL_PORT, STATUS_PORT] },
     ...workers.map((name) => ({ name, role: TASK_MANAGER, ports: [CONTROL_PORT, CHANNELS_PORT, STATUS_PORT] })),
-  ];
+  ].map((node) => ({ ...node, isBuiltIn: true }));
 
   function configure({ name, role }: NodeSpec, site: Site): EngineConfig {
     const portOfEach = (port: string) => Object.fromEntries(workers.map((to) => [to, site.address(name, to, port)]));

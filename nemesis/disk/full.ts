@@ -1,0 +1,37 @@
+import { NoEffectError } from "../../src/harness/fault.js";
+import { awaitConvalescents, noteConvalescent } from "../convalescence.js";
+import type { Way } from "./damage.js";
+import { disksOf } from "./ward.js";
+
+/** The node runs on, and finds no room to write. */
+export const full: Way = {
+  verb: "fill the disk of",
+  prepare({ context, ward }, { nodes }) {
+    const disks = disksOf(context);
+    let filled: string[] = [];
+    return {
+      hit: () => filled,
+      async apply(isTurnOver) {
+        await awaitConvalescents(context, isTurnOver);
+        // One that is about to be restarted would find no room for the files that it is given.
+        const states = await Promise.all(nodes.map((node) => context.nodes.state(node)));
+        filled = nodes.filter((_, i) => states[i] !== "down");
+        if (filled.length === 0) throw new NoEffectError(`none of ${nodes.join(", ")} was running`);
+        for (const node of filled) ward.noteFull(context, node);
+        const areFull = await Promise.all(filled.map((node) => disks.fill(node)));
+        if (areFull.includes(false)) throw new NoEffectError("a write still found room");
+        return `a write in the folder of ${filled.join(", ")} failed with ENOSPC`;
+      },
+      async heal() {
+        await Promise.all(
+          filled.map(async (node) => {
+            await disks.free(node);
+            ward.noteFreed(context, node);
+            if ((await context.nodes.state(node)) === "down") await context.nodes.restart(node);
+          }),
+        );
+        noteConvalescent(context, filled);
+      },
+    };
+  },
+};

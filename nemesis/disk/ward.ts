@@ -1,0 +1,98 @@
+import { waitUntil } from "../../src/env/wait.js";
+import type { Excuse } from "../../src/harness/cluster.js";
+import type { FaultContext } from "../../src/harness/fault.js";
+import type { Copy, Disks } from "../../src/hosts/hosts.js";
+
+/** A node may take a moment to die of a write that failed just before there was room again. */
+const AFTERMATH_MS = 2000;
+const READY_INTERVAL_MS = 200;
+
+interface Patient {
+  /** What is left to put back, the newest last. */
+  copies: Copy[];
+  /** Whether it has been started again once on the data that it has now. */
+  hadSecondTry: boolean;
+  wasFilled: boolean;
+  /** Infinite while its disk is full. */
+  fullUntilMs: number;
+}
+
+/**
+ * Does for the nodes that a disk fault has hit what an operator would. One that stops on a full disk, or refuses
+ * damaged data, is behaving well: it gets room, or its data from before the damage, and is started again.
+ */
+export class Ward {
+  private readonly patients = new Map<string, Patient>();
+
+  /** For a node that is down, and about to be damaged. */
+  async saveIntact(context: FaultContext, node: string): Promise<void> {
+    const patient = this.admit(context, node);
+    const [first] = patient.copies;
+    patient.copies = first === undefined ? ["before-first-damage"] : [first, "before-last-damage"];
+    patient.hadSecondTry = false;
+    await disksOf(context).save(node, patient.copies[patient.copies.length - 1]);
+  }
+
+  noteFull(context: FaultContext, node: string): void {
+    Object.assign(this.admit(context, node), { wasFilled: true, fullUntilMs: Number.POSITIVE_INFINITY });
+    context.cluster.filled.add(node);
+  }
+
+  noteFreed(context: FaultContext, node: string): void {
+    this.admit(context, node).fullUntilMs = context.env.clock.monotonicMs() + AFTERMATH_MS;
+  }
+
+  /** A node may also refuse by running on and serving nothing. That shows only once no other fault can be the cause. */
+  async discharge(context: FaultContext): Promise<void> {
+    const { env, cluster } = context;
+    const tend = async (node: string, patient: Patient): Promise<void> => {
+      const getsReady = () =>
+        waitUntil(env.clock, cluster.system.recoveryMs, () => cluster.isReady(node), READY_INTERVAL_MS);
+      while ((patient.wasFilled || patient.copies.length > 0) && !(await getsReady())) {
+        await cluster.kill(node);
+        if (patient.wasFilled) {
+          patient.wasFilled = false;
+          cluster.noteHalt(node, `${node} did not serve after its disk was full, so it was restarted`);
+        } else {
+          await this.putBack(context, node, patient);
+          cluster.noteHalt(node, `${node} did not serve on damaged data, so it got its data from before the damage`);
+        }
+        await cluster.restart(node);
+      }
+    };
+    await Promise.all([...this.patients].map(([node, patient]) => tend(node, patient)));
+  }
+
+  private admit(context: FaultContext, node: string): Patient {
+    const patient = this.patients.get(node) ?? { copies: [], hadSecondTry: false, wasFilled: false, fullUntilMs: 0 };
+    this.patients.set(node, patient);
+    context.cluster.excuses.set(node, (status) => this.excuse(context, node, patient, status));
+    return patient;
+  }
+
+  private excuse(context: FaultContext, node: string, patient: Patient, status: string): Excuse | undefined {
+    if (context.env.clock.monotonicMs() < patient.fullUntilMs) {
+      const staysDown = patient.fullUntilMs === Number.POSITIVE_INFINITY;
+      return { description: `${node} stopped on a full disk (${status}), as it may`, staysDown };
+    }
+    if (patient.copies.length === 0) return undefined;
+    // One that comes through on its second try has mended the damage itself, which is worth testing.
+    if (!patient.hadSecondTry) {
+      patient.hadSecondTry = true;
+      return { description: `${node} stopped on damaged data (${status}), as it may` };
+    }
+    return {
+      description: `${node} refused its damaged data twice (${status}), so it got its data from before the damage`,
+      repair: this.putBack(context, node, patient),
+    };
+  }
+
+  private async putBack(context: FaultContext, node: string, patient: Patient): Promise<void> {
+    patient.hadSecondTry = false;
+    await disksOf(context).restore(node, patient.copies.pop() as Copy);
+  }
+}
+
+export function disksOf({ cluster }: FaultContext): Disks {
+  return cluster.hosts.disks as Disks;
+}

@@ -1,0 +1,75 @@
+import { type Fault, type FaultContext, NoEffectError } from "../src/harness/fault.js";
+import type { Disks, Loss } from "../src/hosts/hosts.js";
+import { KAFKA_PORT, type System } from "../src/systems/system.js";
+import { aimable } from "./aimable.js";
+import { awaitConvalescents, noteConvalescent } from "./convalescence.js";
+import { changeState } from "./process-state.js";
+import { selectionOf, victims } from "./targets.js";
+
+/** A kill after which the node has only what had reached its disk. */
+export const power: Fault = aimable("cut the power of", {
+  lane: "process",
+  stopsNodes: true,
+  needsDisks,
+  unavailable: ({ system, hosts }, target) =>
+    needsDisks(system, target) ? hosts.obstacle?.("ownDisks", system) : undefined,
+
+  draw(aim) {
+    const chosen = victims(aim);
+    return { nodes: chosen, description: `cut the power of ${chosen.join(", ")}` };
+  },
+
+  prepare(context, { nodes }) {
+    const { system } = context.cluster;
+    const builtIn = nodes.filter((node) => system.nodes.some(({ name, isBuiltIn }) => name === node && isBuiltIn));
+    const onImages = nodes.filter((node) => !builtIn.includes(node));
+    let isCut = false;
+    return {
+      async apply(isTurnOver) {
+        await awaitConvalescents(context, isTurnOver);
+        isCut = true;
+        const proofs = await Promise.all([cutBuiltIn(context, builtIn), cutImages(context, onImages)]);
+        return proofs.flat().join("; ");
+      },
+      async heal() {
+        if (!isCut) return;
+        await Promise.all(nodes.map((node) => context.nodes.restart(node)));
+        noteConvalescent(context, onImages);
+      },
+    };
+  },
+});
+
+/** A target that names no role and no node is a duty, which only a broker or its controller has. */
+function needsDisks({ nodes }: System, target: string | undefined): boolean {
+  const { who } = selectionOf(nodes, target);
+  const named = nodes.filter(({ name, role }) => [undefined, name, role].includes(who));
+  const candidates = named.length > 0 ? named : nodes.filter(({ ports }) => ports.includes(KAFKA_PORT));
+  return candidates.some(({ isBuiltIn }) => !isBuiltIn);
+}
+
+async function cutBuiltIn(context: FaultContext, nodes: readonly string[]): Promise<string[]> {
+  if (nodes.length === 0) return [];
+  const gone = await changeState(context, nodes, "down", (node) => context.nodes.kill(node));
+  return [`the process of ${gone.join(", ")} is gone, with all that it had not synced`];
+}
+
+/** All stop before any is killed, so that none has time to react to the end of another. */
+async function cutImages({ cluster }: FaultContext, nodes: readonly string[]): Promise<string[]> {
+  const disks = cluster.hosts.disks as Disks;
+  const each = <T>(step: (node: string) => Promise<T>): Promise<T[]> => Promise.all(nodes.map(step));
+  await each((node) => cluster.keepDown(node));
+  await each((node) => cluster.hosts.pause(node));
+  await each((node) => disks.capture(node));
+  await each((node) => cluster.kill(node));
+  const losses = await each((node) => disks.revert(node));
+  const unproven = nodes.filter((_, i) => !losses[i].isProven);
+  if (unproven.length > 0) throw new NoEffectError(`a write that was never synced survived on ${unproven.join(", ")}`);
+  if (nodes.length === 0) return [];
+  return ["an unsynced write of weirtest's own is gone", ...nodes.map((node, i) => `${node} ${inWords(losses[i])}`)];
+}
+
+function inWords({ files, bytes }: Loss): string {
+  if (files === 0) return "had synced all its files";
+  return `lost changes to ${files} ${files === 1 ? "file" : "files"}${bytes > 0 ? `, now ${bytes} bytes shorter` : ""}`;
+}
