@@ -16,7 +16,8 @@ export function noteConvalescent({ cluster }: FaultContext, nodes: readonly stri
 
 /**
  * Waits until each of those is back. Otherwise faults that each take one node would together take the data of a
- * majority, and a loss would be blamed on a system that never promised to survive that.
+ * majority, and a loss would be blamed on a system that never promised to survive that. A script does
+ * its own waiting.
  */
 export async function awaitConvalescents(context: FaultContext, isTurnOver: () => boolean): Promise<void> {
   const waiting = convalescents.get(context.cluster) ?? new Set();

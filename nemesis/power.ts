@@ -3,6 +3,7 @@ import type { Disks, Loss } from "../src/hosts/hosts.js";
 import { KAFKA_PORT, type System } from "../src/systems/system.js";
 import { aimable } from "./aimable.js";
 import { awaitConvalescents, noteConvalescent } from "./convalescence.js";
+import { DUTIES } from "./duties.js";
 import { changeState } from "./process-state.js";
 import { selectionOf, victims } from "./targets.js";
 
@@ -16,17 +17,17 @@ export const power: Fault = aimable("cut the power of", {
 
   draw(aim) {
     const chosen = victims(aim);
-    return { nodes: chosen, description: `cut the power of ${chosen.join(", ")}` };
+    return { nodes: chosen, isScripted: aim.isExact, description: `cut the power of ${chosen.join(", ")}` };
   },
 
-  prepare(context, { nodes }) {
+  prepare(context, { nodes, isScripted }) {
     const { system } = context.cluster;
     const builtIn = nodes.filter((node) => system.nodes.some(({ name, isBuiltIn }) => name === node && isBuiltIn));
     const onImages = nodes.filter((node) => !builtIn.includes(node));
     let isCut = false;
     return {
       async apply(isTurnOver) {
-        await awaitConvalescents(context, isTurnOver);
+        if (!isScripted) await awaitConvalescents(context, isTurnOver);
         isCut = true;
         const proofs = await Promise.all([cutBuiltIn(context, builtIn), cutImages(context, onImages)]);
         return proofs.flat().join("; ");
@@ -40,11 +41,14 @@ export const power: Fault = aimable("cut the power of", {
   },
 });
 
-/** A target that names no role and no node is a duty, which only a broker or its controller has. */
+/** A word that is no role, no node and no broker's duty is a script's own name, and may stand for any node. */
 function needsDisks({ nodes }: System, target: string | undefined): boolean {
   const { who } = selectionOf(nodes, target);
-  const named = nodes.filter(({ name, role }) => [undefined, name, role].includes(who));
-  const candidates = named.length > 0 ? named : nodes.filter(({ ports }) => ports.includes(KAFKA_PORT));
+  const candidates = (who ?? "").split("+").flatMap((word) => {
+    const named = nodes.filter(({ name, role }) => name === word || role === word);
+    if (named.length > 0) return named;
+    return Object.hasOwn(DUTIES, word) ? nodes.filter(({ ports }) => ports.includes(KAFKA_PORT)) : nodes;
+  });
   return candidates.some(({ isBuiltIn }) => !isBuiltIn);
 }
 

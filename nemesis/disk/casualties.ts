@@ -2,7 +2,7 @@ import { UserError } from "../../src/env/errors.js";
 import type { Aim } from "../../src/harness/fault.js";
 import { COUNTS } from "../../src/systems/counts.js";
 import { DISK_WAYS } from "../../src/systems/system.js";
-import { nodesOf, selectionOf, sizeOf } from "../targets.js";
+import { nodesOf, selectionOf, sizeOf, takesAll } from "../targets.js";
 
 /**
  * Chooses the nodes whose disks suffer. Damage outlasts its fault, so they are the same all through a run: one node
@@ -20,6 +20,7 @@ export class Casualties {
       ...DISK_WAYS,
       ...Object.keys(COUNTS),
     ]);
+    if (takesAll(aim)) return candidates.sort();
     const rank = (node: string): number => order.indexOf(node);
     return candidates
       .toSorted((a, b) => rank(a) - rank(b))

@@ -79,7 +79,7 @@ export const oldCopy = damaging("put back an old copy of the data of", {
 function damaging(verb: string, { before, inflict }: Damage): Way {
   return {
     verb,
-    prepare(setting, { nodes, seed }) {
+    prepare(setting, { nodes, seed, isScripted }) {
       const { context, ward } = setting;
       const killed: string[] = [];
       const hit: string[] = [];
@@ -98,7 +98,7 @@ function damaging(verb: string, { before, inflict }: Damage): Way {
       return {
         hit: () => hit.toSorted(),
         async apply(isTurnOver) {
-          await awaitConvalescents(context, isTurnOver);
+          if (!isScripted) await awaitConvalescents(context, isTurnOver);
           const results = await Promise.allSettled(nodes.map(damage));
           const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
           const proofs = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));

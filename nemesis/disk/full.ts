@@ -6,13 +6,13 @@ import { disksOf } from "./ward.js";
 /** The node runs on, and finds no room to write. */
 export const full: Way = {
   verb: "fill the disk of",
-  prepare({ context, ward }, { nodes }) {
+  prepare({ context, ward }, { nodes, isScripted }) {
     const disks = disksOf(context);
     let filled: string[] = [];
     return {
       hit: () => filled,
       async apply(isTurnOver) {
-        await awaitConvalescents(context, isTurnOver);
+        if (!isScripted) await awaitConvalescents(context, isTurnOver);
         // One that is about to be restarted would find no room for the files that it is given.
         const states = await Promise.all(nodes.map((node) => context.nodes.state(node)));
         filled = nodes.filter((_, i) => states[i] !== "down");

@@ -33,7 +33,8 @@ function disk(pattern: string): Fault {
       lane: "process",
       draw(aim) {
         const nodes = casualties.choose(aim);
-        return { nodes, way, seed: aim.random.token(), description: `${WAYS[way].verb} ${nodes.join(", ")}` };
+        const description = `${WAYS[way].verb} ${nodes.join(", ")}`;
+        return { nodes, way, seed: aim.random.token(), isScripted: aim.isExact, description };
       },
       prepare: (context, action) => WAYS[way].prepare({ context, ward, pattern }, action),
     });

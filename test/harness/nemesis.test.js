@@ -23,7 +23,9 @@ async function carryOut(faults, healedAtMs = []) {
   });
   const plan = faults.map(({ atMs, required, ...action }) => ({ fault: "f", atMs, durationMs: 50, required, action }));
   const history = { perform: (_process, _operation, work) => work() };
-  await world.run(runNemesis({ env }, history, { f: { prepare } }, plan, env.clock.monotonicMs, () => {}));
+  await world.run(
+    runNemesis({ env, cluster: { system: {} } }, history, { f: { prepare } }, plan, env.clock.monotonicMs, () => {}),
+  );
   return done;
 }
 
@@ -67,7 +69,7 @@ test("a required fault that missed is tried again until it works, but not after 
     const history = { perform: async (_process, _operation, work) => completions[completions.push(await work()) - 1] };
     const plan = [{ fault: "f", atMs: 0, durationMs: 50, required: true, action }];
     const retrying = { isWorking: () => nowMs() < 10_000, aim: {} };
-    await world.run(runNemesis({ env }, history, table, plan, nowMs, () => {}, retrying));
+    await world.run(runNemesis({ env, cluster: { system: {} } }, history, table, plan, nowMs, () => {}, retrying));
     return completions.filter(({ f }) => f === "start-f").map(({ type, value }) => [type, value.id, ...value.hit]);
   }
   expect(await outcomes(9000)).toEqual([

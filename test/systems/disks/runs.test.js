@@ -10,7 +10,7 @@ beforeEach(needDisks);
 
 /** It checks its ledger as it starts, and exits if that is damaged or if a write fails. */
 const KEEPER = `const fs = require("node:fs");
-const ledger = "entry\n".repeat(500);
+const ledger = "entry ".repeat(500);
 if (!fs.existsSync("ledger")) fs.writeFileSync("ledger", ledger);
 if (fs.readFileSync("ledger", "utf8") !== ledger) process.exit(65);
 setInterval(() => fs.appendFileSync("journal", Buffer.alloc(4096, 1)), 20);
