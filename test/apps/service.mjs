@@ -1,8 +1,9 @@
 // Copies records from FROM to the topic payments. The other variables make it misbehave.
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { Kafka, logLevel, Partitioners } from "kafkajs";
 
-const { BROKERS, FROM = "orders", JOURNAL, PID_FILE, DROPS, RETRIES, RETRY_MS, COPIES = 1 } = process.env;
+const { BROKERS, FROM = "orders", JOURNAL, PID_FILE, DROPS, STICKS, RETRIES, RETRY_MS, COPIES = 1 } = process.env;
+const isStuck = STICKS && existsSync(PID_FILE);
 if (PID_FILE) writeFileSync(PID_FILE, String(process.pid));
 
 const kafka = new Kafka({ brokers: BROKERS.split(","), logLevel: logLevel.ERROR });
@@ -18,9 +19,10 @@ async function copy(topic, { key, value, headers }) {
 await producer.connect();
 await consumer.subscribe({ topics: FROM.split(",") });
 await consumer.run({
-  async eachMessage({ topic, message }) {
+  async eachMessage({ topic, partition, message }) {
     const text = message.value.toString();
     if (String(message.headers.kind) === "noise" || text === DROPS) return;
+    if (isStuck && partition === 0) return;
     if (text === RETRIES) setTimeout(() => copy(topic, message), Number(RETRY_MS));
     else await copy(topic, message);
   },

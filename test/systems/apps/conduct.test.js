@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { run } from "../../../dist/src/index.js";
 import { runApp, writeApp } from "../../apps/rig.js";
+import { scratch } from "../../support/cli.js";
 import { serve } from "../../support/serve.js";
 
 test("one lost order is reported as one, and one that is retried late is not lost", async () => {
@@ -9,6 +11,12 @@ test("one lost order is reported as one, and one that is retried late is not los
   );
   expect(result.anomalies).toMatchObject({ "missing-output": { count: 1 } });
   expect(stdout).toContain("Order 200 has no payment, and no fault was on");
+});
+
+test("a partition that is stuck after a crash is a stall, however well the others flow", async () => {
+  const app = writeApp("recoveryTimeout: 1,", { STICKS: "after a restart" }).file;
+  const { result } = await run({ app, nemesis: "kill:app@before:Produce" }, { out: scratch() });
+  expect(result.anomalies.stalled.examples[0].sentence).toContain("no output came for new inputs in orders/0");
 });
 
 test("an application that floods its topic is stopped", async () => {
