@@ -3,7 +3,7 @@ import { Random } from "../src/env/random.js";
 import { waitUntil } from "../src/env/wait.js";
 import { type Aim, type Fault, type Injection, NoEffectError } from "../src/harness/fault.js";
 import type { FaultAction } from "../src/harness/plan.js";
-import { KAFKA_PORT } from "../src/systems/system.js";
+import { KAFKA_PORT, standingNodes } from "../src/systems/system.js";
 import { DUTIES, findHolder, type Holder } from "./duties.js";
 import { selectionOf } from "./targets.js";
 
@@ -85,7 +85,7 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
           };
           await waitUntil(context.env.clock, SEARCH_TIMEOUT_MS, search, SEARCH_INTERVAL_MS);
           if (!holder) throw new NoEffectError(`no broker could name ${DUTIES[duty].title}`);
-          const { nodes } = context.cluster.system;
+          const nodes = standingNodes(context.cluster.system);
           const aim = { random: new Random(seed), nodes, target: holder.node + rest, down: [], transactions: true };
           const drawn = drawNow(fault, aim);
           chosen = { ...drawn, description: `${drawn.description} (${holder.node} is ${holder.title})` };

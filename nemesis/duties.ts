@@ -2,11 +2,8 @@ import type { Address } from "../src/env/env.js";
 import type { Random } from "../src/env/random.js";
 import type { FaultContext } from "../src/harness/fault.js";
 import type { Response } from "../src/wire/apis.js";
-import { Reader } from "../src/wire/bytes.js";
 import { CODE } from "../src/wire/error-codes.js";
-import { SIZE_BYTES } from "../src/wire/frames.js";
-import { framed, headerTags } from "../src/wire/messages.js";
-import { array, int16, int32, int64, nullableString, string, struct } from "../src/wire/schema.js";
+import { operate, serves } from "../src/wire/operator-apis.js";
 import { askBroker, type BrokerSession } from "../src/wire/session.js";
 
 /** Finds the node that has a duty at this moment, by asking the brokers as any client could. */
@@ -40,7 +37,7 @@ export const DUTIES: Readonly<Record<string, { readonly title: string; readonly 
   controller: {
     title: "the controller",
     ask: async (broker, { controllerId }) => ({
-      nodeId: (await hasQuorum(broker)) ? await quorumLeader(broker) : controllerId,
+      nodeId: (await serves(broker, "DescribeQuorum")) ? await quorumLeader(broker) : controllerId,
       title: "the controller",
     }),
   },
@@ -75,43 +72,10 @@ export async function findHolder(context: FaultContext, duty: string, random: Ra
   return undefined;
 }
 
-// Under KRaft, Metadata names any broker as the controller, and only DescribeQuorum names the real one.
-const DESCRIBE_QUORUM = 55;
-const QUORUM_LAYOUT = { version: 0, flexible: true };
-const quorumRequest = struct({ topics: array(struct({ name: string, partitions: array(struct({ index: int32 })) })) });
-const replicas = array(struct({ id: int32, logEndOffset: int64 }));
-const quorumState = struct({
-  index: int32,
-  errorCode: int16,
-  leaderId: int32,
-  leaderEpoch: int32,
-  highWatermark: int64,
-  voters: replicas,
-  observers: replicas,
-});
-const quorumResponse = struct({
-  errorCode: int16,
-  topics: array(struct({ name: string, partitions: array(quorumState) })),
-});
-
-async function hasQuorum(broker: BrokerSession): Promise<boolean> {
-  return (await broker.call("ApiVersions", 0, {})).apis.some(({ key }) => key === DESCRIBE_QUORUM);
-}
-
+/** Under KRaft, Metadata names any broker as the controller, and only DescribeQuorum names the real one. */
 async function quorumLeader(broker: BrokerSession): Promise<number | undefined> {
-  const request = framed((writer) => {
-    writer.int16(DESCRIBE_QUORUM);
-    writer.int16(QUORUM_LAYOUT.version);
-    writer.int32(0);
-    nullableString.write(writer, null, { version: 0, flexible: false });
-    headerTags.write(writer, {}, QUORUM_LAYOUT);
-    const topics = [{ name: "__cluster_metadata", partitions: [{ index: 0 }] }];
-    quorumRequest.write(writer, { topics }, QUORUM_LAYOUT);
-  });
-  const reader = new Reader(await broker.exchange("DescribeQuorum", request), SIZE_BYTES);
-  reader.int32();
-  headerTags.read(reader, QUORUM_LAYOUT);
-  const { errorCode, topics } = quorumResponse.read(reader, QUORUM_LAYOUT);
+  const request = { topics: [{ name: "__cluster_metadata", partitions: [{ index: 0 }] }] };
+  const { errorCode, topics } = await operate(broker, "DescribeQuorum", request);
   const quorum = topics[0]?.partitions[0];
   return errorCode === CODE.NONE && quorum?.errorCode === CODE.NONE ? quorum.leaderId : undefined;
 }

@@ -1,6 +1,7 @@
 import { waitUntil } from "../src/env/wait.js";
 import { expire } from "../src/harness/expiry.js";
 import type { FaultContext, Scene } from "../src/harness/fault.js";
+import { stopCleanly } from "./operations/roll.js";
 
 /** Stops and starts an application's instances as a deployment does. */
 
@@ -16,14 +17,9 @@ export interface Retirement extends Scene {
 }
 
 export async function retire(context: FaultContext, node: string): Promise<Retirement> {
-  const { env, cluster, wireProxy } = context;
-  const { traffic } = wireProxy;
+  const { traffic } = context.wireProxy;
   const wasMember = traffic.claims.membershipsOf(node).length > 0;
-  const startMs = env.clock.monotonicMs();
-  const hasEnded = await cluster.terminate(node, GRACE_MS);
-  const proof = hasEnded
-    ? `${node} ended ${Math.round(env.clock.monotonicMs() - startMs)} ms after SIGTERM`
-    : `${node} still ran ${GRACE_MS / 1000} s after SIGTERM, and got SIGKILL`;
+  const proof = await stopCleanly(context, node, GRACE_MS);
   const trail = traffic.trailOf(node);
   await expire(context, traffic.claims, node, "dead");
   if (wasMember) traffic.claims.awaited.add(node);
@@ -31,11 +27,22 @@ export async function retire(context: FaultContext, node: string): Promise<Retir
 }
 
 /** Resolves once they are ready, and have had the time to join their groups and to get work. */
-export async function launch({ env: { clock }, cluster, wireProxy }: FaultContext, nodes: readonly string[]) {
-  const { traffic } = wireProxy;
+export function launch(context: FaultContext, nodes: readonly string[]): Promise<void> {
+  const { env, cluster } = context;
+  return awaitWork(context, nodes, async () => {
+    await Promise.all(nodes.map((node) => cluster.restart(node)));
+    for (const node of nodes) await waitUntil(env.clock, cluster.system.startTimeoutMs, () => cluster.isReady(node));
+  });
+}
+
+/** The same, for nodes that `start` makes ready. */
+export async function awaitWork(
+  { env: { clock }, wireProxy: { traffic } }: FaultContext,
+  nodes: readonly string[],
+  start: () => Promise<void>,
+): Promise<void> {
   const workBefore = nodes.map((node) => traffic.habitsOf(node).work);
-  await Promise.all(nodes.map((node) => cluster.restart(node)));
-  for (const node of nodes) await waitUntil(clock, cluster.system.startTimeoutMs, () => cluster.isReady(node));
+  await start();
   await waitUntil(clock, JOINING_MS, () => traffic.claims.areSettled());
   await waitUntil(clock, FIRST_WORK_MS, () => nodes.every((node, i) => traffic.habitsOf(node).work > workBefore[i]));
 }

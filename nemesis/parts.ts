@@ -8,6 +8,9 @@ import { commandPart } from "./command.js";
 import { diskPart } from "./disk/part.js";
 import { error } from "./error.js";
 import { kill } from "./kill.js";
+import { join, leave } from "./operations/membership.js";
+import { elect, reassign } from "./operations/reassign.js";
+import { upgrade } from "./operations/upgrade.js";
 import { outage } from "./outage.js";
 import { partition } from "./partition.js";
 import { pause } from "./pause.js";
@@ -30,6 +33,11 @@ export const FAULT_PARTS = [
   defineFault({ name: "error", create: () => error }),
   defineFault({ name: "outage", create: () => outage }),
   defineFault({ name: "restart", create: () => restart }),
+  defineFault({ name: "upgrade", simulable: false, create: () => upgrade }),
+  defineFault({ name: "reassign", simulable: false, create: () => reassign }),
+  defineFault({ name: "elect", simulable: false, create: () => elect }),
+  defineFault({ name: "join", simulable: false, create: () => join }),
+  defineFault({ name: "leave", simulable: false, create: () => leave }),
   defineFault({ name: "scale", create: () => scale }),
   defineFault({ name: AIMED, create: () => aimed }),
   commandPart,

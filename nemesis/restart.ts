@@ -1,48 +1,89 @@
 import { type Fault, NoEffectError } from "../src/harness/fault.js";
-import type { FaultAction } from "../src/harness/plan.js";
-import { sparesOf } from "../src/systems/system.js";
-import { applicationObstacle } from "./at-proxy.js";
+import { type System, standingNodes } from "../src/systems/system.js";
+import { aimable } from "./aimable.js";
 import { launch, type Retirement, retire } from "./instances.js";
+import {
+  awaitHealth,
+  awaitReplicas,
+  type Choice,
+  drawRoll,
+  isInstance,
+  type Roll,
+  rolledBy,
+  startCleanly,
+  stopCleanly,
+} from "./operations/roll.js";
+import { selectionOf } from "./targets.js";
 
-export interface Restart extends FaultAction {
-  /** A role or a node. Without one, it is every instance. */
-  readonly who?: string;
+/** With no role or node named, an application's instances if there are any, and else all nodes. */
+function nodesToRestart(system: System, roll: Choice): string[] {
+  const isWanted = (node: string): boolean => roll.who !== undefined || !system.application || isInstance(system, node);
+  return rolledBy(
+    roll,
+    standingNodes(system).filter(({ name }) => isWanted(name)),
+  );
 }
 
-/** Replaces the application's instances one after another, each by SIGTERM. */
-export const restart: Fault<Restart> = {
-  lane: "process",
+function isForInstances(system: System, who: string | undefined): boolean {
+  const nodes = nodesToRestart(system, { who });
+  return nodes.length > 0 && nodes.every((node) => isInstance(system, node));
+}
 
-  unavailable(circumstances, who) {
-    const instances = circumstances.system.application?.nodes;
-    if (!instances || who === undefined) return applicationObstacle("the restart fault", circumstances);
-    const known = new Set([...instances.map(({ role }) => role), ...instances.map(({ name }) => name)]);
-    if (known.has(who)) return undefined;
-    return `restart:${who} names no instance of the application; it can aim at ${[...known].join(", ")}`;
+/** Stops nodes by SIGTERM and starts them again, one after another. */
+export const restart: Fault = aimable<Roll>("restart", {
+  lane: "process",
+  needsCalm: (system, target) => (isForInstances(system, selectionOf(system.nodes, target).who) ? [] : ["start"]),
+
+  unavailable({ system }, target) {
+    // It refuses a count that is too large.
+    nodesToRestart(system, selectionOf(system.nodes, target));
+    return undefined;
   },
 
-  draw: ({ target: who }) => ({ nodes: [], who, description: `restart ${who ?? "each instance"} by SIGTERM` }),
+  draw(aim) {
+    const each = aim.hasApplication ? "each instance" : "each node";
+    return { ...drawRoll(aim), description: `restart ${aim.target ?? each} by SIGTERM` };
+  },
 
-  prepare(context, { who }) {
+  prepare(context, roll) {
     const { system } = context.cluster;
-    const wanted = (system.application?.nodes ?? [])
-      .filter(({ name, role }) => [undefined, name, role].includes(who) && !sparesOf(system).includes(name))
-      .map(({ name }) => name);
-    const retired: Retirement[] = [];
-    const restarted = (): string[] => retired.map(({ moment }) => moment.node);
+    const areInstances = isForInstances(system, roll.who);
+    const restarted: string[] = [];
+    const proofs: string[] = [];
+    let first: Retirement | undefined;
+
+    async function replace(node: string): Promise<void> {
+      if (areInstances) {
+        const retirement = await retire(context, node);
+        first ??= retirement;
+        proofs.push(retirement.proof);
+        return launch(context, [node]);
+      }
+      proofs.push(await stopCleanly(context, node));
+      await startCleanly(context, node);
+      await awaitReplicas(context);
+    }
+
+    async function goRound(): Promise<string> {
+      if (!areInstances) await awaitHealth(context);
+      for (const node of nodesToRestart(system, roll)) {
+        if ((await context.nodes.state(node)) !== "running") continue;
+        restarted.push(node);
+        await replace(node);
+      }
+      if (restarted.length === 0) throw new NoEffectError(`no ${areInstances ? "instance" : "node"} was running`);
+      const back = areInstances ? "started again" : system.hasReplicas ? "ready and in sync again" : "ready again";
+      return `${proofs.join("; ")}; each was ${back} before the next`;
+    }
+
     return {
-      chosen: () => ({ nodes: restarted(), description: `restart ${restarted().join(", then ")} by SIGTERM` }),
-      scene: () => retired[0],
-      async apply() {
-        for (const node of wanted) {
-          if ((await context.nodes.state(node)) !== "running") continue;
-          retired.push(await retire(context, node));
-          await launch(context, [node]);
-        }
-        if (retired.length === 0) throw new NoEffectError("no instance was running");
-        return `${retired.map(({ proof }) => proof).join("; ")}; each was started again before the next`;
-      },
+      chosen: () =>
+        restarted.length > 0
+          ? { nodes: restarted, description: `restart ${restarted.join(", then ")} by SIGTERM` }
+          : undefined,
+      scene: () => first,
+      apply: () => (areInstances ? goRound() : context.underLoad(goRound)),
       heal: async () => {},
     };
   },
-};
+});

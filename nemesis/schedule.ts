@@ -49,9 +49,10 @@ export function planFaults(
     atMs += turnMs;
   }
 
-  for (; atMs < limitMs; atMs += INTERVALS_A_PERIOD * intervalMs) {
+  const recurring = requests.filter(({ fault }) => !table[fault].comesOnce);
+  for (; recurring.length > 0 && atMs < limitMs; atMs += INTERVALS_A_PERIOD * intervalMs) {
     const endMs = Math.min(limitMs, atMs + INTERVALS_A_PERIOD * intervalMs);
-    const mix = random.chance(QUIET_CHANCE) ? [] : random.some(requests);
+    const mix = random.chance(QUIET_CHANCE) ? [] : random.some(recurring);
     // Lanes that stop nodes are planned first, so that the others can keep clear of those nodes.
     mix.sort((a, b) => Number(table[b.fault].stopsNodes ?? false) - Number(table[a.fault].stopsNodes ?? false));
     for (const lane of new Set(mix.map(({ fault }) => table[fault].lane))) {

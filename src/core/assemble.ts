@@ -114,6 +114,7 @@ export async function bodyOf(registry: Registry, spec: TestSpec, outer: Assembly
     ...context,
     set,
     isHere,
+    faults: spec.faults.requests.map(({ fault }) => fault),
     parts: registry.systems,
     settings: asked,
   });

@@ -65,5 +65,6 @@ export const PRESETS: readonly Preset[] = [
     values: { set: { agents: "1" } },
     applies: (flags) => flags.app !== undefined && !isReal(flags),
   },
+  { when: "with --upgrade-to", values: { nemesis: "upgrade" }, applies: ({ upgradeTo }) => upgradeTo !== undefined },
   { when: "with --inject", values: { nemesis: "command" }, applies: ({ inject }) => inject !== undefined },
 ];

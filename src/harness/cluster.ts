@@ -11,10 +11,12 @@ import {
   type Site,
 } from "../hosts/hosts.js";
 import { protocolOf, type System, standingNodes } from "../systems/system.js";
+import { freshLines } from "./fresh-lines.js";
 import { Links } from "./links.js";
 
 const LOG_LINES = 12;
 const LINES_SEARCHED = 200;
+const FRESH_LINES = 1000;
 /** A stack trace would push the message above it out of sight. */
 const STACK_FRAME = /^\s+(at |\.\.\. \d+ more)/;
 const RESTART_DELAY_MS = 500;
@@ -72,7 +74,13 @@ export class Cluster {
   /** The nodes whose disk a fault has filled. What their logs say of that is not this machine's trouble. */
   readonly filled = new Set<string>();
   private readonly repairs = new Map<string, Promise<void>>();
+  /** The nodes that start as their next version. */
+  readonly upgraded = new Set<string>();
+  /** The nodes that have not been seen ready since their last start. */
+  readonly unseen = new Set<string>();
   private site: Site;
+  /** How each node's log ended at its last clean stop. */
+  private readonly oldLogs = new Map<string, readonly string[]>();
   private readonly killed = new Set<string>();
   /** Counts each node's starts and kills, so that a delayed restart can tell that it has been overtaken. */
   private readonly changes = new Map<string, number>();
@@ -124,7 +132,7 @@ export class Cluster {
 
   entryPoints(): EntryPoint[] {
     if (this.system.external) return [...this.system.external];
-    return this.system.nodes
+    return standingNodes(this.system)
       .filter(({ ports }) => ports.includes(protocolOf(this.system)))
       .map(({ name }) => ({ node: name, address: this.hosts.address(CLIENTS, name, protocolOf(this.system)) }));
   }
@@ -148,24 +156,37 @@ export class Cluster {
   }
 
   programOf(node: string): Program {
-    return this.system.program(this.spec(node), this.site);
+    const next = this.upgraded.has(node) ? this.system.upgrades?.get(node) : undefined;
+    return next?.program(this.site) ?? this.system.program(this.spec(node), this.site);
   }
 
   /** Like `kill`, but by SIGTERM first. Resolves with whether that was enough. */
-  terminate(node: string, graceMs: number): Promise<boolean> {
+  async terminate(node: string, graceMs: number): Promise<boolean> {
     this.killed.add(node);
     this.changed(node);
-    return this.hosts.terminate(node, graceMs);
+    const hasEnded = await this.hosts.terminate(node, graceMs);
+    this.oldLogs.set(node, await this.hosts.logTail(node, FRESH_LINES));
+    return hasEnded;
   }
 
-  isReady(node: string): Promise<boolean> {
-    return this.system.isReady(this.env, this.spec(node), this.hosts);
+  /** The end of what the node has printed since its last clean stop. */
+  async logSinceStop(node: string): Promise<string[]> {
+    return freshLines(this.oldLogs.get(node) ?? [], await this.hosts.logTail(node, FRESH_LINES));
+  }
+
+  async isReady(node: string): Promise<boolean> {
+    // The line by which an earlier process said that it was ready is still in the log.
+    const site = Object.assign(Object.create(this.hosts), { logTail: (name: string) => this.logSinceStop(name) });
+    const isReady = await this.system.isReady(this.env, this.spec(node), site);
+    if (isReady) this.unseen.delete(node);
+    return isReady;
   }
 
   async restart(node: string): Promise<void> {
     if (this.isStopped) return;
     this.killed.delete(node);
     this.changed(node);
+    this.unseen.add(node);
     if (this.repairs.has(node)) await this.repairs.get(node);
     await this.hosts.start(node, this.programOf(node));
   }
@@ -207,14 +228,14 @@ export class Cluster {
   }
 
   private async bringUp(nodes: readonly NodeSpec[]): Promise<void> {
-    const { env, system, hosts } = this;
+    const { env, system } = this;
     const isLate = nodes.some((node) => system.lateNodes?.includes(node));
     const timeoutMs = (isLate && system.lateStartTimeoutMs) || system.startTimeoutMs;
     this.isStarting = true;
     await Promise.all(nodes.map(({ name }) => this.restart(name)));
     await Promise.all(
       nodes.map(async (node) => {
-        if (await waitUntil(env.clock, timeoutMs, () => system.isReady(env, node, hosts))) return;
+        if (await waitUntil(env.clock, timeoutMs, () => this.isReady(node.name))) return;
         throw await this.blame(node.name, `was not ready after ${timeoutMs / 1000} s`);
       }),
     );

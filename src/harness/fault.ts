@@ -24,6 +24,8 @@ export interface FaultContext {
   readonly cluster: Cluster;
   /** @internal The thing under test goes through it when a fault of the run needs that. */
   readonly wireProxy: WireProxy;
+  /** @internal Keeps the workload going, even past its time limit, during work that takes long. */
+  underLoad<T>(work: () => Promise<T>): Promise<T>;
 }
 
 export interface Aim {
@@ -95,6 +97,10 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   finish?(context: FaultContext): Promise<void>;
   /** @internal Whether a failure is final. Otherwise the nemesis tries again until the fault has worked once. */
   readonly triesOnce?: boolean;
+  /** @internal Whether it is never undone, so that it is planned only once. */
+  readonly comesOnce?: boolean;
+  /** @internal The steps before which the schedule heals all other faults, since they wait for a healthy system. */
+  needsCalm?(system: System, target: string | undefined): readonly ("start" | "stop")[];
   /** @internal Why such a run cannot have it, if it cannot. */
   unavailable?(circumstances: Circumstances, target?: string): string | undefined;
   /** @internal The same, for what shows only once the nodes run. */

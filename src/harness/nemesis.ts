@@ -1,8 +1,8 @@
 import { sleep } from "../env/wait.js";
 import type { HistoryWriter } from "../history/writer.js";
-import { Episodes } from "./episode.js";
+import { type Episode, Episodes } from "./episode.js";
 import type { Aim, FaultContext, FaultTable } from "./fault.js";
-import { type FaultAction, nameOfRequest, type PlannedFault } from "./plan.js";
+import { type FaultAction, type FaultRequest, nameOfRequest, type PlannedFault } from "./plan.js";
 
 /** What it takes to try a fault again. */
 export interface Retrying {
@@ -43,6 +43,28 @@ export async function runNemesis(
   let nextId = plan.length;
   const sleepUntil = (atMs: number): Promise<void> => sleep(context.env.clock, Math.max(0, atMs - nowMs()));
 
+  const stops = new Map<number, () => Promise<void>>();
+  /** An episode that heals the others first, where its fault needs that. */
+  function prepare(request: FaultRequest, action: FaultAction, id: number): Episode {
+    const episode = episodes.prepare(request, action, id);
+    async function makeWay(step: "start" | "stop"): Promise<void> {
+      if (!table[request.fault].needsCalm?.(context.cluster.system, request.target).includes(step)) return;
+      // The latest first. One that needs calm itself finds those that are left, and heals them.
+      for (const other of [...stops.keys()].reverse()) await stops.get(other)?.();
+    }
+    async function stop(): Promise<void> {
+      stops.delete(id);
+      await makeWay("stop");
+      await episode.stop();
+    }
+    async function start(isTurnOver: () => boolean): Promise<boolean> {
+      await makeWay("start");
+      stops.set(id, stop);
+      return episode.start(isTurnOver);
+    }
+    return { ...episode, start, stop };
+  }
+
   /** The run's patience allows for the planned skews, so a new action must not have a larger one. */
   function redraw({ fault, target, action }: PlannedFault, { aim }: Retrying): FaultAction {
     const kind = table[fault];
@@ -75,7 +97,7 @@ export async function runNemesis(
       owed = [...owed.filter((other) => other !== next), { planned, retries: retries + 1 }];
       // It keeps the whole gap unless another is owed too.
       const turnEndMs = owed.length > 1 ? Math.min(endMs, nowMs() + SHORTEST_TURN_MS) : endMs;
-      const episode = episodes.prepare(planned, redraw(planned, retrying), nextId++);
+      const episode = prepare(planned, redraw(planned, retrying), nextId++);
       const worked = await episode.start(() => nowMs() >= turnEndMs || !retrying.isWorking());
       if (worked) await sleepUntil(Math.min(endMs, nowMs() + planned.durationMs));
       await episode.stop();
@@ -85,7 +107,7 @@ export async function runNemesis(
 
   const steps = plan.flatMap((planned, id) => {
     const { fault, atMs, durationMs, required } = planned;
-    const episode = episodes.prepare(planned, planned.action, id);
+    const episode = prepare(planned, planned.action, id);
     async function start(nextAtMs: number): Promise<void> {
       const turnEndMs = Math.max(nextAtMs, nowMs() + SHORTEST_TURN_MS);
       const worked = await episode.start(() => nowMs() >= turnEndMs);

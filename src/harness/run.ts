@@ -14,6 +14,7 @@ import { expire } from "./expiry.js";
 import type { FaultTable, Written } from "./fault.js";
 import { leaveOut } from "./leave-out.js";
 import { runNemesis } from "./nemesis.js";
+import { Overtime } from "./overtime.js";
 import { type FaultRequest, isAimed, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
 import { checkRecovery } from "./recovery.js";
 import { relayRemarks } from "./remarks.js";
@@ -24,8 +25,6 @@ import { runWorker } from "./workers.js";
 import type { RunContext, Workload } from "./workload.js";
 
 export const HISTORY_FILE = "history.jsonl";
-/** How far past its limit the workload may run, so that a fault which is still owed has something to hit. */
-const FAULTS_OVERTIME_MS = 5000;
 
 export interface Test {
   readonly system: System;
@@ -88,8 +87,9 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
   });
 
   const needs = test.asked.map(({ fault }) => test.faultTable[fault].needs);
-  // A restart can do without the proxy, which cannot read such traffic.
-  const isAiming = test.asked.some(isAimed) && !test.settings.tls && !test.settings.sasl;
+  // A restart needs the proxy only for an application, and can do without it, where it cannot read the traffic.
+  const aimed = test.asked.filter(({ fault }) => fault !== "restart" || test.system.application);
+  const isAiming = aimed.some(isAimed) && !test.settings.tls && !test.settings.sasl;
   const wiring: Wiring = new Wiring(env, cluster, isAiming || needs.includes("wireProxy"), isAiming);
 
   /** The history has only its header so far, so it can begin again with another. */
@@ -144,21 +144,20 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     const random = env.random.fork("retries");
     const { system, faultTable, checklist, script } = test;
     const { transactions } = test.features;
-    const context = { env, nodes: cluster.controls, cluster, wireProxy: wiring.proxy, written };
+    const overtime = new Overtime(env.clock);
+    if (checklist || script) overtime.settle();
+    const underLoad = overtime.during.bind(overtime);
+    const context = { env, nodes: cluster.controls, cluster, wireProxy: wiring.proxy, written, underLoad };
     const aim = {
       random,
       nodes: standingNodes(system),
       transactions,
       hasApplication: system.application !== undefined,
     };
-    let extraMs = checklist || script ? 0 : FAULTS_OVERTIME_MS;
-    function onSettled(): void {
-      extraMs = 0;
-    }
-    const retrying = { isWorking: () => isWorking, onSettled, aim };
+    const retrying = { isWorking: () => isWorking, onSettled: () => overtime.settle(), aim };
     const onChange = observer.faults ?? ignore;
     let isListDone = false;
-    const schedule: Schedule = (slot, atMs) => (isListDone ? undefined : test.schedule(slot, atMs, extraMs));
+    const schedule: Schedule = (slot, atMs) => (isListDone ? undefined : test.schedule(slot, atMs, overtime.extraMs));
     async function injectFaults(): Promise<void> {
       if (script) {
         const episodes = new Episodes(context, history, faultTable, onChange);

@@ -95,6 +95,8 @@ export interface Hosts extends Site {
   setUp(request: HostsRequest): Promise<void>;
   /** Resolves once the process exists, not once it is ready. Its output is added to the node's log. */
   start(node: string, program: Program): Promise<void>;
+  /** Gets an image ready for a later start. It is there only on hosts that run each node in the image that it names. */
+  readonly fetchImage?: (image: string) => Promise<void>;
   /** Resolves once the process is gone. */
   kill(node: string): Promise<void>;
   /** The same by SIGTERM, and by SIGKILL only after the grace period. Resolves with whether it ended within that. */

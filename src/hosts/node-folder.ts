@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, statSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
 import { messageOf, UserError } from "../env/errors.js";
 import type { Command } from "./hosts.js";
@@ -34,6 +34,8 @@ export function furnish(folder: string, command: Command): void {
     for (const [path, source] of Object.entries(command.folders ?? {})) {
       const link = resolve(folder, path);
       mkdirSync(dirname(link), { recursive: true });
+      // An upgrade gives the same path another folder.
+      if (lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) unlinkSync(link);
       if (!existsSync(link)) symlinkSync(resolve(source), link);
     }
   } catch (error) {

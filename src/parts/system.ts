@@ -6,6 +6,8 @@ export interface SystemContext extends BuildContext {
   readonly set: Pairs;
   /** @internal Whether the nodes run on this machine. */
   readonly isHere: boolean;
+  /** @internal The names of the faults that the run asks for. */
+  readonly faults: readonly string[];
 }
 
 export interface SystemPart<Name extends string = string, O extends Options = Options>

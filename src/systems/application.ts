@@ -1,5 +1,5 @@
 import { CLIENTS, type NodeSpec, type Site } from "../hosts/hosts.js";
-import { type BrokerRoute, KAFKA_PORT, type System } from "./system.js";
+import { type BrokerRoute, KAFKA_PORT, type System, standingNodes } from "./system.js";
 
 /** For nodes that run beside a broker's, as its clients. */
 
@@ -23,6 +23,7 @@ export function withApplication(broker: System, added: AddedNodes): System {
       brokers: (node, site) => brokersFrom(node, broker, site),
     },
     unpromised: [...(broker.unpromised ?? []), ...(added.unpromised ?? [])],
+    upgrades: new Map([...(broker.upgrades ?? []), ...(added.upgrades ?? [])]),
     runsCommands: broker.runsCommands || added.runsCommands,
     findsPeers: broker.findsPeers || added.findsPeers,
     startTimeoutMs: Math.max(broker.startTimeoutMs, added.startTimeoutMs ?? 0),
@@ -47,7 +48,7 @@ export function brokersFrom(node: string, broker: System, site: Site): BrokerRou
 
 function directRoutes(node: string, broker: System, site: Site): BrokerRoute[] {
   if (broker.external) return broker.external.map(({ address }) => ({ advertised: address, reached: address }));
-  return broker.nodes
+  return standingNodes(broker)
     .filter(({ ports }) => ports.includes(KAFKA_PORT))
     .map(({ name, ports }) => {
       const isPeer = ports.includes(PEER_PORT);

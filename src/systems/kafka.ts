@@ -16,6 +16,10 @@ export interface KafkaOptions {
   readonly brokers?: number;
   /** How many run on nodes of their own. With none, each broker is a controller too. */
   readonly controllers?: number;
+  /** The release that the upgrade fault goes to. */
+  readonly upgradeTo?: string;
+  /** Whether one more broker waits to join. */
+  readonly hasSpare?: boolean;
 }
 
 /** Of the nodes that are only controllers. It is not "controller", which aims a fault at the active one. */
@@ -93,16 +97,19 @@ log4j.appender.out.layout.ConversionPattern=%d %p %c{1} - %m%n
   },
 };
 
+const SERVER = ["kafka.Kafka", "server.properties"];
+/** What a new cluster of Kafka 4 has, and an upgraded one must be told to use. The others depend on the first. */
+const FEATURES = ["metadata.version", "transaction.version", "group.version", "eligible.leader.replicas.version"];
+
 /** A KRaft cluster, in the format of a system file. */
 export function kafkaDefinition(options: KafkaOptions): DefinitionInput {
   const { version = KAFKA_VERSION, home, transactionVersion, replicationFactor } = options;
   const { brokers = USUAL_REPLICAS, controllers = 0 } = options;
   const libs = home === undefined ? undefined : releaseAt(home);
-  const java = ["java", "-Xmx512m", ...LIGHT_JVM, ...(libs ? LOG4J : SIMPLE_LOGGER).flags, "-cp", "jars/*"];
+  const java = javaWith((libs ? LOG4J : SIMPLE_LOGGER).flags);
+  const upgrade = upgradeOf(libs?.version ?? version, options);
   const features = featureFlags(libs?.version ?? version, transactionVersion);
-  const jars = libs
-    ? { folders: { jars: libs.folder } }
-    : { jars: { maven: [`org.apache.kafka:kafka_2.13:${version}`, SIMPLE_LOGGER.maven] } };
+  const jars = libs ? { folders: { jars: libs.folder } } : { jars: jarsOf(version) };
   const format = ["kafka.tools.StorageTool", "format", "-t", "{{clusterId}}", "-c", "server.properties"];
   const role = (count: number, ports: Port[]) => ({
     count,
@@ -111,7 +118,8 @@ export function kafkaDefinition(options: KafkaOptions): DefinitionInput {
     ...jars,
     files: { "server.properties": serverProperties(ports, controllers ? QUORUM : "broker"), ...(libs && LOG4J.files) },
     prepare: [...java, ...format, ...features],
-    command: [...java, "kafka.Kafka", "server.properties"],
+    command: [...java, ...SERVER],
+    upgrade: upgrade && { ...upgrade, features: ports.includes("kafka") ? upgrade.features : [] },
   });
   return {
     version: 1,
@@ -120,12 +128,35 @@ export function kafkaDefinition(options: KafkaOptions): DefinitionInput {
     unpromised: unpromised(replicationFactor ?? Math.min(brokers, USUAL_REPLICAS)),
     startTimeout: 240,
     recoveryTimeout: 90,
-    roles: controllers
-      ? {
-          broker: role(brokers, ["kafka", "peer"]),
-          [QUORUM]: { ...role(controllers, ["controller"]), ready: { tcp: "controller" } },
-        }
-      : { broker: role(brokers, ["kafka", "peer", "controller"]) },
+    roles: {
+      broker: role(brokers, controllers ? ["kafka", "peer"] : ["kafka", "peer", "controller"]),
+      ...(controllers > 0 && { [QUORUM]: { ...role(controllers, ["controller"]), ready: { tcp: "controller" } } }),
+      ...(options.hasSpare && { spare: { ...role(1, ["kafka", "peer"]), spare: true } }),
+    },
+  };
+}
+
+function javaWith(loggerFlags: readonly string[]): string[] {
+  return ["java", "-Xmx512m", ...LIGHT_JVM, ...loggerFlags, "-cp", "jars/*"];
+}
+
+function jarsOf(version: string) {
+  return { maven: [`org.apache.kafka:kafka_2.13:${version}`, SIMPLE_LOGGER.maven] };
+}
+
+function upgradeOf(version: string, { upgradeTo, transactionVersion }: KafkaOptions) {
+  if (upgradeTo === undefined) return undefined;
+  if (!/^\d+\.\d+\.\d+[\w.-]*$/.test(upgradeTo))
+    throw new UserError(`--upgrade-to takes a release such as ${KAFKA_VERSION}, and not "${upgradeTo}"`);
+  const [from, to] = [version, upgradeTo].map((each) => each.split(".").slice(0, 2).join("."));
+  // An older release cannot read the metadata of a newer one, unless only their last numbers differ.
+  if (upgradeTo === version || from.localeCompare(to, "en", { numeric: true }) > 0)
+    throw new UserError(`--upgrade-to ${upgradeTo} is no upgrade of Kafka ${version}; give an older --kafka-version`);
+  return {
+    jars: jarsOf(upgradeTo),
+    command: [...javaWith(SIMPLE_LOGGER.flags), ...SERVER],
+    log: `Kafka version: ${upgradeTo.replaceAll(".", "\\.")}$`,
+    features: FEATURES.filter((name) => name !== "transaction.version" || transactionVersion === undefined),
   };
 }
 

@@ -63,6 +63,7 @@ export const SYSTEM_PARTS = [
         conflictsWith: "kafkaVersion",
         help: "an unpacked Kafka release to run instead",
       },
+      upgradeTo: { kind: "text", placeholder: "version", help: "the Kafka release that the upgrade fault goes to" },
       kafkaBrokers: { kind: "integer", min: 1, max: 9, help: "how many brokers Kafka has (default: 3)" },
       kafkaControllers: {
         kind: "integer",
@@ -71,12 +72,17 @@ export const SYSTEM_PARTS = [
         help: "how many controllers run on nodes of their own (default: 0, so each broker is one too)",
       },
     },
-    async define({ kafkaVersion: version, kafkaHome: home, transactionVersion, ...counts }, context) {
+    async define({ kafkaVersion: version, kafkaHome: home, transactionVersion, upgradeTo, ...counts }, context) {
+      const { faults } = context;
+      if (upgradeTo !== undefined && !faults.includes("upgrade"))
+        throw new UserError("--upgrade-to does nothing without the upgrade fault; add it to --nemesis");
       const replicas = context.set["default.replication.factor"];
       const definition = kafkaDefinition({
         replicationFactor: replicas === undefined ? undefined : Number(replicas),
         version,
         home,
+        upgradeTo,
+        hasSpare: faults.includes("join") || faults.includes("leave"),
         brokers: counts.kafkaBrokers,
         controllers: counts.kafkaControllers,
         transactionVersion: transactionVersion === undefined ? undefined : Number(transactionVersion),

@@ -1,11 +1,14 @@
 import type { Address, Env } from "../env/env.js";
-import type { Hosts, NodeSpec, Program, Site, Traits } from "../hosts/hosts.js";
+import type { Command, Hosts, NodeSpec, Program, Site, Traits } from "../hosts/hosts.js";
 
 /** The port of a node that speaks the Kafka protocol to clients. */
 export const KAFKA_PORT = "kafka";
 
 /** For the run's topics, where there are that many brokers. */
 export const USUAL_REPLICAS = 3;
+
+/** How long a node may take to end after SIGTERM, unless its system says. It is what Kubernetes gives. */
+export const STOP_TIMEOUT_SECONDS = 30;
 
 export type ReadySite = Site & Pick<Hosts, "logTail">;
 
@@ -50,6 +53,17 @@ export interface Unpromised {
   readonly reason: string;
 }
 
+/** A node's next version. */
+export interface Upgrade {
+  program(site: Site): Command;
+  /** What differs from the first version, by the names of a system file's fields. */
+  readonly changes: readonly string[];
+  /** A pattern for a line that only the next version prints. */
+  readonly log?: string;
+  /** Kafka's features to raise to their highest level, once every node has been upgraded. */
+  readonly features: readonly string[];
+}
+
 /** How to start a system under test. */
 export interface System extends Traits {
   readonly nodes: readonly NodeSpec[];
@@ -62,6 +76,13 @@ export interface System extends Traits {
   readonly external?: readonly { node: string; address: Address }[];
   readonly unpromised?: readonly Unpromised[];
   readonly replicationFactor: number;
+  /** Whether Metadata tells which brokers have each partition, and which of those are in sync. */
+  readonly hasReplicas?: boolean;
+  /** Those of the nodes that run only while a fault has them join the cluster. */
+  readonly spareBrokers?: readonly string[];
+  /** By node. */
+  readonly upgrades?: ReadonlyMap<string, Upgrade>;
+  readonly stopTimeoutMs?: number;
   readonly startTimeoutMs: number;
   /** For the late nodes, if it is not the same. */
   readonly lateStartTimeoutMs?: number;
@@ -95,6 +116,6 @@ export function sparesOf({ application }: System): string[] {
 
 /** The nodes that run unless a fault stops them. */
 export function standingNodes(system: System): NodeSpec[] {
-  const spares = sparesOf(system);
+  const spares = [...sparesOf(system), ...(system.spareBrokers ?? [])];
   return system.nodes.filter(({ name }) => !spares.includes(name));
 }

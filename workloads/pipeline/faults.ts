@@ -16,14 +16,16 @@ const NEXT_PARALLELISM: Readonly<Record<number, number>> = { 1: 2, 2: 4 };
 /** Repeats a call until it works, or until the fault has had its time. */
 type Insist = <T>(attempt: () => Promise<T>) => Promise<T>;
 
-export function pipelineFaults({ controls, rescalable }: Subject): FaultTable {
+export function pipelineFaults({ controls, rescalable, system }: Subject): FaultTable {
   if (!controls) return rescalable ? { rescale: rescale(rescalable) } : {};
+  const upgrade = restart("upgrade", "with other operators", controls, async (insist) => {
+    return `the job's operators changed through ${await insist(() => controls.upgrade())}`;
+  });
   return {
     slow: slow(controls),
     rescale: rescale(controls),
-    upgrade: restart("upgrade", "with other operators", controls, async (insist) => {
-      return `the job's operators changed through ${await insist(() => controls.upgrade())}`;
-    }),
+    // Where the broker has a next version, that is the upgrade that the user means.
+    ...(!system.upgrades?.size && { upgrade }),
   };
 }
 

@@ -6,7 +6,8 @@ import { isPairs, type Values } from "../../src/parts/option.js";
 import { defineWorkload } from "../../src/parts/workload.js";
 import { abortChance, GROUP_OFFSET_OPTIONS, transactions } from "../shared-options.js";
 
-const FAULT_NAMES = ["slow", "rescale", "upgrade"];
+/** The built-in engine also has an upgrade of its own, under the name of the fault that any system can have. */
+const FAULT_NAMES = ["slow", "rescale"];
 
 export const pipeline = defineWorkload({
   name: "pipeline",
@@ -59,7 +60,7 @@ function draw(random: Random, given: Values): Values {
   // Unaligned checkpoints need credit, so what is drawn must fit what was given.
   const checkpoints = fixed.checkpoints ?? ((fixed.backpressure ?? "credit") === "credit" ? drawn : "aligned");
   return {
-    nemesis: random.some([...ALL_FAULTS, "wire", ...FAULT_NAMES]).join(","),
+    nemesis: random.some([...ALL_FAULTS, "wire", ...FAULT_NAMES, "upgrade"]).join(","),
     rate: 10,
     batch: random.pick([3, 15]),
     concurrency: random.between(2, 3),

@@ -20,6 +20,11 @@ export function withPort(nodes: readonly NodeSpec[], port: string): NodeSpec[] {
   return nodes.filter(({ ports }) => ports.includes(port));
 }
 
+/** Those that are not spare. */
+export function standing({ roles }: Definition, nodes: readonly NodeSpec[]): NodeSpec[] {
+  return nodes.filter(({ role }) => !roles[role].spare);
+}
+
 export function readinessOf({ ready, ports }: Role, { pipeline }: Definition): Readiness | undefined {
   return ready ?? (pipeline ? "alive" : ports.includes(KAFKA_PORT) ? "kafka" : undefined);
 }
@@ -32,7 +37,9 @@ export function problemsOf(definition: Definition, nodes: readonly NodeSpec[], c
   if (twin) problems.push(`roles.${twin.role}: two nodes would be named ${twin.name}`);
   return [
     ...problems,
-    ...(definition.pipeline ? problemsOfProcessor(definition, nodes) : problemsOfBroker(definition, nodes, clientPort)),
+    ...(definition.pipeline
+      ? problemsOfProcessor(definition, nodes)
+      : problemsOfBroker(definition, standing(definition, nodes), clientPort)),
   ];
 }
 
@@ -63,21 +70,29 @@ function problemsOfRole(role: Role, definition: Definition): string[] {
   else if (!role.command && role.prepare) problems.push("prepare: it needs a command to follow it");
   if (role.count === "parallelism" && !definition.pipeline) problems.push("count: only a pipeline has a parallelism");
   if (new Set(role.ports).size < role.ports.length) problems.push("ports: a name is there twice");
-  const problem = problemOfReadiness(readinessOf(role, definition), role.ports);
-  return problem ? [...problems, problem] : problems;
+  if (role.spare && !role.ports.includes(KAFKA_PORT)) problems.push(`spare: it needs a port named ${KAFKA_PORT}`);
+  if (role.upgrade?.features.length && !role.ports.includes(KAFKA_PORT))
+    problems.push(`upgrade.features: they need a port named ${KAFKA_PORT}`);
+  const more = [
+    problemOfReadiness(readinessOf(role, definition), role.ports),
+    problemOfPattern("upgrade.log", role.upgrade?.log ?? ""),
+  ];
+  return [...problems, ...more.filter((problem) => problem !== undefined)];
+}
+
+function problemOfPattern(field: string, pattern: string): string | undefined {
+  try {
+    new RegExp(pattern);
+    return undefined;
+  } catch (error) {
+    return `${field}: ${messageOf(error)}`;
+  }
 }
 
 function problemOfReadiness(ready: Readiness | undefined, ports: readonly string[]): string | undefined {
   if (!ready) return "ready: say how to tell that the node has started";
   if (ready === "alive") return undefined;
-  if (ready !== "kafka" && "log" in ready) {
-    try {
-      new RegExp(ready.log);
-      return undefined;
-    } catch (error) {
-      return `ready.log: ${messageOf(error)}`;
-    }
-  }
+  if (ready !== "kafka" && "log" in ready) return problemOfPattern("ready.log", ready.log);
   const port = ready === "kafka" ? KAFKA_PORT : "tcp" in ready ? ready.tcp : ready.http;
   return ports.includes(port) ? undefined : `ready: the role has no port named ${port}`;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { UserError } from "../../env/errors.js";
+import { STOP_TIMEOUT_SECONDS } from "../system.js";
 
 /** The format of a system file. docs/systems.md describes it, and schemas/system.schema.json is made from it. */
 
@@ -53,6 +54,22 @@ export const role = z.strictObject({
   logs: z.array(z.string()).default([]).describe("Files or folders to keep, beside the node's output."),
 });
 
+const upgrade = role.pick({ command: true, image: true, jars: true }).extend({
+  env: z.record(z.string(), text).optional().describe("Variables to add or replace."),
+  files: z.record(z.string(), z.string()).optional().describe("Files to add or replace."),
+  folders: z.record(z.string(), z.string()).optional().describe("Folders to add or replace."),
+  log: z.string().min(1).optional().describe("A pattern for a line that only the next version prints."),
+  features: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("Kafka's features to raise to their highest level, once every node has been upgraded."),
+});
+
+const systemRole = role.extend({
+  upgrade: upgrade.optional().describe("What the upgrade fault changes, to run the node's next version."),
+  spare: z.boolean().default(false).describe("Whether these brokers run only when a fault has one join."),
+});
+
 const pipeline = z.strictObject({
   broker: z.string().min(1).default("kafka").describe("What it runs beside: kafka, builtin, or a system file."),
   jobs: z.array(name).min(1).optional().describe("The values of --job that it can do. The default is all."),
@@ -83,10 +100,11 @@ const definition = z
     version: z.literal(1, "this weirtest reads version 1").describe("The version of this format."),
     settings: z.record(z.string(), text).default({}).describe("Values for the templates, which --set overrides."),
     pipeline: pipeline.optional().describe("Makes this a stream processor, whose roles run beside a broker."),
-    roles: z.record(name, role).describe("The kinds of node, by name."),
+    roles: z.record(name, systemRole).describe("The kinds of node, by name."),
     replicationFactor: z.int().min(1).optional().describe("For the run's topics. The default is 3, or every broker."),
     unpromised: z.array(unpromised).default([]).describe("The faults that the system does not promise to survive."),
     startTimeout: seconds.default(120).describe("Seconds that the nodes may take to be ready."),
+    stopTimeout: seconds.default(STOP_TIMEOUT_SECONDS).describe("Seconds that a broker may take to end after SIGTERM."),
     recoveryTimeout: seconds.default(60).describe("Seconds that the system may take to serve again after the faults."),
   })
   .meta({ title: "weirtest system" });

@@ -6,13 +6,14 @@ import { messageOf, UserError } from "../../env/errors.js";
 import type { Command, NodeSpec, Site } from "../../hosts/hosts.js";
 import { resolveJars } from "../../toolchain/jars.js";
 import { type AddedNodes, brokersFrom, withApplication } from "../application.js";
-import { KAFKA_PORT, protocolOf, type System, USUAL_REPLICAS } from "../system.js";
+import { KAFKA_PORT, protocolOf, type System, type Upgrade, USUAL_REPLICAS } from "../system.js";
 import { commandOf, type Fill } from "./command.js";
-import { nodesOf, problemsOf, readinessOf, withPort } from "./nodes.js";
+import { nodesOf, problemsOf, readinessOf, standing, withPort } from "./nodes.js";
 import { isReady, type Readiness } from "./ready.js";
 import { type Definition, invalidDefinition, type Role } from "./schema.js";
 import { render, type Settings, type View } from "./template.js";
 import { unpromisedOf } from "./unpromised.js";
+import { changesOf, upgraded } from "./upgrade.js";
 
 export interface DefinitionContext {
   /** Where the definition came from, for errors. */
@@ -56,9 +57,15 @@ const NOWHERE: Site = { listenAddress: () => NO_ADDRESS, address: () => NO_ADDRE
 export async function brokerOfFile({ definition, context }: SystemFile): Promise<System> {
   if (definition.pipeline) throw new UserError(`${context.source} defines a pipeline, where a broker is needed`);
   const nodes = nodesOf(definition);
-  const replicationFactor =
-    definition.replicationFactor ?? Math.min(USUAL_REPLICAS, withPort(nodes, protocolOf(context)).length);
-  return { ...(await nodesOfFile(definition, nodes, context)), replicationFactor, protocol: context.protocol };
+  const brokerCount = withPort(standing(definition, nodes), protocolOf(context)).length;
+  return {
+    ...(await nodesOfFile(definition, nodes, context)),
+    replicationFactor: definition.replicationFactor ?? Math.min(USUAL_REPLICAS, brokerCount),
+    protocol: context.protocol,
+    hasReplicas: protocolOf(context) === KAFKA_PORT,
+    spareBrokers: nodes.filter(({ role }) => definition.roles[role].spare).map(({ name }) => name),
+    stopTimeoutMs: definition.stopTimeout * 1000,
+  };
 }
 
 /** The same for a stream processor. It gives the broker's nodes too. */
@@ -108,38 +115,57 @@ async function nodesOfFile(
   }
   const clusterId = newClusterId();
   const filler =
-    (role: string, view: View): Fill =>
+    (section: string, view: View): Fill =>
     (field, template) => {
       try {
         return render(String(template), view);
       } catch (error) {
-        throw invalid(context, [`roles.${role}.${field}: ${messageOf(error)}`]);
+        throw invalid(context, [`roles.${section}.${field}: ${messageOf(error)}`]);
       }
     };
-  function commandFor(reader: NodeSpec, site: Site): Command {
-    const place = { nodes, reader, site, clusterId, pipeline: pipelineFor?.(reader, site) };
-    return commandOf(roles[reader.role], filler(reader.role, { settings, place }));
-  }
-  // A wrong placeholder should not wait for a download or for the hosts.
-  for (const node of nodes)
-    commandFor(node, context.hasSharedFolder ? { ...NOWHERE, sharedFolder: () => "" } : NOWHERE);
+  const fillFor = (section: string, reader: NodeSpec, site: Site): Fill =>
+    filler(section, { settings, place: { nodes, reader, site, clusterId, pipeline: pipelineFor?.(reader, site) } });
 
+  // Each role and each upgrade, by where it is in the file.
+  const versions = new Map(Object.entries(roles));
+  for (const [name, role] of Object.entries(roles)) if (role.upgrade) versions.set(`${name}.upgrade`, upgraded(role));
   const equipment = new Map<string, Pick<Command, "image" | "folders">>();
-  for (const [name, role] of context.isRehearsal ? [] : Object.entries(roles)) {
-    equipment.set(name, await equip(name, role, filler(name, { settings }), context));
+  const programOf = (section: string, reader: NodeSpec, site: Site): Command => ({
+    ...commandOf(versions.get(section) as Role, fillFor(section, reader, site)),
+    ...equipment.get(section),
+  });
+
+  // A wrong placeholder should not wait for a download or for the hosts.
+  const nowhere = context.hasSharedFolder ? { ...NOWHERE, sharedFolder: () => "" } : NOWHERE;
+  const upgrades = new Map<string, Upgrade>();
+  for (const node of nodes) {
+    programOf(node.role, node, nowhere);
+    const { upgrade } = roles[node.role];
+    if (!upgrade) continue;
+    const section = `${node.role}.upgrade`;
+    upgrades.set(node.name, {
+      program: (site) => programOf(section, node, site),
+      changes: changesOf(roles[node.role], fillFor(section, node, nowhere)),
+      log: upgrade.log && filler(section, { settings })("log", upgrade.log),
+      features: upgrade.features,
+    });
+  }
+  for (const [section, role] of context.isRehearsal ? [] : versions) {
+    equipment.set(section, await equip(section, role, filler(section, { settings }), context));
   }
 
-  const brokerCount = withPort(nodes, KAFKA_PORT).length;
+  const brokerCount = withPort(standing(definition, nodes), KAFKA_PORT).length;
   return {
     nodes,
     unpromised,
+    upgrades,
     runsCommands: true,
     findsPeers: nodes.some(({ ports }) => ports.length > 0),
     startTimeoutMs: definition.startTimeout * 1000,
     recoveryMs: definition.recoveryTimeout * 1000,
     program(node, site) {
       const reader = nodes.find(({ name }) => name === node.name) as NodeSpec;
-      return { ...commandFor(reader, site), ...equipment.get(reader.role) };
+      return programOf(reader.role, reader, site);
     },
     isReady: (env, { name, role }, site) =>
       isReady(env, readinessOf(roles[role], definition) as Readiness, name, site, brokerCount),
