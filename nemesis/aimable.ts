@@ -71,14 +71,17 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
     prepare(context, action) {
       if (!isDeferred(action)) return fault.prepare(context, action as Action);
       const { duty, rest, seed } = action;
-      let chosen: FaultAction | undefined;
+      let drawn: FaultAction | undefined;
+      let holder: Holder | undefined;
       let injection: Injection | undefined;
       return {
-        chosen: () => chosen,
+        chosen() {
+          const done = injection?.chosen?.() ?? drawn;
+          return done && holder && { ...done, description: `${done.description} (${holder.node} is ${holder.title})` };
+        },
         hit: () => injection?.hit?.(),
         async apply(isTurnOver) {
           const asking = new Random(seed).fork("search");
-          let holder: Holder | undefined;
           const search = async (): Promise<boolean> => {
             holder = await findHolder(context, duty, asking);
             return holder !== undefined;
@@ -87,9 +90,8 @@ export function aimable<Action extends FaultAction>(verb: string, fault: Fault<A
           if (!holder) throw new NoEffectError(`no broker could name ${DUTIES[duty].title}`);
           const nodes = standingNodes(context.cluster.system);
           const aim = { random: new Random(seed), nodes, target: holder.node + rest, down: [], transactions: true };
-          const drawn = drawNow(fault, aim);
-          chosen = { ...drawn, description: `${drawn.description} (${holder.node} is ${holder.title})` };
-          injection = fault.prepare(context, drawn);
+          drawn = drawNow(fault, aim);
+          injection = fault.prepare(context, drawn as Action);
           return injection.apply(isTurnOver);
         },
         heal: async () => injection?.heal(),

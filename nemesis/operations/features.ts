@@ -1,4 +1,5 @@
 import type { FaultContext } from "../../src/harness/fault.js";
+import { APIS } from "../../src/wire/apis.js";
 import type { BrokerSession } from "../../src/wire/session.js";
 import { brokersOf } from "./moves.js";
 import { ANSWER_TIMEOUT_MS, Operator, refusalIn } from "./operator.js";
@@ -10,7 +11,7 @@ interface Levels {
   readonly highest: number;
 }
 
-/** The last step of an upgrade of Kafka, in the given order. Gives a clause for each feature that it raised. */
+/** The last step of an upgrade of Kafka, in the given order. Gives a clause for each feature that it raised, or that does not exist. */
 export async function raiseFeatures(context: FaultContext, features: readonly string[]): Promise<string[]> {
   const operator = new Operator(context);
   const clauses: string[] = [];
@@ -31,14 +32,18 @@ export async function raiseFeatures(context: FaultContext, features: readonly st
       const refusal = refusalIn("UpdateFeatures", [answer, ...(answer?.features ?? [])]);
       return refusal ?? `not every broker had ${name} at ${first.highest}`;
     });
-    if (first && first.now < first.highest) clauses.push(`${name} went from ${first.now} to ${first.highest}`);
+    if (first?.highest === 0) clauses.push(`the brokers have no feature ${name}`);
+    else if (first && first.now < first.highest) clauses.push(`${name} went from ${first.now} to ${first.highest}`);
   }
   return clauses;
 }
 
 /** A feature that a broker does not name is at level 0. */
 async function levelsOf(broker: BrokerSession, feature: string): Promise<Levels> {
-  const answer = await broker.call("ApiVersions", 3, { softwareName: "weirtest", softwareVersion: "1" });
+  const ask = (version: number) => broker.call("ApiVersions", version, { softwareName: "weirtest", softwareVersion: "1" });
+  // Version 3 leaves out the features that may be at level 0, which is all of them but the metadata's.
+  const own = (await ask(0)).apis.find(({ key }) => key === APIS.ApiVersions.key);
+  const answer = await ask(Math.min(own?.lastVersion ?? 0, APIS.ApiVersions.versions[1]));
   const [now, highest] = [answer.finalizedFeatures, answer.supportedFeatures].map(
     (listed) => listed?.find(({ name }) => name === feature)?.maxLevel ?? 0,
   );

@@ -101,6 +101,34 @@ export function hostsContract(prepare, parts = ["processes", "network", "clock"]
     },
   );
 
+  testOf("processes")(
+    "SIGTERM gives all of a node's processes their time, SIGKILL follows it, and the next start may bring another folder",
+    async (context) => {
+      const kind = await prepare(context);
+      const run = await drive(kind);
+      const { hosts, box, events } = run;
+      /** Under a shell that SIGTERM ends at once, as `npm start` is. */
+      async function start(version, onSignal) {
+        mkdirSync(join(box.folder, version));
+        writeFileSync(join(box.folder, version, `${version}.jar`), "");
+        const code = `process.on("SIGTERM", () => { ${onSignal} }); setInterval(() => {}, 1000);
+          console.log(String(require("fs").readdirSync("lib")))`;
+        const argv = ["sh", "-c", 'node -e "$0"; true', code];
+        await hosts.start("a", { kind: "command", argv, folders: { lib: join(box.folder, version) } });
+        await eventually(() => hosts.logTail("a", 1)).toEqual([`${version}.jar`]);
+      }
+
+      await hosts.setUp({ nodes: [{ name: "a", role: "any", ports: [] }] });
+      await start("polite", 'setTimeout(() => { console.log("bye"); process.exit(); }, 300)');
+      expect(await hosts.terminate("a", 20_000)).toBe(true);
+      expect(await hosts.logTail("a", 1)).toEqual(["bye"]);
+      await start("deaf", "");
+      expect(await hosts.terminate("a", 200)).toBe(false);
+      expect([await hosts.state("a"), events.filter(({ said }) => !said)]).toEqual(["down", []]);
+      await finish(run, kind);
+    },
+  );
+
   testOf("network")(
     "a cut stops traffic between its two nodes alone, outlives a restart, and heals",
     async (context) => {

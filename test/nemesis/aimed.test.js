@@ -60,7 +60,7 @@ test.each([
   ["kill:taskmanager@during:Produce", "is no crash point"],
   ["kill:agent@before:Produce", "can aim at jobmanager, taskmanager"],
   ["pause:taskmanager@after:db", 'has "db"; give an API'],
-  ["restart:agent", "names no instance"],
+  ["restart:nobody", 'no role or node is named "nobody"'],
   ["scale", "whose instances are a range"],
 ])("%s is refused", async (nemesis, message) => {
   await expect(assembled({ workload: "pipeline", nemesis })).rejects.toThrow(message);

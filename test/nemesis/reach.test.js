@@ -64,6 +64,7 @@ test("a rescale that leaves the parallelism as it was has not happened", async (
   const world = new World(1);
   const { env } = world.spawn("harness");
   const fault = pipelineFaults({
+    system: {},
     rescalable: { workers: [], patienceMs: 500, parallelism: async () => 2, rescale: async () => "sp-1" },
   }).rescale;
   await expect(world.run(fault.prepare({ env }, {}).apply())).rejects.toThrow("its parallelism is 2 and not 4");

@@ -24,7 +24,7 @@ export async function register(program: Command): Promise<void> {
       for (const { name, obstacle } of hosts.values()) {
         const blocked = await obstacle({}, options);
         console.log(`\n--hosts ${name}: ${verdict(blocked)}`);
-        for (const fault of blocked ? [] : [...ALL_FAULTS, ...LINK_FAULTS]) {
+        for (const fault of blocked ? [] : [...ALL_FAULTS, ...LINK_FAULTS, "restart", "upgrade"]) {
           const needs = faults.get(fault)?.create({}, idleContext("rehearsal")).needs;
           console.log(`  ${fault.padEnd(10)} ${verdict(needs && (await obstacle({ [needs]: true }, options)))}`);
         }

@@ -2,9 +2,11 @@ import type Docker from "dockerode";
 import type { Address } from "../../env/env.js";
 import { UserError } from "../../env/errors.js";
 import { CLIENTS, NETWORK_NEEDS, type Needs, type Program } from "../hosts.js";
+import { ignore } from "../../env/wait.js";
 import { LOOPBACK, type PortBlock, reservePorts } from "../ports.js";
 import { RemoteHosts, type RemoteOptions } from "../remote/hosts.js";
 import { survey } from "../remote/survey.js";
+import { carry } from "../remote/transfer.js";
 import { ContainerMachine } from "./container.js";
 import { ask, connect, findSocket, RUN_LABEL, removeRun } from "./engine.js";
 import { DEFAULT_IMAGE, type NodeImage, prepareImage } from "./image.js";
@@ -25,18 +27,34 @@ export interface DockerOptions extends RemoteOptions {
   readonly basePort?: number;
 }
 
+interface Placed {
+  readonly container: Docker.Container;
+  readonly machine: ContainerMachine;
+  /** The image that was asked for, and the one that was made of it. */
+  readonly base: string;
+  readonly image: NodeImage;
+}
+
 /** A container for each node, on a network of the run's own. The clients come in by ports published on loopback. */
 export class DockerHosts extends RemoteHosts {
+  readonly fetchImage?: (image: string) => Promise<void>;
   private readonly name = `weirtest-${this.token}`;
   private readonly labels = { [RUN_LABEL]: this.token };
   private docker: Docker | undefined;
   private block: PortBlock | undefined;
   private addresses: string[] = [];
   private readonly images = new Map<string, Promise<NodeImage>>();
-  private readonly placed = new Map<string, { machine: ContainerMachine; image: NodeImage }>();
+  private readonly placed = new Map<string, Placed>();
 
   constructor(private readonly settings: DockerOptions) {
     super(settings, "/var/tmp");
+    if (settings.image === undefined) this.fetchImage = (image) => this.imageFrom(image).then(ignore);
+  }
+
+  override async start(node: string, program: Program): Promise<void> {
+    const old = this.placed.get(node);
+    if (old && old.base !== this.baseOf(program)) await this.track(() => this.changeImage(node, program, old));
+    return super.start(node, program);
   }
 
   obstacle(need: keyof Needs): string | undefined {
@@ -73,14 +91,14 @@ export class DockerHosts extends RemoteHosts {
   }
 
   protected async place(node: string, program: Program) {
-    const base = this.settings.image ?? (program.kind === "command" ? program.image : undefined) ?? DEFAULT_IMAGE;
+    const base = this.baseOf(program);
     const image = await this.imageFrom(base);
     this.stopping.signal.throwIfAborted();
     const creating = (this.docker as Docker).createContainer(this.describe(node, image.name));
     const container = await ask(`make a container for ${node}`, creating);
     await ask(`start the container of ${node}`, container.start());
     const machine = new ContainerMachine(`the container of ${node} (${base})`, container, image.user);
-    this.placed.set(node, { machine, image });
+    this.placed.set(node, { container, machine, base, image });
     const { faketime } = await survey(machine, this.request);
     return { machine, faketime: this.request.clockSkew ? faketime : undefined };
   }
@@ -102,6 +120,24 @@ export class DockerHosts extends RemoteHosts {
     this.block?.release();
   }
 
+  private baseOf(program: Program): string {
+    return this.settings.image ?? (program.kind === "command" ? program.image : undefined) ?? DEFAULT_IMAGE;
+  }
+
+  /** The new container takes over the old one's name, address, ports and volumes, and the node's folder. */
+  private async changeImage(node: string, program: Program, { container, machine }: Placed): Promise<void> {
+    const network = (this.docker as Docker).getNetwork(this.name);
+    await ask(`disconnect the container of ${node}`, network.disconnect({ Container: container.id }));
+    await ask(`rename the container of ${node}`, container.rename({ name: `${this.name}-${node}.old` }));
+    try {
+      await this.placeAgain(node, program);
+      await carry(machine, (this.placed.get(node) as Placed).machine, this.rootOf(node));
+    } finally {
+      machine.close();
+    }
+    await ask(`remove the old container of ${node}`, container.remove({ force: true }));
+  }
+
   private imageFrom(base: string): Promise<NodeImage> {
     const { say } = this.settings;
     const context = { docker: this.docker as Docker, needs: this.request, abortSignal: this.stopping.signal, say };
@@ -111,6 +147,7 @@ export class DockerHosts extends RemoteHosts {
   }
 
   private describe(node: string, image: string): Docker.ContainerCreateOptions {
+    const old = this.placed.get(node)?.container.id;
     const ports = this.portsOf(node).map((port) => ({
       inner: `${this.listenAddress(node, port).port}/tcp`,
       outer: [{ HostIp: LOOPBACK, HostPort: String(this.address(CLIENTS, node, port).port) }],
@@ -126,6 +163,7 @@ export class DockerHosts extends RemoteHosts {
       ExposedPorts: Object.fromEntries(ports.map(({ inner }) => [inner, {}])),
       HostConfig: {
         Init: true,
+        VolumesFrom: old ? [old] : [],
         NetworkMode: this.name,
         PortBindings: Object.fromEntries(ports.map(({ inner, outer }) => [inner, outer])),
         CapAdd: NETWORK_NEEDS.some((need) => this.request[need]) ? ["NET_ADMIN"] : [],

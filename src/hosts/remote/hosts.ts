@@ -147,6 +147,13 @@ export abstract class RemoteHosts implements Hosts {
     this.disconnect();
   }
 
+  /** Gives a node that is down a new machine, with an empty folder. */
+  protected async placeAgain(node: string, program: Program): Promise<void> {
+    this.placing.set(node, this.create(node, program));
+    await this.node(node);
+    await this.links.restore(node);
+  }
+
   /** The program as that node's machine must run it. */
   protected adapt(_node: string, program: Program): Program {
     return program;

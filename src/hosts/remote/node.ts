@@ -5,7 +5,7 @@ import { quote } from "../../env/shell.js";
 import { sleep, waitUntil } from "../../env/wait.js";
 import { parseDate } from "../date.js";
 import type { Command, HostsRequest, ProcessState, Program } from "../hosts.js";
-import { lastLinesOf } from "../logs.js";
+import { lastLinesOf, tailBytes } from "../logs.js";
 import { checkPaths, modeOf } from "../node-folder.js";
 import { knock, TIMED_OUT } from "../probe.js";
 import { DIST } from "../supervisor/client.js";
@@ -37,7 +37,8 @@ export class RemoteNode {
   private readonly shell: Shell;
   private readonly hasImage: boolean;
   private readonly skew: string[];
-  private readonly uploaded = new Set<string>();
+  /** The source of each folder that has been copied, by its path. */
+  private readonly uploaded = new Map<string, string>();
   private furtherLogs: readonly string[] = [];
   /** Stands for the process that should be running, so that the end of an earlier one is not taken for its. */
   private life: object | undefined;
@@ -80,9 +81,10 @@ export class RemoteNode {
   async terminate(graceMs: number): Promise<boolean> {
     await this.inTurn(async () => {
       this.life = undefined;
-      await this.ask(scripts.SIGNAL, "TERM");
+      await this.ask(scripts.TERMINATE);
     });
-    const hasEnded = await waitUntil(clock, graceMs, async () => (await this.state()) === "down", WATCH_INTERVAL_MS);
+    const isGone = async (): Promise<boolean> => (await this.ask(scripts.HAS_ENDED)).includes("ended");
+    const hasEnded = await waitUntil(clock, graceMs, isGone, WATCH_INTERVAL_MS);
     await this.kill();
     return hasEnded;
   }
@@ -109,7 +111,7 @@ export class RemoteNode {
   }
 
   async logTail(lineCount: number): Promise<string[]> {
-    return lastLinesOf(await this.ask(scripts.LOG_TAIL), lineCount);
+    return lastLinesOf(await this.ask(scripts.LOG_TAIL, String(tailBytes(lineCount))), lineCount);
   }
 
   async fetchLogs(logFolder: string): Promise<void> {
@@ -139,8 +141,11 @@ export class RemoteNode {
   }
 
   private async copy(source: string, path: string): Promise<void> {
-    if (!this.uploaded.has(path)) await upload(this.machine, source, `${this.root}/${path}`, this.stopping);
-    this.uploaded.add(path);
+    if (this.uploaded.get(path) === source) return;
+    // After an upgrade, the old version's files would be mixed with the new.
+    await this.ask(scripts.CLEAR, path);
+    await upload(this.machine, source, `${this.root}/${path}`, this.stopping);
+    this.uploaded.set(path, source);
   }
 
   private async watch(life: object): Promise<void> {

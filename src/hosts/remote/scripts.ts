@@ -24,6 +24,7 @@ await() {
   done
 }
 stop() {
+  [ ! -e leaving ] || { rm -f leaving; alive || await 500 test -s status; }
   alive || return 0
   kill -KILL "-$pid"
   await 500 test -s status || ! alive || { echo "process $pid survives SIGKILL"; return 1; }
@@ -53,11 +54,14 @@ export const LINK = inRoot("link a folder into the node's", `mkdir -p "$(dirname
 export const START = inRoot(
   "start the node",
   `alive && exit
-rm -f pid status
+rm -f pid status leaving
 setsid sh -c '
   (exec setsid sh launch >>log 2>&1)
   status=$?
-  read -r pid started <pid && kill -KILL "-$pid"
+  read -r pid started <pid && {
+    while [ -e leaving ] && kill -0 "-$pid"; do sleep 0.05; done
+    kill -KILL "-$pid"
+  }
   rm -f "/dev/shm/faketime_shm_$pid" "/dev/shm/sem.faketime_sem_$pid"
   echo $status >status
 ' </dev/null >/dev/null 2>&1 &
@@ -68,6 +72,13 @@ await 1000 test -s pid -o -s status || { echo "no process appeared; is the disk 
 export const NOTE_PID = `read -r stat </proc/$$/stat; set -- \${stat##*) }; echo "$$ \${20}" >pid && cd data || exit`;
 
 export const KILL = inRoot("kill the node", "stop");
+
+/** A wrapper may end at once. For as long as the file `leaving` is there, what it started is given its time. */
+export const TERMINATE = inRoot("signal the node", 'if alive; then : >leaving; kill -TERM "-$pid" || ! alive; fi');
+
+export const HAS_ENDED = inRoot("read the node's state", "[ -e leaving ] && [ ! -s status ] || echo ended");
+
+export const CLEAR = inRoot("remove an old folder", '[ ! -e "./$1" ] || { chmod -R u+w "./$1" && rm -rf "./$1"; }');
 
 export const SIGNAL = inRoot("signal the node", 'if alive; then kill "-$1" "-$pid" || ! alive; fi');
 
@@ -105,7 +116,7 @@ done
 env "$@" date ${DATE_FORMAT}`,
 );
 
-export const LOG_TAIL = inRoot("read the node's log", "tail -c 16384 log");
+export const LOG_TAIL = inRoot("read the node's log", 'tail -c "$1" log');
 
 /** Prints the status of the command in its arguments. */
 export const PROBE: Script = { purpose: "probe the network", code: '"$@" 2>/dev/null; echo $?' };

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { createWriteStream, existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { PassThrough } from "node:stream";
 import { UserError } from "../../env/errors.js";
 import { deferred, ignore } from "../../env/wait.js";
 import { runTool } from "../tools.js";
@@ -12,6 +13,7 @@ const TRANSFER_TIMEOUT_MS = 15 * 60_000;
 
 /** tar may end before the archive's padding, which ours has yet to write. */
 const UNPACK: Script = { purpose: "copy a folder", code: 'mkdir -p "$1" && tar -xof - -C "$1" && cat >/dev/null' };
+const PACK_WHOLE: Script = { purpose: "pack the node's folder", code: 'tar -cf - -C "$1" .' };
 const READ: Script = { purpose: "fetch the log", code: 'cat "$1"' };
 const PACK: Script = {
   purpose: "fetch the logs",
@@ -40,6 +42,15 @@ export async function upload(machine: Machine, source: string, target: string, s
   await run(machine, UNPACK, [target], { input, timeoutMs: TRANSFER_TIMEOUT_MS });
   const problem = await packed.promise;
   if (problem) throw new UserError(`cannot copy ${source} to ${machine.name}: ${problem}`);
+}
+
+/** To the same path on another machine. */
+export async function carry(from: Machine, to: Machine, folder: string): Promise<void> {
+  const archive = new PassThrough();
+  await Promise.all([
+    run(from, PACK_WHOLE, [folder], { output: () => archive, timeoutMs: TRANSFER_TIMEOUT_MS }),
+    run(to, UNPACK, [folder], { input: () => archive, timeoutMs: TRANSFER_TIMEOUT_MS }),
+  ]);
 }
 
 function save(machine: Machine, script: Script, args: readonly string[], file: string): Promise<string> {

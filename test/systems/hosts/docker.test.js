@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { hostsContract } from "../../hosts/contract.js";
 import { drive, eventually, expectWholeRun, refusal, sandbox } from "../../hosts/support.js";
@@ -60,6 +61,32 @@ test("an image's own command runs in its own folder, and an image that lacks a t
     /did not start \(status 127\).*node.*No such file/s,
   );
   expect(await lab.leftovers()).toEqual([]);
+});
+
+test("a node that starts in another image keeps its folder, its volume, its address and its log", async (context) => {
+  const lab = await useLab(context);
+  const images = ["weirtest-lab:v1", "weirtest-lab:v2"];
+  for (const image of images) {
+    const changes = [`ENV NOTE=${image} PATH=/usr/bin:${dirname(process.execPath)}`, "VOLUME /store"];
+    await lab.importImage(image, { more: [process.execPath], changes });
+  }
+  const { hosts, server, ready, ask } = await drive({ ...lab, options: { ...lab.options, dockerImage: undefined } });
+  await hosts.setUp({ nodes: [{ name: "a", role: "any", ports: ["main"] }] });
+  for (const image of images) {
+    const { argv, ...program } = await server("a", { image });
+    await hosts.start("a", { ...program, argv: ["sh", "-c", 'echo $NOTE >>/store/seen; exec "$@"', "sh", ...argv] });
+    await ready("a");
+    expect((await ask("a", "about")).note).toBe(image);
+    if (image === images[0]) expect(await hosts.terminate("a", 20_000)).toBe(true);
+  }
+  expect([await ask("a", "read", "starts"), await ask("a", "read", "/store/seen")]).toEqual([
+    "++",
+    `${images.join("\n")}\n`,
+  ]);
+  expect((await hosts.logTail("a", 9)).filter((line) => line === "err")).toHaveLength(2);
+  expect((await lab.docker.listContainers({ all: true })).map(({ Image }) => Image)).toEqual([images[1]]);
+  await hosts.tearDown();
+  expect([await lab.leftovers(), (await lab.docker.listVolumes()).Volumes]).toEqual([[], []]);
 });
 
 test("an image that cannot be pulled gives one message", async (context) => {
