@@ -40,7 +40,8 @@ export async function raiseFeatures(context: FaultContext, features: readonly st
 
 /** A feature that a broker does not name is at level 0. */
 async function levelsOf(broker: BrokerSession, feature: string): Promise<Levels> {
-  const ask = (version: number) => broker.call("ApiVersions", version, { softwareName: "weirtest", softwareVersion: "1" });
+  const ask = (version: number) =>
+    broker.call("ApiVersions", version, { softwareName: "weirtest", softwareVersion: "1" });
   // Version 3 leaves out the features that may be at level 0, which is all of them but the metadata's.
   const own = (await ask(0)).apis.find(({ key }) => key === APIS.ApiVersions.key);
   const answer = await ask(Math.min(own?.lastVersion ?? 0, APIS.ApiVersions.versions[1]));

@@ -44,7 +44,10 @@ export class KernelLinks {
 
   /** For a node that has been given a new network stack. */
   async restore(node: string): Promise<void> {
-    const ends = [...this.cuts.map(([, to]) => to), ...this.impairments.flatMap((each) => (isNarrow(each) ? [] : each.to))];
+    const ends = [
+      ...this.cuts.map(([, to]) => to),
+      ...this.impairments.flatMap((each) => (isNarrow(each) ? [] : each.to)),
+    ];
     if (ends.includes(node)) await this.setRules(node);
     if (this.impairments.some((each) => isNarrow(each) && each.from === node)) await this.setLimits(node);
   }

@@ -11,6 +11,7 @@ import { pythonObstacle } from "../../toolchain/python.js";
 import { addOptions, givenValues } from "../flags.js";
 
 const LINK_FAULTS = ["client-partition", "packet-loss", "narrow-link"];
+const CLUSTER_FAULTS = ["reassign", "elect", "join", "leave"];
 
 export async function register(program: Command): Promise<void> {
   const { hosts, faults } = await registryFor();
@@ -40,6 +41,8 @@ export async function register(program: Command): Promise<void> {
       console.log(
         `  partition  ${verdict(await hosts.get("netns")?.obstacle({ partitions: true }, {}))} (not on local hosts)`,
       );
+      console.log(`  upgrade    ${verdict(java ?? maven)} (with --upgrade-to)`);
+      for (const fault of CLUSTER_FAULTS) console.log(`  ${fault.padEnd(10)} ${verdict(java)}`);
       const compiled = verdict(java ?? javac ?? maven);
       console.log(`\n--system kafka-streams: ${compiled}\n--system flink: ${compiled}`);
       console.log(`\n--client java: ${compiled}\n--client franz-go: ${verdict(await goObstacle())}`);
