@@ -1,8 +1,8 @@
 import type Docker from "dockerode";
 import type { Address } from "../../env/env.js";
 import { UserError } from "../../env/errors.js";
-import { CLIENTS, NETWORK_NEEDS, type Needs, type Program } from "../hosts.js";
 import { ignore } from "../../env/wait.js";
+import { CLIENTS, NETWORK_NEEDS, type Needs, type Program } from "../hosts.js";
 import { LOOPBACK, type PortBlock, reservePorts } from "../ports.js";
 import { RemoteHosts, type RemoteOptions } from "../remote/hosts.js";
 import { survey } from "../remote/survey.js";

@@ -109,7 +109,7 @@ async function nodesOfFile(
   const settings = settingsOf(definition, context);
   let unpromised: Nodes["unpromised"];
   try {
-    unpromised = unpromisedOf(definition, nodes, settings);
+    unpromised = unpromisedOf(definition, standing(definition, nodes), settings);
   } catch (error) {
     throw invalid(context, [messageOf(error)]);
   }
