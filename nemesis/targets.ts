@@ -73,7 +73,7 @@ export function victims(aim: Aim, busy: readonly string[] = []): string[] {
   return size <= free.length ? someOf(random, free, size) : [];
 }
 
-function someOf(random: Random, candidates: readonly string[], size: number): string[] {
+export function someOf(random: Random, candidates: readonly string[], size: number): string[] {
   return random.shuffled(candidates).slice(0, size).sort();
 }
 

@@ -34,7 +34,8 @@ export function drawRoll({ random, nodes, target }: Aim): Pick<Roll, "nodes" | "
 
 /** Those of the candidates that the action asks for, in their order. */
 export function rolledBy({ who, count, seed = "" }: Choice, candidates: readonly NodeSpec[]): string[] {
-  const named = candidates.filter(({ name, role }) => [undefined, name, role].includes(who)).map(({ name }) => name);
+  const isNamed = ({ name, role }: NodeSpec) => who?.split("+").some((word) => word === name || word === role) ?? true;
+  const named = candidates.filter(isNamed).map(({ name }) => name);
   if (count === undefined || named.length === 0) return named;
   const chosen = someOf(new Random(seed), named, sizeOf(count, named));
   return named.filter((node) => chosen.includes(node));

@@ -228,7 +228,7 @@ export class Cluster {
   }
 
   private async bringUp(nodes: readonly NodeSpec[]): Promise<void> {
-    const { env, system } = this;
+    const { env, system, hosts } = this;
     const isLate = nodes.some((node) => system.lateNodes?.includes(node));
     const timeoutMs = (isLate && system.lateStartTimeoutMs) || system.startTimeoutMs;
     this.isStarting = true;
