@@ -1,6 +1,8 @@
 import type { Reply } from "./apis.js";
-import { encodeResponse, type RequestHeader } from "./messages.js";
-import { replyAs, requestAs, type Sent } from "./readable.js";
+import { decodeRequest, encodeResponse, type RequestHeader } from "./messages.js";
+import { LAST_READABLE, replyAs, type Sent } from "./readable.js";
+
+const FIRST_OFFSET_FETCH_WITH_GROUP_ERROR = 2;
 
 interface ByPartition {
   readonly topics?: readonly { name: string; partitions: readonly (number | { index: number })[] }[];
@@ -8,8 +10,10 @@ interface ByPartition {
 
 /** The reply that gives one error for all of a request, or for all that the broker's own reply speaks of. */
 export function errorReply(sent: Sent, header: RequestHeader, errorCode: number, real?: Buffer): Buffer {
-  const { topics } = (real ? replyAs(sent.api, sent, real) : requestAs(sent.api, sent)) as ByPartition;
-  if (!topics) return encodeResponse(sent.api, header, { errorCode });
+  const { api, frame } = sent;
+  const { topics } = (real ? replyAs(api, sent, real) : decodeRequest(api, frame, LAST_READABLE[api])) as ByPartition;
+  const isOfGroup = api === "OffsetFetch" && sent.version >= FIRST_OFFSET_FETCH_WITH_GROUP_ERROR;
+  if (!topics || isOfGroup) return encodeResponse(api, header, { errorCode });
   const failed = topics.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map((each) => ({ index: typeof each === "number" ? each : each.index, errorCode })),

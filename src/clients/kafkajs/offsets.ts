@@ -4,7 +4,7 @@ import { Reader, Writer } from "../../wire/bytes.js";
 import { CODE } from "../../wire/error-codes.js";
 import { headerTags, layoutOf } from "../../wire/messages.js";
 import type { Partition, PartitionOffset } from "../client.js";
-import type { Exchange } from "./internals.js";
+import { type Exchange, errorCodeOf } from "./internals.js";
 import { byTopic, type Link } from "./link.js";
 import { sharedModule } from "./loader.js";
 
@@ -32,12 +32,21 @@ export async function listOffsets(
   return flatten((await Promise.all(answers)).flatMap(({ responses }) => responses));
 }
 
+interface StableOffsets {
+  readonly offsets: PartitionOffset[];
+  readonly unstable: Partition[];
+}
+
 /** A group's offsets, apart from those that an open transaction may yet replace. */
-export async function stableOffsets(
-  link: Link,
-  groupId: string,
-  wanted: readonly Partition[],
-): Promise<{ offsets: PartitionOffset[]; unstable: Partition[] }> {
+export function stableOffsets(link: Link, groupId: string, wanted: readonly Partition[]): Promise<StableOffsets> {
+  return fetchOffsets(link, groupId, wanted).catch((error) => {
+    // Kafka answers for any group, but some brokers know one only once it has a member or an offset.
+    if (errorCodeOf(error) === CODE.GROUP_ID_NOT_FOUND) return { offsets: [], unstable: [] };
+    throw error;
+  });
+}
+
+async function fetchOffsets(link: Link, groupId: string, wanted: readonly Partition[]): Promise<StableOffsets> {
   const coordinator = await (await link.ready()).findGroupCoordinator({ groupId });
   const exists = ({ offset }: PartitionOffset): boolean => offset >= 0;
   // An older broker cannot say what is pending, so its answer is taken as it is, as Java takes it.

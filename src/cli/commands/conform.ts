@@ -1,0 +1,69 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Command } from "commander";
+import { plainText } from "../../../reports/plain-text.js";
+import { commandClient } from "../../clients/parts.js";
+import { conform } from "../../conform/conform.js";
+import { CALLS, type Call } from "../../conform/rule.js";
+import { brokenCalls, summaryOf } from "../../conform/summary.js";
+import { type Registry, registryFor } from "../../core/registry.js";
+import { requestOf } from "../../core/request.js";
+import { STOP_SIGNALS } from "../../core/signals.js";
+import { UserError } from "../../env/errors.js";
+import { deferred, ignore } from "../../env/wait.js";
+import type { ClientPart } from "../../parts/client.js";
+import type { Options, Values } from "../../parts/option.js";
+import { KAFKA_PORT, protocolOf } from "../../systems/system.js";
+import { addOptions, givenValues, pluginFlag, pluginsIn } from "../flags.js";
+
+const RESULT_VERSION = 1;
+const ONLY = { kind: "list", placeholder: "calls", help: "try only the rules of these calls" } as const;
+
+export async function register(program: Command, args: readonly string[]): Promise<void> {
+  const registry = await registryFor(pluginsIn(args));
+  const { client, clientCommand } = registry.options();
+  const ofParts = [...registry.clients.values()].map(({ options }) => options);
+  const options: Options = Object.assign({ client, clientCommand }, ...ofParts);
+  const command = program
+    .command("conform")
+    .description("check a client against the rules of the client protocol, on the built-in broker");
+  addOptions(command, { ...options, only: ONLY })
+    .addOption(pluginFlag())
+    .option("--json", "print the result alone, as JSON")
+    .action(async ({ only, json }) => {
+      process.exitCode = await check(registry, givenValues(command, options), only?.map(callNamed), json);
+    });
+}
+
+function callNamed(name: string): Call {
+  const call = CALLS.find((each) => each === name);
+  if (call) return call;
+  throw new UserError(`--only takes ${CALLS.join(", ")}, and not ${JSON.stringify(name)}`);
+}
+
+async function check(registry: Registry, given: Values, only: Call[] | undefined, json: boolean): Promise<number> {
+  if (only?.length === 0) throw new UserError("--only needs at least one call");
+  const { name, clientCommand, options } = requestOf(registry, given).spec.client;
+  const part = clientCommand === undefined ? (registry.clients.get(name) as ClientPart) : commandClient(clientCommand);
+  if (protocolOf(part) !== KAFKA_PORT) {
+    throw new UserError(`the ${name} client speaks ${protocolOf(part)}, and the built-in broker only Kafka's protocol`);
+  }
+  const interrupted = deferred<never>();
+  interrupted.promise.catch(ignore);
+  for (const signal of STOP_SIGNALS) process.on(signal, () => interrupted.reject(new UserError("interrupted")));
+  const folder = mkdtempSync(join(tmpdir(), "weirtest-conform-"));
+  const say = (message: string): void => console.error(plainText(message));
+  let conforms = true;
+  try {
+    const rules = await conform({ part, options, folder, only, say, interrupted: interrupted.promise });
+    const client = clientCommand ?? name;
+    conforms = brokenCalls(rules).length === 0;
+    const result = { version: RESULT_VERSION, client, conforms, rules };
+    process.stdout.write(json ? `${JSON.stringify(result)}\n` : summaryOf(client, rules));
+    if (!conforms) say(`The logs of the client and the broker are in ${folder}`);
+    return conforms ? 0 : 1;
+  } finally {
+    if (conforms) rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,191 @@
+import {
+  type Client,
+  type ClientOptions,
+  type ClientSettings,
+  type OpenClient,
+  type Partition,
+  SAFE_SETTINGS,
+} from "../clients/client.js";
+import type { Address, Env } from "../env/env.js";
+import { type Scope, scope } from "../env/scope.js";
+import { waitUntil } from "../env/wait.js";
+import type { ApiName, Request } from "../wire/apis.js";
+import { decodeRequest } from "../wire/messages.js";
+import { type SeenRequest, type Treatment, WireProxy } from "../wire/proxy.js";
+import { CALLS, type Call, CallFailure, demand, tried } from "./rule.js";
+import { Witness } from "./witness.js";
+
+/** Longer than a run's, so that a busy machine breaks no rule. */
+const PATIENT: ClientSettings = {
+  ...SAFE_SETTINGS,
+  transactionTimeoutMs: 55_000,
+  requestTimeoutMs: 4000,
+  callTimeoutMs: 8000,
+  sessionTimeoutMs: 7000,
+};
+/** For the rules that wait for a call to give up. */
+export const HASTY = { requestTimeoutMs: 1000, callTimeoutMs: 2500 };
+export const POLL_WAIT_MS = 100;
+const PATIENCE_MS = 10_000;
+const QUIET_POLLS = 4;
+const FOR_EVER_MS = 600_000;
+
+export interface Delivered extends Partition {
+  readonly offset: number;
+  readonly value: string;
+}
+
+export function valuesIn(records: readonly { value: string }[]): string[] {
+  return records.map(({ value }) => value);
+}
+
+/** What one rule has to itself: a topic of two partitions, a group, a transactional id, and a proxy to the broker. */
+export class Bench {
+  readonly env: Scope;
+  readonly first: Partition;
+  readonly second: Partition;
+  readonly groupId: string;
+  readonly transactionalId: string;
+  readonly clientId: string;
+  /** Goes straight to the broker, to set the scene and to see what really happened. */
+  readonly witness: Witness;
+  /** All that the clients under test have sent. */
+  readonly requests: SeenRequest[] = [];
+  readonly used = new Set<Call>();
+  lastCall: Call = "open";
+  hasTampered = false;
+  /** The proxy's address, once it is set up. */
+  front!: Address;
+  private readonly clients: Client[] = [];
+  private tampering: ((request: SeenRequest) => Treatment | undefined) | undefined;
+
+  /** `beforeCall` may throw, to end the script. */
+  constructor(
+    parent: Env,
+    readonly topic: string,
+    private readonly broker: Address,
+    private readonly open: OpenClient,
+    private readonly beforeCall: (call: Call) => void,
+  ) {
+    this.env = scope(parent, topic);
+    this.first = { topic, partition: 0 };
+    this.second = { topic, partition: 1 };
+    this.groupId = `${topic}-group`;
+    this.transactionalId = `${topic}-transactions`;
+    this.clientId = `${topic}-client`;
+    this.witness = new Witness(this.env, {
+      ...PATIENT,
+      clientId: "witness",
+      groupId: this.groupId,
+      bootstrap: [broker],
+    });
+  }
+
+  async setUp(): Promise<void> {
+    const proxy = new WireProxy(this.env);
+    proxy.treat = (request) => {
+      this.requests.push(request);
+      return this.tampering?.(request);
+    };
+    this.front = await proxy.frontsFor({ net: this.env.net, reach: (address) => address })(this.broker);
+    await this.witness.client.createTopic(this.topic, 2);
+  }
+
+  async tearDown(isClientGone: boolean): Promise<void> {
+    this.heal();
+    if (!isClientGone) await Promise.all(this.clients.map((client) => client.close()));
+    this.env.close();
+  }
+
+  /** A client under test. Each failure says which call it was. */
+  client(overrides: Partial<ClientOptions> = {}): Client {
+    const { clientId, groupId } = this;
+    const client = this.open(this.env, { ...PATIENT, clientId, groupId, bootstrap: [this.front], ...overrides });
+    this.clients.push(client);
+    const watched = CALLS.filter((call) => call !== "open").map((call) => [
+      call,
+      async (...args: unknown[]) => {
+        this.beforeCall(call);
+        this.used.add(call);
+        this.lastCall = call;
+        return (client[call] as (...args: unknown[]) => Promise<unknown>)(...args).catch((error) => {
+          throw new CallFailure(call, error);
+        });
+      },
+    ]);
+    return { ...client, ...Object.fromEntries(watched) };
+  }
+
+  transactor(overrides: Partial<ClientOptions> = {}): Client {
+    return this.client({ transactionalId: this.transactionalId, ...overrides });
+  }
+
+  /** A client that has been assigned the first partition, from its start. */
+  async reader(overrides: Partial<ClientOptions> = {}): Promise<Client> {
+    const client = this.client(overrides);
+    await client.assign([this.first], true);
+    return client;
+  }
+
+  /** The requests of one kind so far. */
+  sent<Name extends ApiName>(api: Name): Request<Name>[] {
+    return this.requests.filter((each) => each.api === api).map(({ frame }) => decodeRequest(api, frame));
+  }
+
+  /** Until `heal`, or for so many requests. */
+  tamper(api: ApiName | "all", treatment: Treatment, times = Number.POSITIVE_INFINITY): void {
+    let left = times;
+    this.hasTampered = true;
+    this.tampering = (request) => ((api === "all" || request.api === api) && left-- > 0 ? treatment : undefined);
+  }
+
+  /** Answers with an error in the broker's stead. */
+  refuse(api: ApiName, errorCode: number): void {
+    this.tamper(api, { kind: "error", errorCode, isApplied: false });
+  }
+
+  silence(api: ApiName | "all" = "all"): void {
+    this.tamper(api, { kind: "delay", delayMs: FOR_EVER_MS });
+  }
+
+  heal(): void {
+    this.tampering = undefined;
+  }
+
+  /** Says whether the condition came to hold. */
+  soon(condition: () => boolean | Promise<boolean>): Promise<boolean> {
+    return waitUntil(this.env.clock, PATIENCE_MS, condition);
+  }
+
+  async until(condition: () => boolean | Promise<boolean>, otherwise: string): Promise<void> {
+    demand(await this.soon(condition), otherwise);
+  }
+
+  async poll(client: Client): Promise<Delivered[]> {
+    const fetched = await client.poll(POLL_WAIT_MS);
+    return fetched.flatMap(({ topic, partition, records }) =>
+      records.map(({ offset, value }) => ({ topic, partition, offset, value })),
+    );
+  }
+
+  /** Polls until so many records have come, or patience ends. */
+  async read(client: Client, count: number, { mayFail = false } = {}): Promise<Delivered[]> {
+    const records: Delivered[] = [];
+    await this.soon(async () => {
+      records.push(...(mayFail ? ((await tried(this.poll(client))).result ?? []) : await this.poll(client)));
+      return records.length >= count;
+    });
+    return records;
+  }
+
+  async values(client: Client, count: number, options?: { mayFail: boolean }): Promise<string[]> {
+    return valuesIn(await this.read(client, count, options));
+  }
+
+  /** What a few more polls give, where nothing should come. */
+  async strays(client: Client): Promise<string[]> {
+    const records: Delivered[] = [];
+    for (let polls = 0; polls < QUIET_POLLS; polls++) records.push(...(await this.poll(client)));
+    return valuesIn(records);
+  }
+}

@@ -1,0 +1,53 @@
+import type { Env } from "../env/env.js";
+import { realEnv } from "../env/real/index.js";
+import { deferred, ignore } from "../env/wait.js";
+import { Cluster } from "../harness/cluster.js";
+import { LocalHosts } from "../hosts/local.js";
+import type { ClientPart } from "../parts/client.js";
+import type { Values } from "../parts/option.js";
+import { builtinSystem } from "../systems/builtin.js";
+import type { Call } from "./rule.js";
+import { RULES } from "./rules/index.js";
+import { type Finding, Runner } from "./runner.js";
+import { type Subject, startSubject } from "./subject.js";
+
+export interface ConformRequest {
+  readonly part: ClientPart;
+  readonly options: Values;
+  /** Takes the logs of the client and of the broker. */
+  readonly folder: string;
+  /** The calls whose rules to try. The default is all. */
+  readonly only?: readonly Call[];
+  say(message: string): void;
+  /** Rejects when the check should be cut short. */
+  readonly interrupted: Promise<never>;
+}
+
+/** Tries a client on the rules of the client protocol, against a built-in broker of its own. */
+export async function conform({ part, options, folder, only, say, interrupted }: ConformRequest): Promise<Finding[]> {
+  const env: Env = realEnv({ folder, log: ignore });
+  const failure = deferred<never>();
+  const cluster = new Cluster(env, builtinSystem({ agents: 1, transactionVersion: 2 }), new LocalHosts(folder), {
+    onExit: (node, status) => failure.reject(new Error(`the built-in broker's ${node} exited (${status})`)),
+    onFailure: failure.reject,
+  });
+  const subjects: Subject[] = [];
+  async function start(): Promise<Subject> {
+    subjects.unshift(await startSubject(part, options, { outDir: folder, say }));
+    return subjects[0];
+  }
+  async function check(): Promise<Finding[]> {
+    const subject = await start();
+    await cluster.start({ partitions: false, clockSkew: false });
+    const rules = RULES.filter(({ call }) => only?.includes(call) ?? true);
+    say(`trying ${rules.length} rules against the built-in broker`);
+    return new Runner(env, cluster.entryPoints()[0].address, rules, subject, start).run();
+  }
+
+  try {
+    return await Promise.race([check(), failure.promise, interrupted]);
+  } finally {
+    await subjects[0]?.stop();
+    await cluster.stop();
+  }
+}

@@ -1,0 +1,46 @@
+import { type Features, type OpenClient, PLAIN } from "../clients/client.js";
+import { completed } from "../clients/complete.js";
+import { guarded } from "../clients/guard.js";
+import { deferred } from "../env/wait.js";
+import type { ClientPart } from "../parts/client.js";
+import type { Values } from "../parts/option.js";
+import type { BuildContext } from "../parts/part.js";
+
+/** One life of the client under test. A driver that dies or breaks the protocol is started again. */
+export interface Subject {
+  readonly open: OpenClient;
+  readonly features: Features;
+  /** Resolves if it can serve no more, with the cause. */
+  readonly ended: Promise<Error>;
+  hasEnded: boolean;
+  stop(): Promise<void>;
+}
+
+export async function startSubject(
+  part: ClientPart,
+  options: Values,
+  { outDir, say }: Pick<BuildContext, "outDir" | "say">,
+): Promise<Subject> {
+  const ended = deferred<Error>();
+  const cleanUps: (() => Promise<void>)[] = [];
+  const open = await part.create(options, {
+    mode: "real",
+    outDir,
+    say,
+    giveUp: ended.resolve,
+    atEnd: (cleanUp) => cleanUps.unshift(cleanUp),
+  });
+  const subject: Subject = {
+    open: guarded(completed(part.name, open), ended.resolve),
+    features: { ...PLAIN, ...part.features },
+    ended: ended.promise,
+    hasEnded: false,
+    async stop() {
+      for (const cleanUp of cleanUps) await cleanUp();
+    },
+  };
+  void ended.promise.then(() => {
+    subject.hasEnded = true;
+  });
+  return subject;
+}
