@@ -3,6 +3,7 @@ import type { AnomalyDefinitions } from "./anomaly.js";
 import { type Judged, judgeBestCopy } from "./best-copy.js";
 import type { Checkers, Judgement } from "./checker.js";
 import { evidenceOf, gapsOf } from "./evidence/rules.js";
+import { spokenNotes } from "./evidence/spoken.js";
 import { exampleMaker } from "./examples.js";
 import { faultNotes } from "./fault-notes.js";
 import type { Findings } from "./findings.js";
@@ -64,7 +65,7 @@ function analysisOf({ archive, workload, definitions, policy, judgement, notes }
     workload,
     ...(archive.syntax === "objects" ? {} : { file: archive.name }),
     reasons: isProven ? [] : gaps,
-    notes: [...faultNotes(timeline, isProven), ...notes, ...(isProven ? gaps : [])],
+    notes: [...faultNotes(timeline, isProven), ...notes, ...spokenNotes(timeline), ...(isProven ? gaps : [])],
     anomalies,
     evidence,
     stats,

@@ -1,6 +1,6 @@
 import { Damage, show } from "../src/history/datum.js";
 import { historyFiles } from "../src/history/directory.js";
-import type { Header } from "../src/history/event.js";
+import { type Header, IDEMPOTENCE } from "../src/history/event.js";
 import { type Archive, HistoryError, readHistory, type Source } from "../src/history/read.js";
 import type { AnomalyDefinitions } from "./anomaly.js";
 import type { CheckerPart, Checkers, Judgement } from "./checker.js";
@@ -68,7 +68,8 @@ async function judgeOne(source: Source, checkers: Checkers, options: CheckOption
     const judgement = sink.judge(archive, model);
     const { allow = [], forbid = [] } = options;
     const promised = (judgement.promised ?? []).filter((name) => !allow.includes(name));
-    const policy = policyOf(model, { allow, forbid: [...forbid, ...promised] }, definitions);
+    const excused = archive.header?.leftOut?.[IDEMPOTENCE] && !forbid.includes("duplicate") ? ["duplicate"] : [];
+    const policy = policyOf(model, { allow: [...allow, ...excused], forbid: [...forbid, ...promised] }, definitions);
     const { cutOffLine } = archive;
     const notes =
       cutOffLine === undefined ? [] : [`The history is cut off at line ${cutOffLine}; all before it was checked.`];

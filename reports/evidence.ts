@@ -49,10 +49,12 @@ export function evidenceParts({ calls, errors, faults, steps = [], checks }: Evi
   return parts.filter(({ rows }) => rows.length > 0);
 }
 
-/** What the run did not try, and where a client hung. */
-export function evidenceRemarks({ leftOut, hangs }: EvidenceTable): string[] {
+/** What the run did not try, where a client hung, and what it spoke. */
+export function evidenceRemarks({ leftOut, hangs, spoken = {} }: EvidenceTable): string[] {
+  const requests = Object.entries(spoken).map(([request, versions]) => `${request} v${versions.join("/")}`);
   return [
     ...Object.entries(leftOut).map(([what, why]) => `Left out: ${what} (${why}).`),
     ...hangs.map(({ error, count, line }) => `${counted(count, "hang")}, first on line ${line}: ${error}.`),
+    ...(requests.length > 0 ? [`The client spoke: ${requests.join(", ")}.`] : []),
   ];
 }

@@ -6,6 +6,7 @@ import type { Timeline } from "../../src/history/timeline.js";
 import type { Calls, Check, Judgement } from "../checker.js";
 import type { Policy } from "../models.js";
 import { faultRows } from "./faults.js";
+import { spokenVersions } from "./spoken.js";
 import { stepRows } from "./steps.js";
 import type { CallRow, CheckRow, EvidenceTable } from "./table.js";
 
@@ -16,6 +17,7 @@ const ERRORS_SHOWN = 5;
 export function evidenceOf(header: Header | undefined, judgement: Judgement, policy: Policy): EvidenceTable {
   const { timeline, calls, checks, workingFrom } = judgement;
   const errors = timeline.errors.map(({ error, count, line }) => ({ error, count, line }));
+  const spoken = spokenVersions(timeline);
   return {
     calls: calls.filter(({ tried, isEssential }) => tried > 0 || isEssential).map((each) => callRow(each, timeline)),
     errors: errors.slice(0, ERRORS_SHOWN),
@@ -24,6 +26,7 @@ export function evidenceOf(header: Header | undefined, judgement: Judgement, pol
     ...(header?.script && { steps: stepRows(header.script, timeline) }),
     checks: checks.map((check) => checkRow(check, policy)),
     leftOut: header?.leftOut ?? {},
+    ...(spoken && { spoken }),
   };
 }
 

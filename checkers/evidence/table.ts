@@ -11,6 +11,8 @@ export interface EvidenceTable {
   readonly checks: readonly CheckRow[];
   /** What a run would try by default and this one could not, each with the reason. */
   readonly leftOut: { readonly [what: string]: string };
+  /** The versions of each request that the client sent. Absent unless its traffic went through the wire proxy. */
+  readonly spoken?: { readonly [request: string]: readonly number[] };
 }
 
 interface Row {

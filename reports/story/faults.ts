@@ -1,5 +1,5 @@
 import { type Datum, type Fields, isAbsent, isFields, isList, show } from "../../src/history/datum.js";
-import { CHECKLIST, END_OF_RUN, STEP } from "../../src/history/event.js";
+import { CHECKLIST, END_OF_RUN, SPOKEN, STEP } from "../../src/history/event.js";
 import type { Timeline } from "../../src/history/timeline.js";
 import type { Axis, Span } from "./axis.js";
 
@@ -65,7 +65,7 @@ function actionsOf({ nemesis }: Timeline, isOurs: boolean): Action[] {
   const pending = new Map<string, number>();
   for (const { event, fields } of nemesis) {
     const f = textOf(fields.f);
-    if (isOurs && (f === END_OF_RUN || f === CHECKLIST || f === STEP)) continue;
+    if (isOurs && (f === END_OF_RUN || f === CHECKLIST || f === SPOKEN || f === STEP)) continue;
     const index = fields.type === "invoke" ? undefined : pending.get(f);
     pending.delete(f);
     if (index !== undefined) {

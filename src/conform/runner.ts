@@ -3,6 +3,7 @@ import { messageOf, UserError } from "../env/errors.js";
 import { sleep } from "../env/wait.js";
 import { Bench } from "./bench.js";
 import { type Call, CallFailure, type Rule, Violation } from "./rule.js";
+import { BASICS } from "./rules/basics.js";
 import type { Subject } from "./subject.js";
 
 const AT_ONCE = 8;
@@ -22,6 +23,7 @@ export type Finding = Pick<Rule, "call" | "must"> &
 interface Attempt {
   readonly finding: Finding;
   readonly used: ReadonlySet<Call>;
+  readonly hasTampered?: boolean;
   /** Whether the subject's life ended during it, which may be another script's doing. */
   readonly wasCutOff?: boolean;
 }
@@ -105,7 +107,7 @@ export class Runner {
 
     const bench = new Bench(this.env, `conform-${this.benches++}`, this.broker, subject.open, (next) => {
       const suspect = this.deadly.has("open") ? "open" : next;
-      if (this.deadly.has(suspect) || this.suspectOf(rule, [next])) throw new GivenUp(`${suspect} is broken`);
+      if (this.deadly.has(suspect) || this.suspectOf(rule, [next], "basic")) throw new GivenUp(`${suspect} is broken`);
       if (this.isOutOfTime()) throw new GivenUp("time ran out");
     });
     const { used } = bench;
@@ -115,7 +117,7 @@ export class Runner {
       if (!failure) return { finding: { call, must, outcome: "kept" }, used };
       // A program that ends fails its open calls first, and tells of its end a moment later.
       await sleep(this.env.clock, 10);
-      if (!subject.hasEnded) return { finding: this.blame(rule, bench, failure), used };
+      if (!subject.hasEnded) return { finding: this.blame(rule, bench, failure), used, hasTampered: bench.hasTampered };
       const detail = (await subject.ended).message;
       const culprit = /could not open a client|stopped answering/.test(detail) ? "open" : bench.lastCall;
       return { finding: { call: culprit, must: KEEP_PROTOCOL, outcome: "broken", detail }, used, wasCutOff: true };
@@ -144,9 +146,11 @@ export class Runner {
     return [...this.attempts.values()].some(({ finding }) => finding.outcome === "broken");
   }
 
-  /** One of these calls, other than the rule's own, that has broken an earlier rule. */
-  private suspectOf(rule: Rule, calls: readonly Call[]): Call | undefined {
-    const earlier = this.rules.slice(0, this.rules.indexOf(rule));
+  /** One of these calls, other than the rule's own, that has broken an earlier rule of that kind. */
+  private suspectOf(rule: Rule, calls: readonly Call[], kind: "basic" | "faultless" | "any"): Call | undefined {
+    const counts = (each: Rule): boolean =>
+      kind === "basic" ? BASICS.includes(each) : kind === "any" || !this.attempts.get(each)?.hasTampered;
+    const earlier = this.rules.slice(0, this.rules.indexOf(rule)).filter(counts);
     const broken = new Set<Call>();
     for (const each of earlier) {
       const { finding, used = [] } = this.attempts.get(each) ?? {};
@@ -157,8 +161,9 @@ export class Runner {
   }
 
   private judged(rule: Rule): Finding {
-    const { finding, used } = this.attempts.get(rule) as Attempt;
-    const suspect = finding.outcome === "broken" && this.suspectOf(rule, [...used]);
+    const { finding, used, hasTampered } = this.attempts.get(rule) as Attempt;
+    // What a call does wrong only under a fault cannot explain a script that had none.
+    const suspect = finding.outcome === "broken" && this.suspectOf(rule, [...used], hasTampered ? "any" : "faultless");
     return suspect
       ? { call: rule.call, must: rule.must, outcome: "unjudged", detail: `${suspect} is broken` }
       : finding;

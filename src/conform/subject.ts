@@ -32,7 +32,7 @@ export async function startSubject(
   });
   const subject: Subject = {
     open: guarded(completed(part.name, open), ended.resolve),
-    features: { ...PLAIN, ...part.features },
+    features: { ...PLAIN, ...part.features, ...open.features },
     ended: ended.promise,
     hasEnded: false,
     async stop() {

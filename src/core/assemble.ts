@@ -33,6 +33,8 @@ export interface AssemblyContext extends Omit<BuildContext, "bug"> {
   readonly prefix: string;
   /** The command line of this run, less its faults. */
   readonly command?: string;
+  /** A client that is running already, in place of a new one. */
+  readonly runningClient?: OpenLogClient;
 }
 
 /** What is tested and how, apart from the client and the schedule. */
@@ -61,7 +63,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
   const leftOut = await leaveOut(requests, areDefaults, obstacleOf, outer.say);
   const asked = requests.filter(({ fault }) => !Object.hasOwn(leftOut, fault));
 
-  const open = await client.create(spec.client.options, context);
+  const open = outer.runningClient ?? (await client.create(spec.client.options, context));
   const clientFeatures = { ...PLAIN, ...client.features, ...open.features };
   refuseMisfit(client, clientFeatures, spec, body);
   if (settings.set) await refuseSettings(client.name, open, body);
@@ -94,6 +96,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     schedule: generated(workload.operations, random.fork("workload"), spec.workload.rate, limitMs),
     concurrency: spec.workload.concurrency,
     model: spec.model === RUN_OPTIONS.model.default ? (workload.model ?? spec.model) : spec.model,
+    transactionVersion2: spec.system.options.transactionVersion === "2" ? "asked" : undefined,
     startsCold: isReal(flagsOf(spec)) || !client.simulable,
     openClient: completed(client.name, open),
   };

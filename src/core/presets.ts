@@ -58,6 +58,8 @@ export const PRESETS: readonly Preset[] = [
     applies: (flags) => isReal(flags) && hasOnlyWireFaults(flags),
   },
   { when: "with --bootstrap", values: { nemesis: "none" }, applies: ({ bootstrap }) => bootstrap !== undefined },
+  // A retired key would need another partition.
+  { when: "with --topics", values: { writesPerKey: 1e9 }, applies: ({ topics }) => topics !== undefined },
   { when: "with --app", values: { workload: "app", nemesis: AIMED }, applies: ({ app }) => app !== undefined },
   // A kafkajs consumer sleeps 5 s for each broker at which it has no partition, and that would delay every rebalance.
   {

@@ -11,6 +11,8 @@ import { warningsOf } from "./warnings.js";
 /** A run whose flags are known to be right, and whose seed is chosen. */
 export interface RunRequest {
   readonly spec: TestSpec;
+  /** What the user gave, with the seed. */
+  readonly given: Values;
   /** The arguments of `weirtest run` that ask for it. */
   readonly args: readonly string[];
   /** The same for a user to paste. It holds no secrets. */
@@ -26,6 +28,7 @@ export function requestOf(registry: Registry, given: Values): RunRequest {
   const commandFor = (values: Values) => commandLine("run", argumentsFor(registry, withoutSecrets(values)));
   return {
     spec,
+    given: seeded,
     args: argumentsFor(registry, seeded),
     command: commandFor(seeded),
     commandLessFaults: commandFor({ ...seeded, nemesis: undefined }),

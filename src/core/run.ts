@@ -12,12 +12,15 @@ import { HISTORY_FILE, runTest } from "../harness/run.js";
 import type { HostsPart } from "../parts/hosts.js";
 import type { Values } from "../parts/option.js";
 import type { BuildContext } from "../parts/part.js";
+import { WIRE_FILE } from "../wire/trace.js";
 import { assemble } from "./assemble.js";
+import { type Fitting, fitToBroker } from "./lesser-broker.js";
 import { isReal } from "./presets.js";
 import { RunProgress } from "./progress.js";
 import type { Registry } from "./registry.js";
 import { type RunRequest, requestOf } from "./request.js";
 import { createRunDirectory, defaultRunDirectory, writeConfig } from "./run-directory.js";
+import { save } from "./save.js";
 import { STOP_SIGNALS } from "./signals.js";
 import { flagsOf } from "./spec.js";
 import { checkAndReport } from "./verdict.js";
@@ -54,7 +57,7 @@ async function fitToMachine(registry: Registry, given: Values): Promise<Values> 
 
 async function record(
   registry: Registry,
-  { spec, command, commandLessFaults, warnings }: RunRequest,
+  { spec, given, command, commandLessFaults, warnings }: RunRequest,
   outDir: string,
   isDefaultDir: boolean,
 ): Promise<void> {
@@ -87,7 +90,16 @@ async function record(
     // Not from the seed: two runs with one seed may meet on one cluster.
     const prefix = `weirtest-${new Random(`${Date.now()}/${Math.random()}`).token()}`;
     const hosts = (registry.hosts.get(spec.hosts.name) as HostsPart).create(spec.hosts.options, context);
-    const test = await assemble(spec, { ...context, hosts, prefix, command: commandLessFaults });
+    const outer = { ...context, hosts, prefix, command: commandLessFaults };
+    const test = await assemble(spec, outer);
+    const runningClient = Object.assign(test.openClient, { features: test.clientFeatures });
+    const fitting: Fitting = {
+      ...context,
+      given,
+      topics: spec.system.topics,
+      reassemble: (values) =>
+        assemble(requestOf(registry, { ...given, ...values }).spec, { ...outer, runningClient, say: ignore }),
+    };
     createRunDirectory(outDir, isDefaultDir);
     progress.say(command);
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
@@ -99,10 +111,16 @@ async function record(
     cleanUps.push(async () => clock.stop());
     await runTest(
       { ...env, clock },
-      { ...test, openClient: guarded(test.openClient, interrupted.reject) },
+      {
+        ...test,
+        openClient: guarded(test.openClient, interrupted.reject),
+        fitToBroker: (...args) => fitToBroker(...args, fitting),
+      },
       {
         nodeExit: (node, status) => progress.note(`${node} exited by itself (${status}), and will be restarted`),
         interrupted: interrupted.promise,
+        wire: (trace) =>
+          cleanUps.push(async () => (trace.isEmpty ? undefined : save(join(outDir, WIRE_FILE), trace.format()))),
         faults: (active) => progress.faults(active),
         phase(phase, history) {
           progress.phase(phase, history);

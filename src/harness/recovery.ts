@@ -31,6 +31,10 @@ export async function persist<T>(
   }
 }
 
+export function probeTopic(prefix: string, node: string): string {
+  return `${prefix}-probe-${node}`;
+}
+
 /** Records, for each entry point, whether a fresh client can use all that the workload used. */
 export async function checkRecovery(run: RunContext): Promise<void> {
   const { features } = run;
@@ -45,7 +49,7 @@ export async function checkRecovery(run: RunContext): Promise<void> {
   async function checkThrough({ node, address }: EntryPoint): Promise<void> {
     const process = run.newProcess();
     const operation = { f: "recover", via: node };
-    const topic = `${run.prefix}-probe-${node}`;
+    const topic = probeTopic(run.prefix, node);
     let attempts = 0;
     const open = (): Client =>
       run.openClient(process, {

@@ -2,10 +2,11 @@ import type { ClientSettings, Features, OpenClient, Partition } from "../clients
 import type { Env } from "../env/env.js";
 import { scope } from "../env/scope.js";
 import { deferred, ignore } from "../env/wait.js";
-import { END_OF_RUN, type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS, NODE_HALT } from "../history/event.js";
+import { END_OF_RUN, type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS, NODE_HALT, SPOKEN } from "../history/event.js";
 import { HistoryWriter } from "../history/writer.js";
 import type { Hosts } from "../hosts/hosts.js";
-import { KAFKA_PORT, protocolOf, type System, standingNodes } from "../systems/system.js";
+import { type System, standingNodes } from "../systems/system.js";
+import type { TamperTrace } from "../wire/trace.js";
 import { runChecklist } from "./checklist.js";
 import type { EntryPoint } from "./cluster.js";
 import { Cluster } from "./cluster.js";
@@ -55,6 +56,10 @@ export interface Test {
   readonly model: string;
   /** Whether the system or the client is slow over its first requests. */
   readonly startsCold?: boolean;
+  /** Whether the user asked for transaction version 2, or the broker offers it anyway. */
+  readonly transactionVersion2?: "asked" | "offered";
+  /** Gives the test that these brokers can take, once they are up. */
+  fitToBroker?(env: Env, brokers: readonly EntryPoint[], test: Test): Promise<Test>;
 }
 
 export type Phase = "starting" | "running" | "recovering" | "stopping";
@@ -63,6 +68,8 @@ export interface RunObserver {
   phase?(phase: Phase, history: HistoryWriter): void;
   faults?(active: readonly string[]): void;
   nodeExit?(node: string, status: string): void;
+  /** With this, the proxy keeps a trace, which grows until the run ends. */
+  wire?(trace: TamperTrace): void;
   /** Settles when the run should be cut short. The history so far is kept. */
   readonly interrupted?: Promise<void>;
 }
@@ -94,11 +101,12 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
 
   /** The history has only its header so far, so it can begin again with another. */
   async function fitToNodes(): Promise<void> {
+    test = (await test.fitToBroker?.(env, cluster.entryPoints(), test)) ?? test;
     const { asked, faults, faultTable, hasDefaultFaults = false } = test;
     const obstacleOf = ({ fault, target }: FaultRequest) => faultTable[fault].unavailableOn?.(cluster, target);
     const leftOut = await leaveOut(asked, hasDefaultFaults, obstacleOf, env.log);
     const stays = ({ fault }: FaultRequest): boolean => !Object.hasOwn(leftOut, fault);
-    if (asked.every(stays) || isOver) return;
+    if ((asked.every(stays) && test.leftOut === planned.leftOut) || isOver) return;
     test = {
       ...test,
       asked: asked.filter(stays),
@@ -109,6 +117,13 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     env.disk.remove(HISTORY_FILE);
     history = new HistoryWriter(env, HISTORY_FILE, headerOf(test), failure.reject);
     observer.phase?.("starting", history);
+  }
+
+  function noteSpoken(): void {
+    const versions = wiring.proxy.spoken.list();
+    if (Object.keys(versions).length === 0) return;
+    const { transactionVersion2 } = test;
+    history.complete(NEMESIS, { type: "info", f: SPOKEN, value: { versions, transactionVersion2 } });
   }
 
   async function phases(): Promise<void> {
@@ -124,6 +139,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     if (clockSkew) await cluster.surveyClocks();
     await fitToNodes();
     const entryPoints = await wiring.entryPoints();
+    observer.wire?.(wiring.trace(() => history.elapsedMs()));
     const written: Written = {};
     const listeners: Acknowledged[] = [];
     const run = contextOf(
@@ -133,7 +149,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
       entryPoints,
       history,
     );
-    if (test.startsCold) await warmUp(run, test.workload, protocolOf(test.system) === KAFKA_PORT);
+    if (test.startsCold) await warmUp(run, test.workload);
     const session = await test.workload.start(run);
     if (clockSkew) await cluster.surveyClocks();
 
@@ -185,6 +201,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     observer.phase?.("recovering", history);
     for (const fault of Object.values(faultTable)) if (fault.finish) await fault.finish(context);
     await session.finish();
+    noteSpoken();
     if (test.marksEnd) history.complete(NEMESIS, { type: "info", f: END_OF_RUN });
     history.close();
   }
@@ -195,6 +212,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
   } finally {
     // The history ends first, so that nothing that the teardown causes is put down to the system.
     isOver = true;
+    noteSpoken();
     history.close();
     env.close();
     wiring.close();

@@ -3,6 +3,7 @@ import { type Scope, scope } from "../env/scope.js";
 import type { Site } from "../hosts/hosts.js";
 import { roleOf } from "../systems/system.js";
 import { WireProxy } from "../wire/proxy.js";
+import { TamperTrace } from "../wire/trace.js";
 import type { Cluster, EntryPoint } from "./cluster.js";
 
 /** Puts the wire proxy between the brokers and the thing under test: an application's nodes, or else our clients. */
@@ -58,6 +59,13 @@ export class Wiring {
     if (!this.isForFaults || this.cluster.system.application) return direct;
     const frontOf = this.proxy.frontsFor({ net: this.env.net, reach: (address) => address });
     return Promise.all(direct.map(async ({ node, address }) => ({ node, address: await frontOf(address) })));
+  }
+
+  /** From now on, keeps the requests that a fault tampers with. */
+  trace(nowMs: () => number): TamperTrace {
+    const nodes = new Map(this.cluster.entryPoints().map(({ node, address }) => [formatAddress(address), node]));
+    this.proxy.tamperTrace = new TamperTrace(nowMs, (address) => nodes.get(formatAddress(address)));
+    return this.proxy.tamperTrace;
   }
 
   close(): void {

@@ -44,6 +44,9 @@ export interface HistoryEvent extends Operation {
   readonly process: number | string;
 }
 
+/** In the header's `leftOut`, it says that the broker cannot tell a retry from a new send. */
+export const IDEMPOTENCE = "idempotence";
+
 export const NEMESIS = "nemesis";
 
 /** Among the faults that were asked for, it stands for a list that the run learns as it goes. */
@@ -56,6 +59,9 @@ export const STEP = "step";
 
 /** The `f` of the nemesis's `info` for a node that stopped, as it may, on a full disk or on damaged data. */
 export const NODE_HALT = "node-halt";
+
+/** The `f` of the nemesis's `info` that lists the versions of the requests that passed the wire proxy. */
+export const SPOKEN = "spoken";
 
 /** The `f` of the nemesis's `info` that ends a whole history, for a workload whose own operations do not show that. */
 export const END_OF_RUN = "end-run";

@@ -4,6 +4,7 @@ import { save } from "../core/save.js";
 import { flagsOf } from "../core/spec.js";
 import { EPOCH_MS } from "../env/sim/world.js";
 import { HISTORY_FILE } from "../harness/run.js";
+import { WIRE_FILE } from "../wire/trace.js";
 import type { Scenario } from "./scenario.js";
 import { runTrial, type Trial } from "./trial.js";
 import { WireTrace } from "./wire-trace.js";
@@ -14,7 +15,7 @@ export async function simulateInto(folder: string, scenario: Scenario, command: 
   const trial = await runTrial(scenario, trace.watch);
   const { nodes } = trial.test.system;
   save(join(folder, HISTORY_FILE), trial.history);
-  save(join(folder, "wire.jsonl"), trace.format());
+  save(join(folder, WIRE_FILE), trace.format());
   for (const { name } of nodes) {
     save(
       join(folder, "logs", `${name}.log`),

@@ -9,28 +9,10 @@ import { API_NAMES, type ApiName } from "../wire/apis.js";
 import { describeReply, describeRequest } from "../wire/describe.js";
 import { FrameSplitter } from "../wire/frames.js";
 import { correlationIdOf, decodeRequestHeader } from "../wire/messages.js";
+import type { Treatment } from "../wire/proxy.js";
+import { type Exchange, FAULT_NAMES, formatWire } from "../wire/trace.js";
 
-const HEADER = { format: "weirtest-wire", version: 1 };
 const MAX_FRAME_BYTES = 128 << 20;
-const FAULT_NAMES: Record<string, string | undefined> = {
-  hold: "held",
-  "drop-reply": "reply dropped",
-  reset: "reset",
-  delay: "delayed",
-};
-
-/** Times are nanoseconds on the history's clock. */
-interface Exchange {
-  readonly client: string;
-  node: string;
-  readonly api: ApiName;
-  readonly request: string;
-  reply: string | null;
-  readonly sent: number;
-  arrived: number | null;
-  answered: number | null;
-  fault?: string;
-}
 
 /** Notes each Kafka request of a simulation's clients: when it left, when a broker read it, and what came back. */
 export class WireTrace {
@@ -69,9 +51,9 @@ export class WireTrace {
     const lines = this.exchanges.map((exchange) => {
       // A request that the proxy stopped reached no node, so it is drawn towards its client's last one.
       lastNode.set(exchange.client, exchange.node || (lastNode.get(exchange.client) ?? "proxy"));
-      return { ...exchange, node: lastNode.get(exchange.client) };
+      return { ...exchange, node: lastNode.get(exchange.client) as string };
     });
-    return [HEADER, ...lines].map((line) => `${JSON.stringify(line)}\n`).join("");
+    return formatWire(lines);
   }
 
   private watcher(startsAtClient: boolean, broker: string | undefined): Watcher {
@@ -91,6 +73,7 @@ export class WireTrace {
           client: clientId ?? "",
           node: broker ?? "",
           api,
+          version,
           request,
           reply: null,
           sent: this.nowNs(),
@@ -115,7 +98,7 @@ export class WireTrace {
     };
   }
 
-  private treated(frame: Buffer, kind: string): void {
+  private treated(frame: Buffer, kind: Treatment["kind"]): void {
     const exchange = this.copiesOf(frame).at(-1);
     if (exchange) exchange.fault = FAULT_NAMES[kind];
   }

@@ -31,6 +31,11 @@ export const SYSTEM_OPTIONS = {
     isRealOnly: true,
     help: "use a cluster that is already up",
   },
+  topics: {
+    kind: "list",
+    isRealOnly: true,
+    help: "empty topics to use, for a broker that cannot make any",
+  },
   ...SECURITY_OPTIONS,
 } as const satisfies Options;
 

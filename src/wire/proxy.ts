@@ -16,6 +16,8 @@ import {
 } from "./messages.js";
 import type { Sent } from "./readable.js";
 import { ServiceProxy } from "./service-proxy.js";
+import { Spoken } from "./spoken.js";
+import type { Leg, TamperTrace } from "./trace.js";
 import { type Trace, Traffic, wasServed } from "./traffic.js";
 
 export interface SeenRequest extends Sent {
@@ -62,6 +64,7 @@ interface Pending {
   readonly header: RequestHeader;
   readonly request?: SeenRequest;
   readonly treatment?: Treatment;
+  readonly leg?: Leg;
   /** The proxy's own replies to the requests that came next, which must not overtake the broker's to this one. */
   readonly followers: Buffer[];
 }
@@ -81,6 +84,9 @@ export class WireProxy {
   observe: ((request: SeenRequest, treatment: Treatment) => void) | undefined;
   /** The APIs that the callers have used so far. */
   readonly seen = new Set<ApiName>();
+  readonly spoken = new Spoken();
+  /** While it is set, it hears of every request. */
+  tamperTrace: TamperTrace | undefined;
   readonly traffic: Traffic;
   readonly services: ServiceProxy;
   private readonly gates = new Map<string | undefined, Gate>();
@@ -107,7 +113,8 @@ export class WireProxy {
       const gate = this.gateOf(caller.node);
       const { cuts } = gate;
       const broker = await caller.net.connect(address, CONNECT_TIMEOUT_MS).catch(ignore);
-      if (broker && cuts === gate.cuts) return void new Conversation(this, caller.node, frontOf, client, broker);
+      if (broker && cuts === gate.cuts)
+        return void new Conversation(this, caller.node, frontOf, client, broker, address);
       client.destroy();
       broker?.destroy();
     };
@@ -161,6 +168,7 @@ class Conversation {
     private readonly frontOf: Redirect,
     private readonly client: Connection,
     private readonly broker: Connection,
+    private readonly brokerAddress: Address,
   ) {
     this.gate = proxy.gateOf(node);
     const forget = this.gate.admit(() => this.close());
@@ -207,9 +215,11 @@ class Conversation {
     if (this.gate.isShut) await this.gate.opened();
     if (this.state !== "open") return;
     const header = decodeRequestHeader(frame);
+    this.proxy.spoken.note(header);
     const request = this.proxy.see(this.node, header, frame);
     const treatment = request && this.proxy.treatmentOf(request);
-    const pending = { header, request, treatment, followers: [] };
+    const leg = request && this.proxy.tamperTrace?.sent(request, this.brokerAddress, treatment);
+    const pending = { header, request, treatment, leg, followers: [] };
     if (request && treatment?.kind === "error" && !treatment.isApplied) {
       return this.refuse(pending, errorReply(request, header, treatment.errorCode));
     }
@@ -231,8 +241,9 @@ class Conversation {
     });
   }
 
-  private forward(frame: Buffer, { header, request }: Pending): void {
+  private forward(frame: Buffer, { header, request, leg }: Pending): void {
     if (this.state === "closed") return;
+    leg?.forwarded();
     if (request?.node) this.proxy.traffic.claims.forwarded(request.node, request, request.transactionalId);
     this.broker.write(request?.node && this.proxy.isAiming ? withShortWait(request, header) : frame);
   }
@@ -240,6 +251,7 @@ class Conversation {
   private refuse(pending: Pending, reply: Buffer): void {
     this.note(pending, undefined, reply);
     pending.treatment?.done?.();
+    pending.leg?.replied(reply, true);
     const earlier = [...this.unanswered.values()].findLast(({ request }) => request?.expectsReply !== false);
     if (earlier) earlier.followers.push(reply);
     else this.inReplyOrder(() => void this.client.write(reply));
@@ -250,14 +262,16 @@ class Conversation {
     const asked = this.unanswered.get(correlationId);
     if (!asked) throw new Error(`the broker answered request ${correlationId}, which was not made`);
     this.unanswered.delete(correlationId);
-    const { header, request, treatment, followers } = asked;
+    const { header, request, treatment, leg, followers } = asked;
     // The error says that the request was applied, so the broker's own refusal must stand.
     const isSpoilt = request && treatment?.kind === "error" && wasServed(request, frame);
     const told = isSpoilt ? errorReply(request, header, treatment.errorCode, frame) : frame;
     this.note(asked, frame, told);
     if (isSpoilt || (treatment?.kind === "drop-reply" && !this.hasClientLeft)) treatment.done?.();
-    if (treatment?.kind === "drop-reply" || treatment?.kind === "hold") return this.close();
     if (treatment?.kind === "before-reply") await treatment.action(frame);
+    const isWithheld = treatment?.kind === "drop-reply" || treatment?.kind === "hold";
+    leg?.replied(told, !isWithheld && !this.hasClientLeft);
+    if (isWithheld) return this.close();
     this.client.write(await rewriteAddresses(header, told, this.frontOf, this.proxy.isAiming));
     for (const follower of followers) this.client.write(follower);
   }

@@ -1,62 +1,8 @@
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { realEnv } from "../../dist/src/env/real/index.js";
-import { Cluster } from "../../dist/src/harness/cluster.js";
-import { LocalHosts } from "../../dist/src/hosts/local.js";
-import { builtinSystem } from "../../dist/src/systems/builtin.js";
-import { APIS } from "../../dist/src/wire/apis.js";
-import { FrameSplitter } from "../../dist/src/wire/frames.js";
-import { decodeRequestHeader, decodeResponse, encodeResponse } from "../../dist/src/wire/messages.js";
+import { expect, test, vi } from "vitest";
 import { BIN, ROOT, scratch, start, weirtest } from "../support/cli.js";
 
 const PIPELINE = ["run", "--workload", "pipeline", "--job", "pass-through", "--no-transactions", "--rate", "10"];
-
-/** The built-in broker, behind a proxy that leaves some requests out of those that it says it serves. */
-async function brokerWithout(names) {
-  const folder = scratch();
-  const system = builtinSystem({ agents: 2, transactionVersion: 2 });
-  const cluster = new Cluster(realEnv({ folder }), system, new LocalHosts(folder), { onExit() {}, onFailure() {} });
-  onTestFinished(() => cluster.stop());
-  await cluster.start({ partitions: false, clockSkew: false });
-  const server = createServer((client) => {
-    const broker = connect(cluster.entryPoints()[0].address);
-    const [requests, replies, asked] = [new FrameSplitter(1 << 20), new FrameSplitter(1 << 20), []];
-    for (const side of [client, broker])
-      side.on("error", () => {}).on("close", () => [client.destroy(), broker.destroy()]);
-    client.on("data", (bytes) => asked.push(...requests.push(bytes).map(decodeRequestHeader))).pipe(broker);
-    broker.on("data", (bytes) => {
-      for (const frame of replies.push(bytes)) {
-        const header = asked.shift();
-        const reply = header.apiKey === APIS.ApiVersions.key && decodeResponse("ApiVersions", header.version, frame);
-        const apis = reply.apis?.filter(({ key }) => !names.some((name) => APIS[name].key === key));
-        client.write(reply ? encodeResponse("ApiVersions", header, { ...reply, apis }) : frame);
-      }
-    });
-  }).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
-  return `127.0.0.1:${server.address().port}`;
-}
-
-test.each([
-  [["EndTxn"], [], /could not send in a transaction .* does not serve EndTxn. .* give --no-transactions\n/],
-  [["InitProducerId"], [], /does not serve InitProducerId. .* give --no-transactions --no-idempotence\n/],
-  [["JoinGroup"], [], /could not poll in a group .* does not serve JoinGroup. .* give --consume assign\n/],
-  [["CreateTopics"], [], /could not create a topic .* does not serve CreateTopics\n/],
-  [["EndTxn"], ["--workload", "abort"], /does not serve EndTxn\n/],
-])("a warm-up without %j names the step, and advises only what helps (%j)", async (names, flags, message) => {
-  const { code, stderr } = await weirtest([
-    "run",
-    "--bootstrap",
-    await brokerWithout(names),
-    ...flags,
-    "--out",
-    scratch(),
-  ]);
-  expect({ code, stderr }).toEqual({ code: 3, stderr: expect.stringMatching(message) });
-});
 
 test.each([
   [

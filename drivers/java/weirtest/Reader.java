@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
@@ -15,7 +16,9 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** A stock consumer, with a log of its rebalances. */
@@ -28,6 +31,8 @@ final class Reader implements ConsumerRebalanceListener {
 
   private final Options options;
   private final List<Rebalance> rebalances = new ArrayList<>();
+  /** The assigned partitions that may still be waiting for the group's offset. */
+  private final Set<TopicPartition> unplaced = new HashSet<>();
   private KafkaConsumer<byte[], byte[]> consumer;
   private boolean subscribed;
 
@@ -38,7 +43,11 @@ final class Reader implements ConsumerRebalanceListener {
   void assign(List<TopicPartition> partitions, boolean fromStart) {
     if (subscribed) consumer().unsubscribe();
     subscribed = false;
-    consumer().assign(partitions);
+    Set<TopicPartition> placed = new HashSet<>(consumer().assignment());
+    placed.removeAll(unplaced);
+    unplaced.clear();
+    if (!fromStart) partitions.stream().filter(each -> !placed.contains(each)).forEach(unplaced::add);
+    consumer.assign(partitions);
     if (fromStart && !partitions.isEmpty()) consumer.seekToBeginning(partitions);
   }
 
@@ -47,6 +56,7 @@ final class Reader implements ConsumerRebalanceListener {
       note("revoked", consumer().assignment());
       consumer.unsubscribe();
     }
+    unplaced.clear();
     consumer.subscribe(topics, this);
     subscribed = !topics.isEmpty();
   }
@@ -54,6 +64,7 @@ final class Reader implements ConsumerRebalanceListener {
   void seek(List<Place> targets) {
     for (Place target : targets) {
       TopicPartition partition = target.topicPartition();
+      unplaced.remove(partition);
       if (consumer().assignment().contains(partition)) consumer.seek(partition, target.offset());
     }
   }
@@ -61,6 +72,7 @@ final class Reader implements ConsumerRebalanceListener {
   List<Fetched> poll(Duration wait) {
     if (!subscribed && consumer().assignment().isEmpty()) return List.of();
     ConsumerRecords<byte[], byte[]> polled = placed(() -> consumer.poll(wait));
+    unplaced.removeAll(polled.partitions());
     List<Fetched> fetched = new ArrayList<>();
     for (TopicPartition partition : polled.partitions()) {
       List<Whole.Entry> entries = new ArrayList<>();
@@ -84,13 +96,26 @@ final class Reader implements ConsumerRebalanceListener {
       try {
         return call.get();
       } catch (NoOffsetForPartitionException error) {
-        if (options.offsetReset().equals("earliest")) consumer.seekToBeginning(error.partitions());
-        else consumer.seekToEnd(error.partitions());
+        reset(error.partitions());
       } catch (LogTruncationException error) {
         if (error.divergentOffsets().isEmpty()) throw error;
         error.divergentOffsets().forEach(consumer::seek);
+      } catch (KafkaException error) {
+        if (!isUnknownGroup(error) || unplaced.isEmpty()) throw error;
+        reset(Set.copyOf(unplaced));
       }
     }
+  }
+
+  private void reset(Set<TopicPartition> partitions) {
+    if (options.offsetReset().equals("earliest")) consumer.seekToBeginning(partitions);
+    else consumer.seekToEnd(partitions);
+    unplaced.removeAll(partitions);
+  }
+
+  /** Some brokers know a group only once it has offsets. The client does not expect that, and keeps only the text. */
+  private static boolean isUnknownGroup(KafkaException error) {
+    return String.valueOf(error.getMessage()).endsWith(Errors.GROUP_ID_NOT_FOUND.message());
   }
 
   void commit(Map<TopicPartition, OffsetAndMetadata> offsets) {
@@ -99,9 +124,13 @@ final class Reader implements ConsumerRebalanceListener {
 
   List<Place> committed(List<TopicPartition> partitions) {
     List<Place> found = new ArrayList<>();
-    consumer().committed(new HashSet<>(partitions)).forEach((at, committed) -> {
-      if (committed != null) found.add(new Place(at.topic(), at.partition(), committed.offset()));
-    });
+    try {
+      consumer().committed(new HashSet<>(partitions)).forEach((at, committed) -> {
+        if (committed != null) found.add(new Place(at.topic(), at.partition(), committed.offset()));
+      });
+    } catch (KafkaException error) {
+      if (!isUnknownGroup(error)) throw error;
+    }
     return found;
   }
 

@@ -52,7 +52,8 @@ const RULES: readonly Rule[] = [
     must: "report what a new member takes as revoked or lost, and read it no more",
     async script(bench) {
       const client = await member(bench);
-      const rival = bench.witness.another({});
+      // Of the same library, since two may have no way of assigning in common.
+      const rival = bench.client();
       const [own, rivals] = [new Holdings(client), new Holdings(rival)];
       await rival.subscribe([bench.topic]);
       const isShared = await bench.soon(async () => {

@@ -105,6 +105,16 @@ export const POSITIONS: readonly Rule[] = [
   },
   {
     call: "seek",
+    must: "work before the first poll, and count for more than fromStart",
+    async script(bench) {
+      await bench.witness.write(bench.first, "a", "b");
+      const client = await bench.reader();
+      await client.seek([{ ...bench.first, offset: 1 }]);
+      same("the polls gave", await bench.values(client, 1), ["b"]);
+    },
+  },
+  {
+    call: "seek",
     must: "move every assigned partition that it names, and skip the others",
     async script(bench) {
       const { first, second, witness } = bench;

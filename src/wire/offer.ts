@@ -1,0 +1,43 @@
+import type { Address, Env } from "../env/env.js";
+import { APIS, type ApiName, type Response, TRANSACTION_V2 } from "./apis.js";
+import { askBroker } from "./session.js";
+
+const ANSWER_TIMEOUT_MS = 5000;
+const FIRST_WITH_FEATURES = 3;
+
+/** What a cluster says that it serves. */
+export interface Offer {
+  /** Those of these requests that any of its brokers does not serve. */
+  lacking(names: readonly ApiName[]): ApiName[];
+  readonly hasTransactionV2: boolean;
+}
+
+/** A broker that does not answer has no say. */
+export async function askOffer(env: Env, brokers: readonly Address[]): Promise<Offer> {
+  const answers = await Promise.all(brokers.map((address) => askVersions(env, address)));
+  const known = answers.filter((answer) => answer !== undefined);
+  const hasV2 = (answer: Response<"ApiVersions">): boolean =>
+    lastVersionOf(answer, "EndTxn") >= TRANSACTION_V2.EndTxn &&
+    (answer.finalizedFeatures ?? []).some(({ name, maxLevel }) => name === "transaction.version" && maxLevel >= 2);
+  return {
+    lacking: (names) => [...new Set(names)].filter((name) => known.some((answer) => lastVersionOf(answer, name) < 0)),
+    hasTransactionV2: known.length > 0 && known.every(hasV2),
+  };
+}
+
+async function askVersions(env: Env, address: Address): Promise<Response<"ApiVersions"> | undefined> {
+  // Each on a connection of its own, since a broker with SASL takes only one before the login.
+  async function ask(version: number): Promise<Response<"ApiVersions"> | undefined> {
+    const answer = await askBroker(env, address, ANSWER_TIMEOUT_MS, (broker) =>
+      broker.call("ApiVersions", version, { softwareName: "weirtest", softwareVersion: "1" }),
+    );
+    return answer?.errorCode === 0 && answer.apis.length > 0 ? answer : undefined;
+  }
+  const oldest = await ask(0);
+  if (oldest && lastVersionOf(oldest, "ApiVersions") < FIRST_WITH_FEATURES) return oldest;
+  return (await ask(FIRST_WITH_FEATURES)) ?? oldest;
+}
+
+function lastVersionOf({ apis }: Response<"ApiVersions">, name: ApiName): number {
+  return apis.find(({ key }) => key === APIS[name].key)?.lastVersion ?? -1;
+}
