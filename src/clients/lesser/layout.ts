@@ -42,10 +42,12 @@ export function withLayout(open: OpenClient, layout: Layout, provide: ProvideTop
   const real = <P extends Partition>(asked: readonly P[]): P[] => asked.map((each) => layout.real(each));
   return (env, options) => {
     const client = open(env, options);
+    const { sendRecords } = client;
     return {
       ...client,
       createTopic: provide,
       send: (partition, values) => client.send(layout.real(partition), values),
+      sendRecords: sendRecords && ((records, gapMs) => sendRecords(real(records), gapMs)),
       sendOffsets: (offsets) => client.sendOffsets(real(offsets)),
       assign: (partitions, fromStart) => client.assign(real(partitions), fromStart),
       subscribe: (topics) => client.subscribe(topics.flatMap((topic) => layout.topicsOf(topic))),
