@@ -2,17 +2,17 @@ import {
   type Client,
   type ClientOptions,
   type ClientSettings,
-  type OpenClient,
   type Partition,
   SAFE_SETTINGS,
 } from "../clients/client.js";
 import type { Address, Env } from "../env/env.js";
 import { type Scope, scope } from "../env/scope.js";
-import { waitUntil } from "../env/wait.js";
+import { waitUntil, withDeadline } from "../env/wait.js";
 import type { ApiName, Request } from "../wire/apis.js";
 import { decodeRequest } from "../wire/messages.js";
 import { type SeenRequest, type Treatment, WireProxy } from "../wire/proxy.js";
-import { CALLS, type Call, CallFailure, demand, tried } from "./rule.js";
+import { type Call, CallFailure, CLIENT_CALLS, demand, tried } from "./rule.js";
+import type { Subject } from "./subject.js";
 import { Witness } from "./witness.js";
 
 /** Longer than a run's, so that a busy machine breaks no rule. */
@@ -26,7 +26,7 @@ const PATIENT: ClientSettings = {
 /** For the rules that wait for a call to give up. */
 export const HASTY = { requestTimeoutMs: 1000, callTimeoutMs: 2500 };
 export const POLL_WAIT_MS = 100;
-const PATIENCE_MS = 10_000;
+export const PATIENCE_MS = 10_000;
 const QUIET_POLLS = 4;
 const FOR_EVER_MS = 600_000;
 
@@ -64,7 +64,7 @@ export class Bench {
     parent: Env,
     readonly topic: string,
     private readonly broker: Address,
-    private readonly open: OpenClient,
+    private readonly subject: Subject,
     private readonly beforeCall: (call: Call) => void,
   ) {
     this.env = scope(parent, topic);
@@ -100,9 +100,15 @@ export class Bench {
   /** A client under test. Each failure says which call it was. */
   client(overrides: Partial<ClientOptions> = {}): Client {
     const { clientId, groupId } = this;
-    const client = this.open(this.env, { ...PATIENT, clientId, groupId, bootstrap: [this.front], ...overrides });
+    const client = this.subject.open(this.env, {
+      ...PATIENT,
+      clientId,
+      groupId,
+      bootstrap: [this.front],
+      ...overrides,
+    });
     this.clients.push(client);
-    const watched = CALLS.filter((call) => call !== "open").map((call) => [
+    const watched = CLIENT_CALLS.map((call) => [
       call,
       async (...args: unknown[]) => {
         this.beforeCall(call);
@@ -114,6 +120,15 @@ export class Bench {
       },
     ]);
     return { ...client, ...Object.fromEntries(watched) };
+  }
+
+  objectionTo(set: ClientSettings["set"]): Promise<string | undefined> {
+    const { clientId, groupId } = this;
+    this.lastCall = "checkSettings";
+    const asking = this.subject.objectionTo({ ...PATIENT, clientId, groupId, bootstrap: [], set });
+    return withDeadline(this.env.clock, PATIENCE_MS, "its answer", asking).catch((error) => {
+      throw new CallFailure("checkSettings", error);
+    });
   }
 
   transactor(overrides: Partial<ClientOptions> = {}): Client {

@@ -1,11 +1,12 @@
 import type { Env } from "../env/env.js";
 import { realEnv } from "../env/real/index.js";
-import { deferred, ignore } from "../env/wait.js";
+import { deferred, ignore, waitUntil } from "../env/wait.js";
 import { Cluster } from "../harness/cluster.js";
 import { LocalHosts } from "../hosts/local.js";
 import type { ClientPart } from "../parts/client.js";
 import type { Values } from "../parts/option.js";
 import { builtinSystem } from "../systems/builtin.js";
+import { PATIENCE_MS } from "./bench.js";
 import type { Call } from "./rule.js";
 import { RULES } from "./rules/index.js";
 import { type Finding, Runner } from "./runner.js";
@@ -31,6 +32,7 @@ export async function conform({ part, options, folder, only, say, interrupted }:
     onExit: (node, status) => failure.reject(new Error(`the built-in broker's ${node} exited (${status})`)),
     onFailure: failure.reject,
   });
+  const isWanted = (call: Call): boolean => only?.includes(call) ?? true;
   const subjects: Subject[] = [];
   async function start(): Promise<Subject> {
     subjects.unshift(await startSubject(part, options, { outDir: folder, say }));
@@ -39,9 +41,10 @@ export async function conform({ part, options, folder, only, say, interrupted }:
   async function check(): Promise<Finding[]> {
     const subject = await start();
     await cluster.start({ partitions: false, clockSkew: false });
-    const rules = RULES.filter(({ call }) => only?.includes(call) ?? true);
-    say(`trying ${rules.length} rules against the built-in broker`);
-    return new Runner(env, cluster.entryPoints()[0].address, rules, subject, start).run();
+    const rules = RULES.filter(({ call }) => isWanted(call));
+    say("trying the rules against the built-in broker");
+    const findings = await new Runner(env, cluster.entryPoints()[0].address, rules, subject, start).run();
+    return isWanted("program") ? [...findings, ...(await tryExit(env, subjects[0]))] : findings;
   }
 
   try {
@@ -50,4 +53,13 @@ export async function conform({ part, options, folder, only, say, interrupted }:
     await subjects[0]?.stop();
     await cluster.stop();
   }
+}
+
+/** The last rule, since it ends the program. One that stayed would outlive a run that is killed. */
+async function tryExit({ clock }: Env, subject: Subject): Promise<Finding[]> {
+  if (!subject.endInput || subject.hasEnded) return [];
+  const rule = { call: "program", must: "exit when its input ends" } as const;
+  subject.endInput();
+  if (await waitUntil(clock, PATIENCE_MS, () => subject.hasEnded)) return [{ ...rule, outcome: "kept" }];
+  return [{ ...rule, outcome: "broken", detail: `it was still there after ${PATIENCE_MS / 1000} s` }];
 }

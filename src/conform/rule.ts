@@ -3,11 +3,10 @@ import { type Client, type Features, isHang } from "../clients/client.js";
 import { messageOf } from "../env/errors.js";
 import type { Bench } from "./bench.js";
 
-/** In the order of docs/client-protocol.md. */
-export const CALLS = [
-  "open",
+export const CLIENT_CALLS = [
   "createTopic",
   "send",
+  "sendRecords",
   "begin",
   "sendOffsets",
   "commit",
@@ -20,7 +19,10 @@ export const CALLS = [
   "commitOffsets",
   "committedOffsets",
   "close",
-] as const satisfies readonly ("open" | keyof Client)[];
+] as const satisfies readonly (keyof Client)[];
+
+/** What a rule can be about. "program" is the driver as a whole. */
+export const CALLS = ["program", "checkSettings", "open", ...CLIENT_CALLS] as const;
 
 export type Call = (typeof CALLS)[number];
 

@@ -56,7 +56,7 @@ export class Runner {
       if (cutOff.length > 0 && !(await this.findCulprit(cutOff))) stray.push(cutOff[0][1].finding);
     }
     const findings = this.rules.map((rule) => this.judged(rule));
-    const atOnce = { call: "open", must: "make clients that can all be used at once" } as const;
+    const atOnce = { call: "program", must: "keep to the protocol while several clients work at once" } as const;
     return [...findings, ...stray.slice(0, 1).map((finding) => ({ ...finding, ...atOnce }))];
   }
 
@@ -105,7 +105,7 @@ export class Runner {
         used: new Set(),
       };
 
-    const bench = new Bench(this.env, `conform-${this.benches++}`, this.broker, subject.open, (next) => {
+    const bench = new Bench(this.env, `conform-${this.benches++}`, this.broker, subject, (next) => {
       const suspect = this.deadly.has("open") ? "open" : next;
       if (this.deadly.has(suspect) || this.suspectOf(rule, [next], "basic")) throw new GivenUp(`${suspect} is broken`);
       if (this.isOutOfTime()) throw new GivenUp("time ran out");

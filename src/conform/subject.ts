@@ -1,4 +1,4 @@
-import { type Features, type OpenClient, PLAIN } from "../clients/client.js";
+import { type ClientOptions, type Features, type OpenClient, PLAIN } from "../clients/client.js";
 import { completed } from "../clients/complete.js";
 import { guarded } from "../clients/guard.js";
 import { deferred } from "../env/wait.js";
@@ -13,6 +13,9 @@ export interface Subject {
   /** Resolves if it can serve no more, with the cause. */
   readonly ended: Promise<Error>;
   hasEnded: boolean;
+  objectionTo(options: ClientOptions): Promise<string | undefined>;
+  /** Only a driver has an input. */
+  readonly endInput?: () => void;
   stop(): Promise<void>;
 }
 
@@ -35,6 +38,8 @@ export async function startSubject(
     features: { ...PLAIN, ...part.features, ...open.features },
     ended: ended.promise,
     hasEnded: false,
+    objectionTo: async (options) => open.objectionTo?.(options),
+    endInput: open.endInput,
     async stop() {
       for (const cleanUp of cleanUps) await cleanUp();
     },

@@ -2,7 +2,15 @@ import type { ClientSettings, Features, OpenClient, Partition } from "../clients
 import type { Env } from "../env/env.js";
 import { scope } from "../env/scope.js";
 import { deferred, ignore } from "../env/wait.js";
-import { END_OF_RUN, type Header, HISTORY_FORMAT, HISTORY_VERSION, NEMESIS, NODE_HALT, SPOKEN } from "../history/event.js";
+import {
+  END_OF_RUN,
+  type Header,
+  HISTORY_FORMAT,
+  HISTORY_VERSION,
+  NEMESIS,
+  NODE_HALT,
+  SPOKEN,
+} from "../history/event.js";
 import { HistoryWriter } from "../history/writer.js";
 import type { Hosts } from "../hosts/hosts.js";
 import { type System, standingNodes } from "../systems/system.js";
@@ -78,7 +86,10 @@ export interface RunObserver {
 export async function runTest(parent: Env, planned: Test, observer: RunObserver = {}): Promise<void> {
   const env = scope(parent, "run");
   const failure = deferred<never>();
-  let test = planned;
+  const written: Written = {};
+  const listeners: Acknowledged[] = [];
+  // Before it is fitted to the broker, so that faults hear of partitions by their real names.
+  let test = { ...planned, openClient: watched(planned.openClient, written, listeners) };
   let isOver = false;
   let history = new HistoryWriter(env, HISTORY_FILE, headerOf(test), failure.reject);
   const cluster = new Cluster(env, test.system, test.hosts, {
@@ -140,15 +151,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     await fitToNodes();
     const entryPoints = await wiring.entryPoints();
     observer.wire?.(wiring.trace(() => history.elapsedMs()));
-    const written: Written = {};
-    const listeners: Acknowledged[] = [];
-    const run = contextOf(
-      env,
-      { ...test, openClient: watched(test.openClient, written, listeners) },
-      cluster,
-      entryPoints,
-      history,
-    );
+    const run = contextOf(env, test, cluster, entryPoints, history);
     if (test.startsCold) await warmUp(run, test.workload);
     const session = await test.workload.start(run);
     if (clockSkew) await cluster.surveyClocks();

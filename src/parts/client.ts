@@ -12,6 +12,8 @@ export interface OpenLogClient {
   (env: Env, options: ClientOptions): LogClient;
   /** @internal What a driver's greeting says, which counts for more than what its part does. */
   readonly features?: Partial<Features>;
+  /** @internal Closes a driver's standard input, at which it should exit. */
+  readonly endInput?: () => void;
   /** @internal Gives the library's objection to the settings of `--client-set`, if it has one. It connects to nothing. */
   objectionTo?(options: ClientOptions): Promise<string | undefined>;
 }

@@ -49,7 +49,7 @@ export function subprocessClients(driver: Driver): DriverClients {
   let opened = 0;
   const open: OpenClient = (env, options) => subprocessClient(driver, ++opened, env, options);
   const objectionTo = (options: ClientOptions) => driver.checkSettings(writtenOptions(options));
-  return Object.assign(open, { features: driver.features, objectionTo });
+  return Object.assign(open, { features: driver.features, objectionTo, endInput: () => driver.endInput() });
 }
 
 function writtenOptions({ bug: _bug, bootstrap, readsWhole, memberName, set, ...rest }: ClientOptions): object {

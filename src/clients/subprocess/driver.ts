@@ -115,6 +115,10 @@ export class Driver {
     return answer.promise;
   }
 
+  endInput(): void {
+    this.child.stdin.end();
+  }
+
   /** For a driver that breaks the protocol, so that nothing it has said can be trusted. */
   break(what: string): void {
     const { state } = this;

@@ -48,8 +48,8 @@ export const CONDUCT: readonly Rule[] = [
     },
   },
   {
-    call: "open",
-    must: "make a client that is served while another one waits",
+    call: "program",
+    must: "serve one client while another waits",
     async script(bench) {
       const [stuck, free] = [bench.client(), bench.client()];
       await free.send(bench.second, ["a"]);

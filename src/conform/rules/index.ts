@@ -1,4 +1,5 @@
 import type { Rule } from "../rule.js";
+import { ABILITIES } from "./abilities.js";
 import { BASICS } from "./basics.js";
 import { CONDUCT } from "./conduct.js";
 import { GROUPS } from "./groups.js";
@@ -21,4 +22,5 @@ export const RULES: readonly Rule[] = [
   ...TRANSACTIONS,
   ...GROUPS,
   ...CONDUCT,
+  ...ABILITIES,
 ];

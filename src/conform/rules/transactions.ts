@@ -1,4 +1,4 @@
-import type { Client } from "../../clients/client.js";
+import type { Client, ClientOptions } from "../../clients/client.js";
 import { CODE } from "../../wire/error-codes.js";
 import { type Bench, HASTY } from "../bench.js";
 import { demand, eventually, mustFail, type Rule, same, tried } from "../rule.js";
@@ -7,7 +7,7 @@ import { mustAwait } from "./sends.js";
 const CLUSTER_AUTHORIZATION_FAILED = 31;
 
 /** Does as a worker does: an abort follows any failure before the commit. */
-async function inTransaction(client: Client, work: () => Promise<unknown>): Promise<void> {
+export async function inTransaction(client: Client, work: () => Promise<unknown>): Promise<void> {
   try {
     await client.begin();
     await work();
@@ -18,8 +18,8 @@ async function inTransaction(client: Client, work: () => Promise<unknown>): Prom
 }
 
 /** A client with short time-outs, whose open transaction has written to the first partition. */
-export async function midTransaction(bench: Bench): Promise<Client> {
-  const client = bench.transactor(HASTY);
+export async function midTransaction(bench: Bench, overrides?: Partial<ClientOptions>): Promise<Client> {
+  const client = bench.transactor({ ...HASTY, ...overrides });
   await eventually(() => inTransaction(client, () => client.send(bench.first, ["doomed"])));
   return client;
 }
