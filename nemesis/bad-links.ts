@@ -19,6 +19,7 @@ const KBITS = [16, 32, 64, 128];
 
 export const packetLossPart = defineFault({
   name: "packet-loss",
+  huntWeight: 1,
   options: {
     lossPercent: {
       kind: "number",
@@ -48,6 +49,7 @@ export const packetLossPart = defineFault({
 
 export const narrowLinkPart = defineFault({
   name: "narrow-link",
+  huntWeight: 1,
   options: {
     linkKbit: {
       kind: "integer",

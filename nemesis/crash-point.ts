@@ -10,11 +10,12 @@ import {
 } from "../src/harness/fault.js";
 import type { FaultAction } from "../src/harness/plan.js";
 import type { Moment } from "../src/history/moment.js";
-import { servicesOf } from "../src/systems/system.js";
+import { type System, servicesOf } from "../src/systems/system.js";
 import { APIS, type ApiName } from "../src/wire/apis.js";
 import type { WireProxy } from "../src/wire/proxy.js";
 import { type Catch, catchRequest } from "./ambush.js";
-import { applicationObstacle, proxyObstacle } from "./at-proxy.js";
+import { proxyObstacle } from "./at-proxy.js";
+import { atBroker } from "./broker-crash-point.js";
 import { changeState } from "./process-state.js";
 import { ServiceWalk } from "./service-walk.js";
 import { nodesOf } from "./targets.js";
@@ -35,7 +36,7 @@ const TAKE_OVER_MS = 1000;
 /** How far each run's crash points have got through the steps at a service. */
 const walks = new WeakMap<WireProxy, Map<string, ServiceWalk>>();
 
-/** Lets a fault also hit an instance at one of its requests, as in `kill:app@before:Produce`. */
+/** Lets a fault also hit an instance at one of its requests, as in `kill:app@before:Produce`, or a broker at one. */
 export function withCrashPoints(verb: Verb, fault: Fault): Fault {
   return {
     ...fault,
@@ -45,13 +46,23 @@ export function withCrashPoints(verb: Verb, fault: Fault): Fault {
     draw(aim) {
       if (!aim.target?.includes("@")) return fault.draw(aim);
       const { who, when, what } = parse(verb, aim.target);
-      const description = `${verb} an instance of ${who} ${momentInWords(when, what)}`;
+      const description = aim.hasApplication
+        ? `${verb} an instance of ${who} ${momentInWords(when, what)}`
+        : `${verb} ${who} just ${when} a client's ${what}`;
       return { nodes: [], among: nodesOf(aim.nodes, who), when, what, description };
     },
 
-    prepare: (context, action) =>
-      action.among === undefined ? fault.prepare(context, action) : prepare(verb, context, action as CrashPoint),
+    prepare(context, action) {
+      if (action.among === undefined) return fault.prepare(context, action);
+      const { among, when, what } = action as CrashPoint;
+      if (isInstance(context.cluster.system, among[0])) return prepare(verb, context, action as CrashPoint);
+      return atBroker(context, { verb, among, when, api: what as ApiName });
+    },
   };
+}
+
+function isInstance({ application }: System, who: string): boolean {
+  return application?.nodes.some(({ name, role }) => name === who || role === who) ?? false;
 }
 
 function parse(verb: Verb, target: string): { who: string; when: Moment["when"]; what: string } {
@@ -65,14 +76,13 @@ function parse(verb: Verb, target: string): { who: string; when: Moment["when"];
 function obstacleOf(verb: Verb, target: string, circumstances: Circumstances): string | undefined {
   const { who, when, what } = parse(verb, target);
   const name = `${verb}:${target}`;
-  const general = applicationObstacle(name, circumstances) ?? proxyObstacle(name, circumstances);
+  const general = proxyObstacle(name, circumstances);
   if (general) return general;
-  const instances = circumstances.system.application?.nodes ?? [];
-  if (!instances.some(({ name, role }) => name === who || role === who)) {
-    const known = new Set([...instances.map(({ role }) => role), ...instances.map(({ name }) => name)]);
-    return `${name} names no instance of the application; a crash point can aim at ${[...known].join(", ")}`;
-  }
-  const services = servicesOf(circumstances.system);
+  const { system } = circumstances;
+  const known = new Set([...system.nodes.map(({ role }) => role), ...system.nodes.map(({ name }) => name)]);
+  if (known.size === 0) return `${name} needs nodes that weirtest has started`;
+  if (!known.has(who)) return `${name} names no role or node; a crash point can aim at ${[...known].join(", ")}`;
+  const services = isInstance(system, who) ? servicesOf(system) : [];
   if (isApi(what) || (services.includes(what) && when === "after")) return undefined;
   if (services.includes(what)) return `a crash point at a service lies at its reply; give ${verb}:${who}@after:${what}`;
   const orService = services.length > 0 ? ` or a service (${services.join(", ")})` : "";

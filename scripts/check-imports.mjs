@@ -69,7 +69,7 @@ const MAY_IMPORT = {
   ],
 };
 /** These wire the others together. Each may import all but those after it. */
-const TOP = ["src/core/", "src/sim/", "src/suite/", "src/conform/", "src/cli/", "src/index.ts"];
+const TOP = ["src/core/", "src/sim/", "src/hunt/", "src/suite/", "src/conform/", "src/cli/", "src/index.ts"];
 for (const [i, folder] of TOP.entries())
   MAY_IMPORT[folder] = [...Object.keys(MAY_IMPORT).filter((other) => !TOP.includes(other)), ...TOP.slice(0, i)];
 
@@ -82,6 +82,10 @@ const EXEMPT = {
   "src/env/sim/scheduler.ts": "it lets promises settle between tasks",
   "src/clients/kafkajs/loader.ts": "it reads kafkajs's source",
 };
+
+/** A hunt that could tell which seeded bug is on would prove nothing by finding it. */
+const BLIND = /^(src\/hunt\/|src\/parts\/variations|nemesis\/hunted)/;
+const SIGHT = /\bbugs?\b|[a-z]Bugs?\b|\bBUG|mainAnomaly|drawScenario/;
 
 const problems = [];
 const importsOf = new Map();
@@ -107,6 +111,8 @@ for (const file of files) {
     );
     if (!allowed) problems.push(`${file} may not import ${target}`);
   }
+  const sight = BLIND.test(file) && SIGHT.exec(source);
+  if (sight) problems.push(`${file} uses ${sight[0]}; a hunt must not be able to see which bug is on`);
   const leak = SIMULATED.test(file) && !EXEMPT[file] && REAL_WORLD.exec(source);
   if (leak) problems.push(`${file} uses ${leak[0]}; take time, randomness, sockets and files from its Env`);
 }

@@ -31,3 +31,6 @@ export const GROUP_OFFSET_OPTIONS = ["offsetReset", "autoCommit"];
 export function drawTimeouts(random: Random): Values {
   return { transactionTimeout: random.pick([0.5, 1, 2, 5]), requestTimeout: random.pick([0.5, 1.5, 3]) };
 }
+
+/** For a hunt in simulation. */
+export const TIMEOUT_VARIATIONS = { transactionTimeout: [0.5, 2, 10, 10], requestTimeout: [0.3, 0.5, 1.5] };

@@ -92,7 +92,11 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     checklist,
     ...(scripted
       ? fitScript(scripted, { system, table: faultTable, aim }, faultsRandom)
-      : { faults: plan(asked, { table: faultTable, ...aim, ...timing }, faultsRandom) }),
+      : {
+          faults:
+            spec.faults.planned?.filter(({ fault }) => !Object.hasOwn(leftOut, fault)) ??
+            plan(asked, { table: faultTable, ...aim, ...timing }, faultsRandom),
+        }),
     schedule: generated(workload.operations, random.fork("workload"), spec.workload.rate, limitMs),
     concurrency: spec.workload.concurrency,
     model: spec.model === RUN_OPTIONS.model.default ? (workload.model ?? spec.model) : spec.model,
@@ -240,8 +244,12 @@ function refuseMisfit(
 }
 
 /** What the hosts would refuse as they are set up, for this fault's sake alone. */
-async function machinesLack(registry: Registry, { hosts }: TestSpec, { needs }: Fault): Promise<string | undefined> {
-  if (needs !== "partitions" && needs !== "clockSkew") return undefined;
+export async function machinesLack(
+  registry: Registry,
+  { hosts }: TestSpec,
+  { needs }: Fault,
+): Promise<string | undefined> {
+  if (needs === undefined || needs === "wireProxy") return undefined;
   const { obstacle } = registry.hosts.get(hosts.name) as HostsPart;
   const lack = await obstacle({ [needs]: true }, hosts.options);
   return lack !== undefined && (await obstacle({}, hosts.options)) === undefined ? lack : undefined;

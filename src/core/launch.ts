@@ -18,9 +18,9 @@ const GRACE_MS = 30_000;
 const OVERHEAD_SECONDS = 900;
 const OUTPUT_LINES = 60;
 
-export interface Ending {
+export interface Ending<Outcome = Result> {
   /** Absent if the run did not reach a verdict. */
-  readonly result?: Result;
+  readonly result?: Outcome;
   /** How the process ended, if it did so otherwise than with its verdict's exit code. */
   readonly crash?: string;
   readonly wasStopped: boolean;
@@ -32,13 +32,23 @@ export function defaultTimeoutSeconds({ spec }: RunRequest): number {
   return spec.timeLimit + OVERHEAD_SECONDS;
 }
 
-export async function launch({ args }: RunRequest, folder: string, stop: AbortSignal): Promise<Ending> {
+export function launch({ args }: RunRequest, folder: string, stop: AbortSignal): Promise<Ending> {
+  return launchCommand(["run", ...args], "results.json", folder, stop);
+}
+
+/** For any command that leaves its verdict in a file of its directory. */
+export async function launchCommand<Outcome extends Pick<Result, "valid">>(
+  args: readonly string[],
+  resultName: string,
+  folder: string,
+  stop: AbortSignal,
+): Promise<Ending<Outcome>> {
   createRunDirectory(folder, false);
   const outputFile = join(folder, OUTPUT_FILE);
   const fd = openSync(outputFile, "w");
   const main = fileURLToPath(new URL("../cli/child-main.js", import.meta.url));
   // Detached, so that Ctrl-C reaches it once, through us: a second signal would end it before it had cleaned up.
-  const child = spawn(process.execPath, [main, "run", ...args, `--out=${folder}`], {
+  const child = spawn(process.execPath, [main, ...args, `--out=${folder}`], {
     stdio: ["ignore", fd, fd, "ipc"],
     detached: true,
   });
@@ -56,8 +66,8 @@ export async function launch({ args }: RunRequest, folder: string, stop: AbortSi
   });
 
   const lines = lastLines(outputFile, OUTPUT_LINES);
-  const resultFile = join(folder, "results.json");
-  const result: Result | undefined = existsSync(resultFile) ? JSON.parse(readFileSync(resultFile, "utf8")) : undefined;
+  const resultFile = join(folder, resultName);
+  const result: Outcome | undefined = existsSync(resultFile) ? JSON.parse(readFileSync(resultFile, "utf8")) : undefined;
   const ending = { result, wasStopped: killer !== undefined, output: lines.join("\n") };
   if (result && code === exitCodeOf(result.valid)) return ending;
   const cause = lines.findLast((line) => line.startsWith("weirtest: "))?.slice("weirtest: ".length);

@@ -6,6 +6,7 @@ import { messageOf } from "../env/errors.js";
 import type { Options } from "../parts/option.js";
 import { parseFlags } from "../parts/parse.js";
 import type { PartWithDefaults } from "../parts/part.js";
+import { parseVariations } from "../parts/variations.js";
 import { blamed, PluginError } from "./blame.js";
 import { clientContracts, FAULT, WORKLOAD } from "./contracts.js";
 import type { Plugin } from "./plugin.js";
@@ -36,6 +37,11 @@ const optionName = z
   .regex(/^(?!no[A-Z])[a-z][a-zA-Z0-9]*$/, 'name an option in camel case, and not with "no"');
 const part = { name, options: z.record(optionName, option).optional() };
 const defaults = z.record(z.string(), z.unknown()).optional();
+const choices = z.array(z.union([z.number(), z.string(), z.boolean()])).min(1);
+const variations = z
+  .record(z.string(), z.union([choices, z.record(z.string(), z.array(z.string()).min(1))]))
+  .optional();
+const huntWeight = z.int().min(1).max(100).optional();
 const simulable = z.boolean().optional();
 const checker = z.looseObject(
   { anomalies: z.record(z.string(), z.looseObject({})), create: callable },
@@ -50,6 +56,7 @@ const PLUGIN = z.strictObject(
         z.strictObject({
           ...part,
           defaults,
+          variations,
           simulable,
           checker,
           view: z
@@ -60,10 +67,22 @@ const PLUGIN = z.strictObject(
         }),
       )
       .optional(),
-    faults: z.array(z.strictObject({ ...part, simulable, create: callable })).optional(),
-    systems: z.array(z.strictObject({ ...part, defaults, protocol: name.optional(), define: callable })).optional(),
+    faults: z.array(z.strictObject({ ...part, simulable, huntWeight, create: callable })).optional(),
+    systems: z
+      .array(z.strictObject({ ...part, defaults, variations, protocol: name.optional(), define: callable }))
+      .optional(),
     clients: z
-      .array(z.strictObject({ ...part, defaults, simulable, protocol: name.optional(), features, create: callable }))
+      .array(
+        z.strictObject({
+          ...part,
+          defaults,
+          variations,
+          simulable,
+          protocol: name.optional(),
+          features,
+          create: callable,
+        }),
+      )
       .optional(),
   },
   {
@@ -112,6 +131,11 @@ export async function loadPlugins(files: readonly string[], registry: Shelf): Pr
         Object.assign(part, { defaults: parseFlags(registry.options(), part.defaults ?? {}) });
       } catch (error) {
         throw new PluginError(file, `gives ${part.name} a wrong default: ${messageOf(error)}`);
+      }
+      try {
+        if (part.variations) Object.assign(part, { variations: parseVariations(registry.options(), part.variations) });
+      } catch (error) {
+        throw new PluginError(file, `gives ${part.name} a wrong variation: ${messageOf(error)}`);
       }
     }
   }

@@ -16,18 +16,23 @@ export class RunProgress {
   private current: Phase = "starting";
   private active: readonly string[] = [];
 
+  /** With `quietSay` it shows no progress, and passes the rest on. */
+  constructor(private readonly quietSay?: (message: string) => void) {}
+
   say(message: string): void {
-    this.line.say(message);
+    if (this.quietSay) this.quietSay(message);
+    else this.line.say(message);
   }
 
   /** Says it with the run's time. */
   note(message: string): void {
-    this.say(`${this.time()}  ${message}`);
+    if (!this.quietSay) this.say(`${this.time()}  ${message}`);
   }
 
   phase(phase: Phase, history: HistoryWriter): void {
     this.history = history;
     this.current = phase;
+    if (this.quietSay) return;
     if (phase === "stopping") {
       this.line.end();
       return;

@@ -1,6 +1,10 @@
 /** A test on real processes, from its flags to its verdict. */
 
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { CheckOptions } from "../../checkers/models.js";
+import { forbiddenIn } from "../../reports/junit.js";
+import { plainText } from "../../reports/plain-text.js";
 import { duration } from "../../reports/words.js";
 import { ClientLostError } from "../clients/client.js";
 import { guarded } from "../clients/guard.js";
@@ -8,22 +12,25 @@ import { Random } from "../env/random.js";
 import { realEnv } from "../env/real/index.js";
 import { wakingClock } from "../env/real/waking-clock.js";
 import { deferred, ignore } from "../env/wait.js";
-import { HISTORY_FILE, runTest } from "../harness/run.js";
+import { HISTORY_FILE, runTest, type Test } from "../harness/run.js";
+import type { Hosts } from "../hosts/hosts.js";
 import type { HostsPart } from "../parts/hosts.js";
 import type { Values } from "../parts/option.js";
 import type { BuildContext } from "../parts/part.js";
 import { WIRE_FILE } from "../wire/trace.js";
+import { watchForAnomaly } from "./anomaly-watch.js";
 import { assemble } from "./assemble.js";
 import { type Fitting, fitToBroker } from "./lesser-broker.js";
 import { isReal } from "./presets.js";
 import { RunProgress } from "./progress.js";
 import type { Registry } from "./registry.js";
-import { type RunRequest, requestOf } from "./request.js";
+import { commandLine, type RunRequest, requestOf } from "./request.js";
 import { createRunDirectory, defaultRunDirectory, writeConfig } from "./run-directory.js";
+import { formatRunReplay, REPLAY_FILE, replayOf } from "./run-replay.js";
 import { save } from "./save.js";
 import { STOP_SIGNALS } from "./signals.js";
 import { flagsOf } from "./spec.js";
-import { checkAndReport } from "./verdict.js";
+import { checkAndReport, exitCodeOf } from "./verdict.js";
 
 export interface Output {
   /** The run directory. */
@@ -31,19 +38,69 @@ export interface Output {
   readonly json?: boolean;
 }
 
+/** How a run departs from the usual when it is one of many. */
+export interface Conduct {
+  readonly isDefaultDir?: boolean;
+  /** With this, the run shows no progress, and this gets what else it has to say. */
+  say?(message: string): void;
+  hosts?(context: BuildContext): Hosts;
+  adjust?(test: Test): Test;
+}
+
+export interface Recording {
+  /** When the workload began, on the history's clock. */
+  readonly startMs: number;
+  readonly wasInterrupted: boolean;
+}
+
 /** Resolves with the verdict's exit code. */
-export async function runForReal(registry: Registry, given: Values, { out, json }: Output): Promise<number> {
-  const request = requestOf(registry, await fitToMachine(registry, given));
+export async function runForReal(registry: Registry, given: Values, output: Output): Promise<number> {
+  return runRequest(
+    registry,
+    requestOf(registry, await fitToMachine(registry, given)),
+    output,
+    given.model !== undefined,
+  );
+}
+
+export async function runRequest(
+  registry: Registry,
+  request: RunRequest,
+  { out, json }: Output,
+  namesModel: boolean,
+): Promise<number> {
   const outDir = out ?? defaultRunDirectory(request.spec);
-  await record(registry, request, outDir, out === undefined);
-  const { allow, forbid, plugins } = request.spec;
-  // Unless the user named one, the history does.
-  const model = given.model === undefined ? undefined : request.spec.model;
-  return checkAndReport({ historyPath: join(outDir, HISTORY_FILE), outDir, model, allow, forbid, plugins, json });
+  const recording = await record(registry, request, outDir, { isDefaultDir: out === undefined });
+  return conclude(request, recording, outDir, { json, ...(namesModel && { model: request.spec.model }) });
+}
+
+/** The history names the model. */
+export function policyOf({ spec: { allow, forbid } }: Pick<RunRequest, "spec">): CheckOptions {
+  return { allow, forbid };
+}
+
+/** Checks a run and reports on it. One that failed gets its replay file. */
+export async function conclude(
+  { spec }: RunRequest,
+  { startMs }: Recording,
+  outDir: string,
+  how: { readonly json?: boolean; readonly quiet?: boolean; readonly model?: string },
+): Promise<number> {
+  const historyPath = join(outDir, HISTORY_FILE);
+  const code = await checkAndReport({ historyPath, outDir, ...policyOf({ spec }), plugins: spec.plugins, ...how });
+  if (code !== exitCodeOf(false)) return code;
+  const anomalies = forbiddenIn(JSON.parse(readFileSync(join(outDir, "results.json"), "utf8"))).map(([name]) => name);
+  const file = join(outDir, REPLAY_FILE);
+  save(file, formatRunReplay(await replayOf(spec, anomalies, historyPath, startMs)));
+  if (!how.quiet && !how.json)
+    process.stderr.write(
+      `To make it smaller: ${plainText(commandLine("shrink", [...spec.plugins.flatMap((plugin) => ["--plugin", plugin]), outDir]))}\n`,
+    );
+  return code;
 }
 
 /** Moves a run to netns hosts, if the user named none and local ones cannot give its system the network faults. */
-async function fitToMachine(registry: Registry, given: Values): Promise<Values> {
+export async function fitToMachine(registry: Registry, given: Values): Promise<Values> {
   const { spec } = requestOf(registry, given);
   const isFree = spec.hosts.name === "local" && given.hosts === undefined && given.basePort === undefined;
   const wants = (name: string): boolean => spec.faults.requests.some(({ fault }) => fault === name);
@@ -55,13 +112,14 @@ async function fitToMachine(registry: Registry, given: Values): Promise<Values> 
   return obstacle ? given : { ...given, hosts: "netns" };
 }
 
-async function record(
+export async function record(
   registry: Registry,
   { spec, given, command, commandLessFaults, warnings }: RunRequest,
   outDir: string,
-  isDefaultDir: boolean,
-): Promise<void> {
-  const progress = new RunProgress();
+  conduct: Conduct,
+): Promise<Recording> {
+  const progress = new RunProgress(conduct.say);
+  const recording = { startMs: 0, wasInterrupted: false };
   for (const warning of warnings) progress.say(`warning: ${warning}`);
   const interrupted = deferred();
   // A part may give up before the test is there to listen.
@@ -81,15 +139,25 @@ async function record(
   };
 
   const interrupt = (): void => {
+    recording.wasInterrupted = true;
     progress.say("interrupted; stopping the nodes and checking the history so far");
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
     interrupted.resolve();
   };
 
+  function stopOnAnomaly(): void {
+    const request = { historyPath: join(outDir, HISTORY_FILE), plugins: spec.plugins, ...policyOf({ spec }) };
+    function stop(anomaly: string): void {
+      progress.note(`the history proves ${anomaly}; stopping the nodes`);
+      interrupted.resolve();
+    }
+    cleanUps.push(watchForAnomaly(request, stop, interrupted.reject));
+  }
+
   try {
     // Not from the seed: two runs with one seed may meet on one cluster.
     const prefix = `weirtest-${new Random(`${Date.now()}/${Math.random()}`).token()}`;
-    const hosts = (registry.hosts.get(spec.hosts.name) as HostsPart).create(spec.hosts.options, context);
+    const hosts = conduct.hosts?.(context) ?? (registry.hosts.get(spec.hosts.name) as HostsPart).create(spec.hosts.options, context);
     const outer = { ...context, hosts, prefix, command: commandLessFaults };
     const test = await assemble(spec, outer);
     const runningClient = Object.assign(test.openClient, { features: test.clientFeatures });
@@ -100,8 +168,8 @@ async function record(
       reassemble: (values) =>
         assemble(requestOf(registry, { ...given, ...values }).spec, { ...outer, runningClient, say: ignore }),
     };
-    createRunDirectory(outDir, isDefaultDir);
-    progress.say(command);
+    createRunDirectory(outDir, conduct.isDefaultDir ?? false);
+    if (!conduct.say) progress.say(command);
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
     const env = realEnv({ folder: outDir, seed: spec.seed, tls: test.settings.tls, log: context.say });
     const clock = wakingClock(env.clock, (ms) =>
@@ -112,7 +180,7 @@ async function record(
     await runTest(
       { ...env, clock },
       {
-        ...test,
+        ...(conduct.adjust?.(test) ?? test),
         openClient: guarded(test.openClient, interrupted.reject),
         fitToBroker: (...args) => fitToBroker(...args, fitting),
       },
@@ -125,12 +193,15 @@ async function record(
         phase(phase, history) {
           progress.phase(phase, history);
           hasBegun ||= phase === "running";
+          if (phase === "running") recording.startMs = history.elapsedMs();
+          if (phase === "running" && spec.stopOnAnomaly) stopOnAnomaly();
           if (phase !== "starting") return;
           const startedAt = new Date(history.startedAtWallMs).toISOString();
           writeConfig(outDir, { command, startedAt, nodes: test.system.nodes, options: flagsOf(spec) });
         },
       },
     );
+    return recording;
   } finally {
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
     for (const cleanUp of cleanUps) await cleanUp();

@@ -1,7 +1,7 @@
 import { MODEL_NAMES } from "../../checkers/models.js";
 import { BUG_NAMES } from "../bugs/catalogue.js";
 import type { CLIENT_OPTIONS } from "../clients/settings.js";
-import type { FaultRequest } from "../harness/plan.js";
+import { type FaultRequest, nameOfRequest, type PlannedFault, parseFaults } from "../harness/plan.js";
 import type { Script } from "../harness/script.js";
 import type { Options, Values, ValuesOf } from "../parts/option.js";
 import type { SYSTEM_OPTIONS } from "../systems/parts.js";
@@ -23,6 +23,11 @@ export const RUN_OPTIONS = {
     min: 1,
     max: 86_400,
     help: "how long the system may take to recover (default: its own)",
+  },
+  stopOnAnomaly: {
+    kind: "switch",
+    isRealOnly: true,
+    help: "check the history as it grows, and stop at the first anomaly that it proves",
   },
   seed: { kind: "integer", min: 0, max: MAX_SEED, help: "decides the operations and the faults (default: a new one)" },
   bug: {
@@ -75,8 +80,22 @@ export interface TestSpec extends ValuesOf<typeof RUN_OPTIONS> {
     readonly checklist?: "once" | "repeated";
     /** What the file of `script` holds. The requests are then its faults. */
     readonly scripted?: Script;
+    /** What a hunt drew or a replay file holds, in place of what the seed would draw. */
+    readonly planned?: readonly PlannedFault[];
     readonly options: Values;
   };
+}
+
+/** With `areDefaults`, a fault that turns out impossible is left out and not refused. */
+export function withFaults(spec: TestSpec, planned: readonly PlannedFault[], areDefaults: boolean): TestSpec {
+  const nemesis = nemesisOf(planned);
+  const { checklist: _, ...faults } = spec.faults;
+  return { ...spec, faults: { ...faults, nemesis, requests: parseFaults(nemesis), areDefaults, planned } };
+}
+
+/** The value of `--nemesis` that asks for these. */
+export function nemesisOf(requests: readonly FaultRequest[]): string {
+  return [...new Set(requests.map(nameOfRequest))].join(",") || "none";
 }
 
 /** The flags that give this spec, with every default written out. config.json and replay files hold these. */

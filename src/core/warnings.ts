@@ -14,6 +14,10 @@ import { flagsOf, type TestSpec } from "./spec.js";
 export function warningsOf(registry: Registry, spec: TestSpec, given: Values): string[] {
   const used = flagsOf(spec);
   const workload = registry.workloads.get(spec.workload.name) as WorkloadPart;
+  if (spec.stopOnAnomaly && workload.pluginFile !== undefined)
+    throw new UserError(
+      `--stop-on-anomaly cannot go with the ${workload.name} workload: a plug-in's checker may take an unfinished history for a wrong one`,
+    );
   const ignored = workload.ignores?.(spec.workload.options) ?? [];
   const warnings: string[] = [];
   for (const axis of registry.axes()) {

@@ -10,6 +10,8 @@ export interface Retrying {
   isWorking(): boolean;
   /** Is told when each required fault has worked, or has no try left. */
   onSettled?(): void;
+  /** Waits until these nodes and the clients are back at work, and resolves with whether the workload still runs. */
+  recovery?(restarted: readonly string[]): Promise<boolean>;
   readonly aim: Omit<Aim, "target" | "down">;
 }
 
@@ -31,7 +33,7 @@ export async function runNemesis(
   history: HistoryWriter,
   table: FaultTable,
   plan: readonly PlannedFault[],
-  nowMs: () => number,
+  runMs: () => number,
   onChange: (active: readonly string[]) => void,
   retrying?: Retrying,
 ): Promise<void> {
@@ -41,6 +43,11 @@ export async function runNemesis(
   let owed: { planned: PlannedFault; retries: number }[] = [];
   const unstarted = new Set(plan.filter(({ required }) => required));
   let nextId = plan.length;
+  /** How far the plan has fallen behind the run, in waiting for recoveries. */
+  let behindMs = 0;
+  const nowMs = (): number => runMs() - behindMs;
+  const isPaced = plan.some(({ awaitsRecovery }) => awaitsRecovery);
+  const restarted = new Set<string>();
   const sleepUntil = (atMs: number): Promise<void> => sleep(context.env.clock, Math.max(0, atMs - nowMs()));
 
   const stops = new Map<number, () => Promise<void>>();
@@ -112,6 +119,8 @@ export async function runNemesis(
       const turnEndMs = Math.max(nextAtMs, nowMs() + SHORTEST_TURN_MS);
       const worked = await episode.start(() => nowMs() >= turnEndMs);
       unstarted.delete(planned);
+      if (isPaced && fault !== "pause" && table[fault].stopsNodes)
+        for (const node of active.get(id)?.action.nodes ?? []) restarted.add(node);
       if (table[fault].triesOnce) return;
       if (!worked && required) owed.push({ planned, retries: 0 });
       // Healed at once, a pause would be none, and a held request would not be overtaken by its retry.
@@ -119,15 +128,27 @@ export async function runNemesis(
     }
     // A proof can take long. Catching up afterwards would fire faults with no gaps, and past the end of the run.
     const isWanted = (): boolean => !proven.has(nameOfRequest(planned)) && retrying?.isWorking() !== false;
+    const isInTime = (): boolean => required || nowMs() <= atMs + durationMs || isWanted();
     return [
-      { atMs, work: start, isDue: () => required || nowMs() <= atMs + durationMs || isWanted() },
+      {
+        atMs,
+        work: start,
+        isDue: isPaced ? () => retrying?.isWorking() !== false : isInTime,
+        awaitsRecovery: planned.awaitsRecovery,
+      },
       { atMs: atMs + durationMs, work: episode.stop, isDue: () => active.has(id) },
     ];
   });
 
   steps.sort((a, b) => a.atMs - b.atMs);
-  for (const [i, { atMs, work, isDue }] of steps.entries()) {
+  for (const [i, { atMs, work, isDue, awaitsRecovery }] of steps.entries()) {
     if (!isDue()) continue;
+    if (awaitsRecovery && retrying?.recovery) {
+      noteIfSettled();
+      if (!(await retrying.recovery([...restarted]))) break;
+      restarted.clear();
+      behindMs = runMs() - atMs;
+    }
     await retryUntil(atMs);
     await sleepUntil(atMs);
     await work(steps[i + 1]?.atMs ?? atMs);

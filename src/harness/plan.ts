@@ -53,6 +53,8 @@ export interface PlannedFault extends FaultRequest {
   readonly action: FaultAction;
   /** It is injected however late the nemesis comes to it. */
   readonly required?: boolean;
+  /** It comes once the system has recovered from all before it, and the times of those after it count from then. */
+  readonly awaitsRecovery?: boolean;
 }
 
 /** Hands a worker that has become free its next operation, or nothing when its time, and `extraMs` more, is over. */

@@ -24,6 +24,7 @@ import type { FaultTable, Written } from "./fault.js";
 import { leaveOut } from "./leave-out.js";
 import { runNemesis } from "./nemesis.js";
 import { Overtime } from "./overtime.js";
+import { paceByRecovery } from "./pace.js";
 import { type FaultRequest, isAimed, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
 import { checkRecovery } from "./recovery.js";
 import { relayRemarks } from "./remarks.js";
@@ -173,7 +174,8 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
       transactions,
       hasApplication: system.application !== undefined,
     };
-    const retrying = { isWorking: () => isWorking, onSettled: () => overtime.settle(), aim };
+    const recovery = paceByRecovery(run, cluster, session, () => isWorking);
+    const retrying = { isWorking: () => isWorking, recovery, onSettled: () => overtime.settle(), aim };
     const onChange = observer.faults ?? ignore;
     let isListDone = false;
     const schedule: Schedule = (slot, atMs) => (isListDone ? undefined : test.schedule(slot, atMs, overtime.extraMs));

@@ -1,7 +1,14 @@
-import type { Fault } from "../harness/fault.js";
+import type { Random } from "../env/random.js";
+import type { Aim, Fault } from "../harness/fault.js";
 import type { FaultAction } from "../harness/plan.js";
+import type { System } from "../systems/system.js";
 import type { Options, ValuesOf } from "./option.js";
 import type { BuildContext, Part } from "./part.js";
+
+/** @internal What a hunt knows of a trial as it aims a fault. */
+export interface Terrain extends Pick<Aim, "nodes" | "transactions"> {
+  readonly system: System;
+}
 
 export interface FaultPart<
   Name extends string = string,
@@ -10,6 +17,13 @@ export interface FaultPart<
 > extends Part<Name, O> {
   /** The default is true: it takes time, randomness and sockets only from its context. */
   readonly simulable?: boolean;
+  /**
+   * Says that a correct system survives it and is as before once it is healed, so that a hunt may draw it. It is drawn in
+   * proportion to this whole number, which is 2 for `clock` and 6 for `kill`.
+   */
+  readonly huntWeight?: number;
+  /** @internal Draws what follows the colon. */
+  huntTarget?(random: Random, terrain: Terrain): string | undefined;
   /** Called for a run that asks for the fault. */
   create(options: ValuesOf<O>, context: BuildContext): Fault<Action>;
 }

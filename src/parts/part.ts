@@ -1,5 +1,6 @@
 import { ignore } from "../env/wait.js";
 import type { Options, Values } from "./option.js";
+import type { Variations } from "./variations.js";
 
 /** What workloads, faults, systems, clients and hosts have in common. */
 export interface Part<Name extends string = string, O extends Options = Options> {
@@ -11,6 +12,10 @@ export interface Part<Name extends string = string, O extends Options = Options>
 /** A part that may change the defaults of any flags, when it is chosen. */
 export interface PartWithDefaults<Name extends string = string, O extends Options = Options> extends Part<Name, O> {
   readonly defaults?: Values;
+  /** What a hunt may vary when it is chosen. */
+  readonly variations?: Variations;
+  /** @internal These win in a simulation, where a short time-out or a high rate does not depend on the machine. */
+  readonly simulatedVariations?: Variations;
 }
 
 /** What a part may use while it is being made. */

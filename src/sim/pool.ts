@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import type { Verdict } from "../../checkers/result.js";
+import type { Result, Verdict } from "../../checkers/result.js";
 import { UserError } from "../env/errors.js";
 import type { Scenario } from "./scenario.js";
 
@@ -9,6 +9,8 @@ export interface Outcome {
   readonly verdict: Verdict | "crashed";
   readonly forbidden: readonly string[];
   readonly reason?: string;
+  /** Absent after a crash. */
+  readonly result?: Result;
   readonly simulatedMs: number;
   readonly realMs: number;
 }

@@ -2,7 +2,9 @@ import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Registry } from "../core/registry.js";
+import { argumentsFor, commandLine } from "../core/request.js";
 import { resolve } from "../core/resolve.js";
+import { isRunReplay, oneALine, PLANNED_FAULT } from "../core/run-replay.js";
 import { flagsOf } from "../core/spec.js";
 import { messageOf, UserError } from "../env/errors.js";
 import type { Values } from "../parts/option.js";
@@ -11,11 +13,6 @@ import { type Plan, type Scenario, simulatedOptions } from "./scenario.js";
 
 const FORMAT = "weirtest-replay";
 const VERSION = 1;
-
-const time = z
-  .number()
-  .min(0)
-  .max(7 * 86_400_000);
 
 const REPLAY = z.strictObject({
   format: z.literal(FORMAT),
@@ -27,18 +24,13 @@ const REPLAY = z.strictObject({
     syncMs: z.number().min(0).max(100),
     resetChance: z.number().min(0).max(0.01),
   }),
-  faults: z.array(
-    z.strictObject({
-      fault: z.string(),
-      target: z.string().optional(),
-      atMs: time,
-      durationMs: time,
-      required: z.boolean().optional(),
-      action: z.object({ nodes: z.array(z.string()), description: z.string() }).catchall(z.json()),
-    }),
-  ),
+  faults: z.array(PLANNED_FAULT),
   operations: z.array(
-    z.strictObject({ slot: z.int().min(0), atMs: time, operation: z.object({ f: z.string() }).catchall(z.json()) }),
+    z.strictObject({
+      slot: z.int().min(0),
+      atMs: PLANNED_FAULT.shape.atMs,
+      operation: z.object({ f: z.string() }).catchall(z.json()),
+    }),
   ),
 });
 
@@ -53,8 +45,6 @@ export function formatReplay(registry: Registry, { anomaly, spec, physics, plan 
   const simulated = simulatedOptions(registry);
   const stored = Object.entries(flagsOf(spec)).filter(([name]) => Object.hasOwn(simulated, name));
   const head = { format: FORMAT, version: VERSION, anomaly, options: Object.fromEntries(stored), physics };
-  const oneALine = (items: readonly object[]): string =>
-    `[${items.map((item) => `\n    ${JSON.stringify(item)}`).join(",")}\n  ]`;
   const fields = [
     ...Object.entries(head).map(([name, value]) => `"${name}": ${JSON.stringify(value)}`),
     `"faults": ${oneALine(plan.faults)}`,
@@ -63,10 +53,15 @@ export function formatReplay(registry: Registry, { anomaly, spec, physics, plan 
   return `{\n  ${fields.join(",\n  ")}\n}\n`;
 }
 
+export function replayCommand(registry: Registry, file: string): string {
+  return commandLine("sim", [...argumentsFor(registry, {}), "--replay", file]);
+}
+
 /** The file names no plug-in, since opening one must never load code. */
 export function readReplay(registry: Registry, file: string): Replay {
   try {
     const data = JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+    if (isRunReplay(file)) throw new Error("it is that of a real run; give it to weirtest run --replay");
     if (data?.format !== FORMAT) throw new Error("it is not a replay file");
     if (data.version > VERSION) throw new Error(`it has version ${data.version}, which needs a newer weirtest`);
     const problem = REPLAY.safeParse(data).error?.issues[0];

@@ -49,15 +49,19 @@ export function simulatedOptions(registry: Registry): Options {
 /** What the user gives wins, then a bug's preset, then what the seed draws. */
 export function drawScenario(registry: Registry, given: Values, seed: number): Scenario {
   const random = new Random(seed).fork("scenario");
-  const physics = {
-    latencyMs: random.pick([0.1, 0.5, 2, 5]),
-    syncMs: random.pick([0.2, 1, 5]),
-    // A shrunk case should need no fault that its plan does not show.
-    resetChance: random.pick([0, 0, given.bug === undefined ? 1 / 2000 : 0]),
-  };
+  // A shrunk case should need no fault that its plan does not show.
+  const physics = { ...drawPhysics(random), ...(given.bug !== undefined && { resetChance: 0 }) };
   const set = { agents: String(random.between(2, 3)) };
   const drawn = { ...SIMULATION_DEFAULTS, set, ...(given.bug === undefined && drawShape(registry, given, random)) };
   return { physics, spec: resolve(registry, { drawn, given: { ...given, seed } }) };
+}
+
+export function drawPhysics(random: Random): Physics {
+  return {
+    latencyMs: random.pick([0.1, 0.5, 2, 5]),
+    syncMs: random.pick([0.2, 1, 5]),
+    resetChance: random.pick([0, 0, 1 / 2000]),
+  };
 }
 
 function drawShape(registry: Registry, given: Values, random: Random): Values {
@@ -79,7 +83,7 @@ function drawShape(registry: Registry, given: Values, random: Random): Values {
 }
 
 /** Each workload's name, as often as its weight. Only those that take all the given options count, if any do. */
-function ticketsFor(registry: Registry, given: Values): string[] {
+export function ticketsFor(registry: Registry, given: Values): string[] {
   const all = [...registry.workloads.values()].sort((a, b) => (b.sweep?.weight ?? 0) - (a.sweep?.weight ?? 0));
   const wanted = Object.keys(given).filter((name) => all.some(({ options = {} }) => Object.hasOwn(options, name)));
   const tickets = (parts: readonly WorkloadPart[]): string[] =>

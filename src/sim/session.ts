@@ -6,13 +6,13 @@ import type { Registry } from "../core/registry.js";
 import { argumentsFor, commandLine } from "../core/request.js";
 import type { Output } from "../core/run.js";
 import { createRunDirectory, storeFolder } from "../core/run-directory.js";
-import { save } from "../core/save.js";
 import { checkAndReport, EXIT_ERROR, exitCodeOf, worstOf } from "../core/verdict.js";
 import { warningsOf } from "../core/warnings.js";
 import { HISTORY_FILE } from "../harness/run.js";
 import type { Values } from "../parts/option.js";
 import { simulateInto } from "./into-directory.js";
-import { formatReplay, readReplay } from "./replay-file.js";
+import { readReplay, replayCommand } from "./replay-file.js";
+import { SHRUNK_FOLDER, saveReplay } from "./save-replay.js";
 import { drawScenario, type Scenario } from "./scenario.js";
 import { shrink } from "./shrink.js";
 import { type FailureGroup, type SeedRange, sweep } from "./sweep.js";
@@ -40,7 +40,7 @@ export class SimSession {
   async replay(file: string): Promise<number> {
     const replay = readReplay(this.registry, file);
     createRunDirectory(this.outDir, this.output.out === undefined);
-    const trial = await simulateInto(this.outDir, replay, this.replayCommand(file));
+    const trial = await simulateInto(this.outDir, replay, replayCommand(this.registry, file));
     if (!forbiddenIn(trial.result).includes(replay.anomaly))
       say(`The ${plainText(replay.anomaly)} of this replay is gone.`);
     return this.verdict(this.outDir, replay);
@@ -95,10 +95,6 @@ export class SimSession {
     return commandLine("sim", argumentsFor(this.registry, { ...this.given, seed }));
   }
 
-  private replayCommand(file: string): string {
-    return commandLine("sim", [...argumentsFor(this.registry, {}), "--replay", file]);
-  }
-
   private async shrinkSeed(seed: number): Promise<string> {
     const folder = join(this.outDir, `seed-${seed}`);
     const scenario = drawScenario(this.registry, this.given, seed);
@@ -115,12 +111,9 @@ export class SimSession {
     say(`Shrinking the ${anomaly} of seed ${scenario.spec.seed} (${size(trial.plan)}).`);
     const replay = { ...scenario, anomaly, plan: await shrink(scenario, trial.plan, anomaly) };
 
-    const file = join(folder, "replay.json");
-    const command = this.replayCommand(file);
-    save(file, formatReplay(this.registry, replay));
-    await simulateInto(join(folder, "shrunk"), replay, command);
-    await this.verdict(join(folder, "shrunk"), replay, true);
-    say(`Shrunk (${size(replay.plan)}): ${command}\nIts report is ${join(folder, "shrunk", "report.html")}.`);
+    const file = await saveReplay(this.registry, replay, folder);
+    const command = replayCommand(this.registry, file);
+    say(`Shrunk (${size(replay.plan)}): ${command}\nIts report is ${join(folder, SHRUNK_FOLDER, "report.html")}.`);
     return file;
   }
 

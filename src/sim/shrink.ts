@@ -53,7 +53,10 @@ interface Place {
 class SmallerPlans extends Arbitrary<Plan> {
   spent = 0;
 
-  constructor(private readonly failing: Plan) {
+  constructor(
+    private readonly failing: Plan,
+    private readonly isOver: () => boolean,
+  ) {
     super();
   }
 
@@ -77,7 +80,7 @@ class SmallerPlans extends Arbitrary<Plan> {
         const resumed = pass === start?.pass ? start : undefined;
         for (let size = resumed?.size ?? Math.ceil(count / 2); size >= 1; size = Math.floor(size / 2)) {
           for (let end = size === resumed?.size ? resumed.end : count; end > 0; end -= size) {
-            if (this.spent > BUDGET) return;
+            if (this.spent > BUDGET || this.isOver()) return;
             const at = Math.max(0, end - size);
 
             yield new Value(PASSES[pass].cut(plan, end - at, at), { pass, size, end: at } satisfies Place);
@@ -88,9 +91,9 @@ class SmallerPlans extends Arbitrary<Plan> {
   }
 }
 
-/** The smallest plan found that still gives the anomaly. */
-export async function shrink(scenario: Scenario, failing: Plan, anomaly: string): Promise<Plan> {
-  const plans = new SmallerPlans(failing);
+/** The smallest plan found that still gives the anomaly. `isOver` can end the search early. */
+export async function shrink(scenario: Scenario, failing: Plan, anomaly: string, isOver = () => false): Promise<Plan> {
+  const plans = new SmallerPlans(failing, isOver);
   let defect: PluginError | undefined;
   const anomalyIsAbsent = fc.asyncProperty(plans, async (plan) => {
     if (plan === failing) return false;

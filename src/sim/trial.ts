@@ -22,7 +22,9 @@ export async function runTrial(
   const operations: PlannedOperation[] = [];
   // A plan's faults are those that were asked for, whatever the spec says. A script decides its own.
   const faults = spec.faults.scripted ? undefined : plan?.faults;
-  const asked = faults ? { ...spec, faults: { ...spec.faults, requests: faults } } : spec;
+  // The lines of a checklist have no times. Faults that have them were planned by a hunt, and keep them.
+  const checklist = faults?.some(({ durationMs }) => durationMs > 0) ? undefined : spec.faults.checklist;
+  const asked = faults ? { ...spec, faults: { ...spec.faults, requests: faults, checklist } } : spec;
   const simulation = await simulate(asked, physics, (test, world) => {
     const schedule = recorded(plan ? replayed(plan.operations) : test.schedule, operations);
     return watch({ ...test, schedule, ...(faults && { asked: faults, faults }) }, world);

@@ -15,6 +15,7 @@ parentPort?.on("message", async (scenario: Scenario) => {
     const outcome: Outcome = {
       verdict: result.valid,
       forbidden: forbiddenIn(result),
+      result,
       reason: result.reasons[0],
       simulatedMs: world.scheduler.nowMs,
       realMs: performance.now() - startedAtMs,

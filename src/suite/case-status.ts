@@ -1,3 +1,4 @@
+import { effort, type HuntRecord } from "../../reports/hunt/record.js";
 import { forbiddenIn } from "../../reports/junit.js";
 import type { CaseRecord } from "../../reports/suite/record.js";
 import { counted, listed, number } from "../../reports/words.js";
@@ -34,4 +35,29 @@ export function statusOf(
   // Expecting something harmless, such as G0, must not excuse something that is not.
   if (!result.valid && present.every((name) => result.anomalies[name]?.allowed)) return as("failed", `Found ${found}.`);
   return as("passed", `Found ${listed(present)}, as expected.`);
+}
+
+export function statusOfHunt(
+  { result, crash, wasStopped }: Ending<HuntRecord>,
+  expected: readonly string[],
+  whyStopped: string,
+): CaseStatus {
+  const anomalies: Record<string, number> = Object.assign(
+    {},
+    ...(result?.findings ?? []).map((each) => each.anomalies),
+  );
+  const found = listed(Object.keys(anomalies));
+  const as = (status: CaseStatus["status"], message: string) => ({ status, message, anomalies });
+
+  if (expected.length === 0 && result?.valid === false) return as("failed", `Found ${found}.`);
+  if (wasStopped) return as("unknown", `Stopped before its end: ${whyStopped}.`);
+  if (result === undefined || crash !== undefined) return as("crashed", `The hunt ${crash}`);
+  if (result.valid === "unknown") return as("unknown", result.reasons.join(" "));
+  if (expected.length === 0) return as("passed", `Nothing found. ${effort(result)}`);
+  const present = expected.filter((name) => Object.hasOwn(anomalies, name));
+  if (present.length > 0) return as("passed", `Found ${listed(present)}, as expected.`);
+  return as(
+    "failed",
+    `Expected ${listed(expected, "or")}, but the hunt found ${result.valid ? "nothing" : `only ${found}`}.`,
+  );
 }

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { anomalyNamesOf } from "../../checkers/models.js";
 import { judgesFor } from "../core/judges.js";
 import { defaultTimeoutSeconds } from "../core/launch.js";
-import { parseRequest, type RunRequest } from "../core/request.js";
+import { commandLine, parseRequest, type RunRequest } from "../core/request.js";
 import { withoutSecrets } from "../core/run-directory.js";
 import { messageOf, UserError } from "../env/errors.js";
 import { camelCase, isPairs, merged } from "../parts/option.js";
@@ -31,6 +31,16 @@ const SUITE = z.strictObject({
       z.strictObject({
         name: z.string().min(1),
         run: flags.optional(),
+        hunt: z
+          .strictObject({
+            budget: z
+              .number()
+              .min(0.1)
+              .max(7 * 86_400),
+            "keep-going": z.boolean().optional(),
+            shrink: z.boolean().optional(),
+          })
+          .optional(),
         matrix: z.record(z.string(), z.array(flagValue).min(1)).optional(),
         expect: z.preprocess((names) => [names].flat(), z.array(z.string()).min(1)).optional(),
         timeout: seconds.optional(),
@@ -46,6 +56,8 @@ export interface Case {
   /** Unique in its suite, and what a baseline knows it by. */
   readonly name: string;
   readonly request: RunRequest;
+  /** For a hunt, the arguments of `weirtest hunt`. The request's command is then the hunt's. */
+  readonly huntArgs?: readonly string[];
   /** At least one of these must be found. Empty if the run must be valid. */
   readonly expected: readonly string[];
   readonly timeoutSeconds: number;
@@ -93,7 +105,7 @@ function sizeOf({ matrix = {} }: Entry): number {
 }
 
 async function expand(
-  { name: stem, run = {}, matrix = {}, expect = [], timeout }: Entry,
+  { name: stem, run = {}, matrix = {}, expect = [], timeout, hunt }: Entry,
   defaults: Flags,
   plugins: readonly string[],
 ): Promise<Case[]> {
@@ -109,7 +121,26 @@ async function expand(
       const known = anomalyNamesOf(await judgesFor(request.spec.plugins));
       const unknown = expect.find((anomaly) => !known.includes(anomaly));
       if (unknown) throw new Error(`expect: there is no anomaly "${unknown}"; choose from ${known.join(", ")}`);
-      return { name, request, expected: expect, timeoutSeconds: timeout ?? defaultTimeoutSeconds(request) };
+      const asRun = { name, request, expected: expect, timeoutSeconds: timeout ?? defaultTimeoutSeconds(request) };
+      if (!hunt) return asRun;
+      const { budget, "keep-going": keepsGoing, shrink = true } = hunt;
+      const own = [
+        "--budget",
+        String(budget),
+        ...(keepsGoing ? ["--keep-going"] : []),
+        ...(shrink ? [] : ["--no-shrink"]),
+      ];
+      return {
+        ...asRun,
+        request: {
+          ...request,
+          command: request.command.replace(commandLine("run", []), commandLine("hunt", own)),
+          warnings: [],
+        },
+        huntArgs: [...own, ...request.args],
+        // Shrinking may take the budget again.
+        timeoutSeconds: timeout ?? asRun.timeoutSeconds + 2 * budget,
+      };
     } catch (error) {
       throw new Error(`case "${name}": ${messageOf(error)}`);
     }

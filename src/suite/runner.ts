@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { HUNT_FILE, type HuntRecord } from "../../reports/hunt/record.js";
 import { type Change, changesSince } from "../../reports/suite/baseline.js";
 import { indexPage } from "../../reports/suite/index-page.js";
 import { junitOfSuite } from "../../reports/suite/junit.js";
 import { markdown } from "../../reports/suite/markdown.js";
 import { type CaseRecord, SUITE_FORMAT, SUITE_VERSION, type SuiteRecord } from "../../reports/suite/record.js";
-import { type Ending, launch, OUTPUT_FILE } from "../core/launch.js";
+import { type Ending, launch, launchCommand, OUTPUT_FILE } from "../core/launch.js";
 import { save } from "../core/save.js";
 import { messageOf } from "../env/errors.js";
 import { RECORD_FILE } from "./baseline.js";
-import { statusOf } from "./case-status.js";
+import { statusOf, statusOfHunt } from "./case-status.js";
 import type { Case, Suite } from "./file.js";
 
 export interface SuiteSetting {
@@ -77,19 +78,31 @@ async function runCase(each: Case, outDir: string, folder: string, stop: AbortSi
     each.timeoutSeconds * 1000,
   );
   const either = AbortSignal.any([stop, timeout.signal]);
-  const ending = await launch(each.request, join(outDir, folder), either).catch(
-    (error): Ending => ({ crash: `could not be made: ${messageOf(error)}`, wasStopped: false, output: "" }),
-  );
+  const { status, output } = await perform(each, join(outDir, folder), either);
   clearTimeout(timer);
   const ifThere = (file: string) => (existsSync(join(outDir, folder, file)) ? `${folder}/${file}` : undefined);
   const record = {
     ...unrun(each, "not-run", ""),
-    ...statusOf(ending, each.expected, either.reason),
+    ...status,
     seconds: Math.round(performance.now() - startedMs) / 1000,
     report: ifThere("report.html"),
     output: ifThere(OUTPUT_FILE),
   };
-  return [record, ending.output];
+  return [record, output];
+}
+
+async function perform({ request, huntArgs, expected }: Case, folder: string, stop: AbortSignal) {
+  const unmade = (error: unknown): Ending<never> => ({
+    crash: `could not be made: ${messageOf(error)}`,
+    wasStopped: false,
+    output: "",
+  });
+  if (huntArgs) {
+    const ending = await launchCommand<HuntRecord>(["hunt", ...huntArgs], HUNT_FILE, folder, stop).catch(unmade);
+    return { status: statusOfHunt(ending, expected, stop.reason), output: ending.output };
+  }
+  const ending = await launch(request, folder, stop).catch(unmade);
+  return { status: statusOf(ending, expected, stop.reason), output: ending.output };
 }
 
 /** Safe as a file name and in a link. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { SECURITY_OPTIONS } from "../clients/security.js";
 import { UserError } from "../env/errors.js";
 import type { Options } from "../parts/option.js";
-import type { Part } from "../parts/part.js";
+import type { PartWithDefaults } from "../parts/part.js";
 import { defineSystem, type SystemContext } from "../parts/system.js";
 import { driverFolder } from "../toolchain/build.js";
 import { javaObstacle, KAFKA_VERSION } from "../toolchain/java.js";
@@ -47,7 +47,11 @@ const transactionVersion = {
 } as const;
 
 /** It has no definition, since its nodes can also be simulated. */
-export const BUILTIN = { name: "builtin", options: { transactionVersion } } as const satisfies Part;
+export const BUILTIN = {
+  name: "builtin",
+  options: { transactionVersion },
+  simulatedVariations: { set: { agents: ["2", "2", "3"] } },
+} as const satisfies PartWithDefaults;
 
 /** A stream processor shares the machine with three brokers. */
 const PROCESSOR_DEFAULTS = { workload: "pipeline", rate: 20, concurrency: 2 };

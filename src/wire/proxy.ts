@@ -23,6 +23,8 @@ import { type Trace, Traffic, wasServed } from "./traffic.js";
 export interface SeenRequest extends Sent {
   /** The node that sent it, unless one of the harness's own clients did. */
   readonly node?: string;
+  /** The address that it is on its way to. */
+  readonly broker?: string;
   readonly clientId: string;
   readonly transactionalId: string | null;
   readonly expectsReply: boolean;
@@ -53,6 +55,8 @@ type Way =
   | { readonly kind: "delay"; readonly delayMs: number }
   /** Closes the client's side only. `release` sends the request on, and resolves when the broker has dealt with it. */
   | { readonly kind: "hold"; held(release: () => Promise<void>): void }
+  /** Keeps the request from the broker until the action is done. */
+  | { readonly kind: "before-request"; action(): Promise<void> }
   /** Keeps the reply from the client until the action is done. */
   | { readonly kind: "before-reply"; action(reply: Buffer): Promise<void> }
   /** Waits at its node's gate, which the fault has shut. */
@@ -132,7 +136,12 @@ export class WireProxy {
     return frontOf;
   }
 
-  see(node: string | undefined, { apiKey, version, clientId }: RequestHeader, frame: Buffer): SeenRequest | undefined {
+  see(
+    node: string | undefined,
+    { apiKey, version, clientId }: RequestHeader,
+    frame: Buffer,
+    broker?: string,
+  ): SeenRequest | undefined {
     const api = API_NAMES.get(apiKey);
     if (!api) return undefined;
     this.seen.add(api);
@@ -140,6 +149,7 @@ export class WireProxy {
     return {
       ...sent,
       node,
+      broker,
       clientId: clientId ?? "",
       transactionalId: transactionalIdOf(api, frame),
       expectsReply: expectsReply(api, frame),
@@ -216,7 +226,7 @@ class Conversation {
     if (this.state !== "open") return;
     const header = decodeRequestHeader(frame);
     this.proxy.spoken.note(header);
-    const request = this.proxy.see(this.node, header, frame);
+    const request = this.proxy.see(this.node, header, frame, formatAddress(this.brokerAddress));
     const treatment = request && this.proxy.treatmentOf(request);
     const leg = request && this.proxy.tamperTrace?.sent(request, this.brokerAddress, treatment);
     const pending = { header, request, treatment, leg, followers: [] };
@@ -229,6 +239,7 @@ class Conversation {
 
     if (treatment && treatment.kind !== "drop-reply" && treatment.kind !== "error") treatment.done?.();
     if (treatment?.kind === "reset") return this.close();
+    if (treatment?.kind === "before-request") await treatment.action();
     if (treatment?.kind === "delay") await sleep(this.proxy.env.clock, treatment.delayMs);
     if ((treatment?.kind === "delay" || treatment?.kind === "stop") && this.gate.isShut) await this.gate.opened();
     if (treatment?.kind !== "hold") return this.forward(frame, pending);

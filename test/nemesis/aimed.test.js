@@ -58,7 +58,7 @@ test.each([
   ["error:Produce/REBALANCE_IN_PROGRESS", "Produce can be answered with NOT_LEADER_OR_FOLLOWER"],
   ["outage:Metadata", "names no API that can be refused"],
   ["kill:taskmanager@during:Produce", "is no crash point"],
-  ["kill:agent@before:Produce", "can aim at jobmanager, taskmanager"],
+  ["kill:nobody@before:Produce", "a crash point can aim at agent, store"],
   ["pause:taskmanager@after:db", 'has "db"; give an API'],
   ["restart:nobody", 'no role or node is named "nobody"'],
   ["scale", "whose instances are a range"],

@@ -1,7 +1,7 @@
 import { ABORT_CHECKER } from "../../checkers/abort/part.js";
 import { defineWorkload } from "../../src/parts/workload.js";
 import { drawQueue, queueNeeds } from "../queue/part.js";
-import { consume } from "../shared-options.js";
+import { consume, TIMEOUT_VARIATIONS } from "../shared-options.js";
 
 export const abort = defineWorkload({
   name: "abort",
@@ -10,5 +10,7 @@ export const abort = defineWorkload({
   view: async () => (await import("../../reports/abort/view.js")).ABORT_VIEW,
   needs: (options) => queueNeeds(true, options.consume),
   create: async (options, context) => (await import("./index.js")).abortWorkload(options.consume, context),
+  variations: { consume: consume.choices, concurrency: [3, 6] },
+  simulatedVariations: TIMEOUT_VARIATIONS,
   sweep: { weight: 1, draw: drawQueue },
 });

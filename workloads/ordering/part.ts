@@ -1,6 +1,6 @@
 import { ORDERING_CHECKER } from "../../checkers/ordering/part.js";
 import { defineWorkload } from "../../src/parts/workload.js";
-import { drawTimeouts, GROUP_OFFSET_OPTIONS } from "../shared-options.js";
+import { drawTimeouts, GROUP_OFFSET_OPTIONS, TIMEOUT_VARIATIONS } from "../shared-options.js";
 
 export const ordering = defineWorkload({
   name: "ordering",
@@ -33,5 +33,7 @@ export const ordering = defineWorkload({
   ignores: () => [...GROUP_OFFSET_OPTIONS, "isolation"],
   create: async (options, { concurrency }) =>
     (await import("./index.js")).orderingWorkload({ ...options, concurrency }),
+  variations: { delivery: ["direct", "causal"], concurrency: [3, 6] },
+  simulatedVariations: TIMEOUT_VARIATIONS,
   sweep: { weight: 1, draw: (random) => ({ delivery: random.pick(["direct", "causal"]), ...drawTimeouts(random) }) },
 });

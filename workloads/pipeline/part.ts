@@ -51,6 +51,25 @@ export const pipeline = defineWorkload({
   needs: ({ transactions }) => ({ transactions }),
   ignores: ({ transactions }) => [...GROUP_OFFSET_OPTIONS, "isolation", ...(transactions ? [] : ["abortChance"])],
   create: async (options, context) => (await import("./index.js")).pipelineWorkload(options, context),
+  variations: { batch: [3, 15], hotShare: [0.05, 0.3, 0.9], abortChance: [0.02, 0.3] },
+  // Only the built-in engine is known to have every job and these settings.
+  simulatedVariations: {
+    rate: [10, 20],
+    concurrency: [2, 3],
+    job: JOBS,
+    parallelism: [1, 2, 2, 3],
+    engine: {
+      checkpoints: ["aligned", "unaligned"],
+      backpressure: ["credit", "credit", "credit", "credit", "blocking", "drop-and-retry"],
+      buffer: ["8", "256"],
+      concurrent: ["1", "3"],
+      "full-every": ["1", "10"],
+      "interval-ms": ["50", "200"],
+      "timeout-ms": ["1000", "3000"],
+      "tolerated-failures": ["0", "1"],
+      "record-delay-ms": ["0", "3", "10"],
+    },
+  },
   sweep: { weight: 2, draw },
 });
 

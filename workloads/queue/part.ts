@@ -3,7 +3,7 @@ import type { Features } from "../../src/clients/client.js";
 import type { Random } from "../../src/env/random.js";
 import type { Values } from "../../src/parts/option.js";
 import { defineWorkload } from "../../src/parts/workload.js";
-import { abortChance, consume, drawTimeouts, transactions } from "../shared-options.js";
+import { abortChance, consume, drawTimeouts, TIMEOUT_VARIATIONS, transactions } from "../shared-options.js";
 
 export const queue = defineWorkload({
   name: "queue",
@@ -41,6 +41,15 @@ export const queue = defineWorkload({
   }),
   ignores: (options) => (options.transactions ? [] : ["abortChance"]),
   create: async (options, context) => (await import("./index.js")).queueWorkload(options, context),
+  variations: {
+    transactions: [true, true, true, false],
+    consume: ["assign", "assign", "subscribe", "both"],
+    abortChance: [0.02, 0.2, 0.4],
+    writesPerKey: [16, 256, 1e9],
+    concurrency: [3, 6, 12],
+    transactionTimeout: [2, 10],
+  },
+  simulatedVariations: { ...TIMEOUT_VARIATIONS, rate: [30, 60, 120, 300], concurrency: [2, 5, 8, 16] },
   sweep: { weight: 5, draw: drawQueue },
 });
 

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { CHANGE_TITLES, NO_CHANGES } from "../../../reports/suite/baseline.js";
 import { markdown } from "../../../reports/suite/markdown.js";
 import { type Status, statusWord, tally, titleOf } from "../../../reports/suite/record.js";
@@ -13,11 +13,11 @@ import { RECORD_FILE, readBaseline } from "../../suite/baseline.js";
 import { MAX_SECONDS, readSuite } from "../../suite/file.js";
 import { checkFaults } from "../../suite/rehearsal.js";
 import { runSuite, type SuiteOutcome, slug } from "../../suite/runner.js";
-import { addOptions, pluginFlag } from "../flags.js";
+import { addOptions, parseShard, pluginFlag, type Shard } from "../flags.js";
 
 interface Flags {
   readonly out?: string;
-  readonly shard?: { readonly index: number; readonly count: number };
+  readonly shard?: Shard;
   readonly failFast?: boolean;
   readonly timeBudget?: number;
   readonly baseline?: string;
@@ -45,12 +45,6 @@ export function register(program: Command): void {
     .addOption(pluginFlag())
     .option("--baseline <dir>", "say what is new and what is fixed since the suite in this directory")
     .action(suite);
-}
-
-function parseShard(text: string): Flags["shard"] {
-  const [index, count] = (/^(\d+)\/(\d+)$/.exec(text) ?? []).slice(1).map(Number);
-  if (index >= 1 && index <= count) return { index, count };
-  throw new InvalidArgumentError("Give i/n with i from 1 to n, such as 2/3.");
 }
 
 function say(line: string): void {

@@ -1,0 +1,51 @@
+/** Where a hunt aims the built-in faults. One trial keeps a target for all its injections. */
+
+import type { Random } from "../src/env/random.js";
+import type { Terrain } from "../src/parts/fault.js";
+import { KAFKA_PORT, protocolOf, servicesOf } from "../src/systems/system.js";
+
+const PLAIN_MOMENTS = ["Produce", "Produce", "OffsetCommit"];
+const TRANSACTION_MOMENTS = ["Produce", "EndTxn", "EndTxn", "TxnOffsetCommit"];
+
+/** An application is the thing under test, so its roles come twice as often as the brokers'. */
+function drawRole(random: Random, { system, nodes }: Terrain): string {
+  const rolesOf = (some: Terrain["nodes"] = []) => [...new Set(some.map(({ role }) => role))];
+  const own = rolesOf(system.application?.nodes);
+  return random.pick(own.length > 0 && random.chance(1 / 2) ? own : rolesOf(nodes));
+}
+
+function drawDuty(random: Random, { system, transactions }: Terrain): string | undefined {
+  // Without replicas no broker has a duty that another lacks.
+  if (protocolOf(system) !== KAFKA_PORT || system.replicationFactor === 1) return undefined;
+  return random.pick(["leader", "leader", "controller", ...(transactions ? ["coordinator"] : [])]);
+}
+
+function drawCrashPoint(random: Random, terrain: Terrain): string {
+  const { system, transactions } = terrain;
+  const role = drawRole(random, terrain);
+  const apis = system.application
+    ? [...PLAIN_MOMENTS, ...TRANSACTION_MOMENTS]
+    : transactions
+      ? TRANSACTION_MOMENTS
+      : PLAIN_MOMENTS;
+  return `${role}@${random.pick(["before", "after"])}:${random.pick([...apis, ...servicesOf(system)])}`;
+}
+
+export function aimAtProcesses(random: Random, terrain: Terrain): string | undefined {
+  const role = () => drawRole(random, terrain);
+  const crashPoint = () => drawCrashPoint(random, terrain);
+  const duty = () => drawDuty(random, terrain) ?? role();
+  const anywhere = () => undefined;
+  return random.pick([anywhere, role, role, duty, crashPoint, crashPoint])();
+}
+
+export function aimAtLinks(random: Random, terrain: Terrain): string | undefined {
+  const [one, other] = [drawRole(random, terrain), drawRole(random, terrain)];
+  return random.pick([undefined, one === other ? drawDuty(random, terrain) : `${one}/${other}`]);
+}
+
+/** A client that gives up on a write takes other paths than one whose retry gets through. */
+export function aimAtRequests(random: Random, { system, transactions }: Terrain): string | undefined {
+  const ends = transactions || system.application ? ["hold/EndTxn", "EndTxn"] : [];
+  return random.pick([undefined, "hold", "drop-reply", "hold/Produce/retries", "drop-reply/Produce/retries", ...ends]);
+}

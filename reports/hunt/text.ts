@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import { plainText } from "../plain-text.js";
+import { counted, number } from "../words.js";
+import { effort, type HuntRecord, headline, provenance } from "./record.js";
+
+/** For a terminal. */
+export function huntSummary(record: HuntRecord, outDir: string): string {
+  const { findings, reasons } = record;
+  const lines = [
+    `${headline(record)} ${effort(record)}`,
+    ...reasons.map((reason) => `  ${reason}`),
+    ...findings.flatMap((finding) => [
+      "",
+      `${finding.anomaly}: ${finding.sentence}`,
+      `  ${provenance(finding)}`,
+      ...(finding.shrunk ? [`  ${finding.shrunk}`] : []),
+      ...(finding.replay ? [`  Replay: ${join(outDir, finding.replay)}`] : []),
+      `  Report: ${join(outDir, finding.folder, "report.html")}`,
+    ]),
+    ...(findings.length === 0 ? coverage(record) : []),
+    "",
+    `Summary: ${join(outDir, "report.html")}`,
+  ];
+  return lines.map((line) => `${plainText(line)}\n`).join("");
+}
+
+function coverage({ workloads, faults, checks, leftOut }: HuntRecord): string[] {
+  const byKind = new Map<string, number>();
+  for (const { name, worked } of faults) {
+    const [kind] = name.split(":");
+    byKind.set(kind, (byKind.get(kind) ?? 0) + worked);
+  }
+  const tally = (counts: Iterable<[string, number]>): string =>
+    [...counts].map(([name, count]) => `${name} ${number(count)}`).join(", ") || "none";
+  return [
+    "",
+    `Trials by workload: ${tally(Object.entries(workloads))}`,
+    `Faults that took effect: ${tally(byKind)}`,
+    ...Object.entries(leftOut).map(([name, reason]) => `Left out, ${name}: ${reason}`),
+    "Checked:",
+    ...checks.map(
+      ({ name, judged, unit }) => `  ${name}: ${judged === 0 ? "nothing to judge" : counted(judged, unit)}`,
+    ),
+  ];
+}

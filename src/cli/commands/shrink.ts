@@ -1,0 +1,42 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import { plainText } from "../../../reports/plain-text.js";
+import { registryFor } from "../../core/registry.js";
+import { argumentsFor, commandLine } from "../../core/request.js";
+import { isRunReplay, REPLAY_FILE } from "../../core/run-replay.js";
+import { shrinkFolder } from "../../hunt/shrink.js";
+import { SYSTEM_OPTIONS } from "../../systems/parts.js";
+import { addOptions, budgetOption, givenValues, pluginFlag, pluginsIn } from "../flags.js";
+import { exitSoon, stopOnSignal } from "../stopping.js";
+
+const USUAL_BUDGET_SECONDS = 300;
+const EXIT_NOT_REPEATED = 2;
+
+export async function register(program: Command, args: readonly string[]): Promise<void> {
+  const registry = await registryFor(pluginsIn(args));
+  // A replay file holds no secrets, so these are the flags that may have to be given again.
+  const secretive = Object.fromEntries(
+    Object.entries(registry.options()).filter(
+      ([name, { kind }]) => kind === "pairs" || (Object.hasOwn(SYSTEM_OPTIONS, name) && /password|token/i.test(name)),
+    ),
+  );
+  const command = program
+    .command("shrink")
+    .description("take faults and load out of a failed run, for as long as it still fails")
+    .argument("<run>", "the directory of the run")
+    .addOption(pluginFlag());
+  addOptions(command, { budget: budgetOption("start runs", USUAL_BUDGET_SECONDS), ...secretive });
+  command.action(async (folder: string, { budget: budgetSeconds = USUAL_BUDGET_SECONDS }) => {
+    const say = (message: string): void => void process.stderr.write(`${plainText(message)}\n`);
+    const setting = { budgetSeconds, given: givenValues(command, secretive), stop: stopOnSignal(), say };
+    const { hasRepeated, sentence } = await shrinkFolder(registry, folder, setting);
+    const file = join(folder, REPLAY_FILE);
+    const again = commandLine(isRunReplay(file) ? "run" : "sim", [...argumentsFor(registry, {}), "--replay", file]);
+    const report = hasRepeated ? [`Report: ${join(folder, "shrunk", "report.html")}`] : [];
+    process.stdout.write(
+      [sentence, `Run it again: ${again}`, ...report].map((line) => `${plainText(line)}\n`).join(""),
+    );
+    process.exitCode = hasRepeated ? 0 : EXIT_NOT_REPEATED;
+    exitSoon();
+  });
+}

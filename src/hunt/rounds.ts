@@ -1,0 +1,71 @@
+import type { Random } from "../env/random.js";
+import type { Aim, FaultTable } from "../harness/fault.js";
+import type { FaultAction, FaultRequest, PlannedFault } from "../harness/plan.js";
+
+export interface RoundOptions {
+  readonly table: FaultTable;
+  readonly aim: Omit<Aim, "random" | "target" | "down">;
+  readonly limitMs: number;
+  /** The longest that a fault lasts. */
+  readonly intervalMs: number;
+  /** Whether a round waits for the system to recover from the last, and not for its time. */
+  readonly isPaced: boolean;
+}
+
+const BURSTS_CHANCE = 1 / 3;
+const LANE_CHANCE = 2 / 3;
+const LONGEST_LEAD_MS = 4000;
+const LONGEST_REST_MS = 1500;
+const SHORTEST_MS = 10;
+const MOST_ROUNDS = 2000;
+
+/**
+ * Plans faults densely. A round has at most one request of each lane, and they overlap. In a trial of bursts each comes
+ * several times with hardly a gap, so that it meets the recovery from itself.
+ */
+export function planRounds(requests: readonly FaultRequest[], options: RoundOptions, random: Random): PlannedFault[] {
+  const { table, aim, limitMs, intervalMs, isPaced } = options;
+  const between = (low: number, high: number): number => low + (high - low) * random.next();
+  const whole = (ms: number): number => Math.max(SHORTEST_MS, Math.floor(ms));
+  const hasBursts = random.chance(BURSTS_CHANCE);
+  const plan: PlannedFault[] = [];
+
+  function drawMix(): FaultRequest[] {
+    const [first, ...others] = random.shuffled(requests);
+    const mix = [first];
+    for (const request of others) {
+      const fits = mix.every(({ fault }) => table[fault].lane !== table[request.fault].lane);
+      if (fits && random.chance(LANE_CHANCE)) mix.push(request);
+    }
+    // Those that stop nodes are drawn first, so that the others can keep clear of those nodes.
+    return mix.sort((a, b) => Number(table[b.fault].stopsNodes ?? false) - Number(table[a.fault].stopsNodes ?? false));
+  }
+
+  function drawRound(startMs: number): PlannedFault[] {
+    const round: PlannedFault[] = [];
+    for (const { fault, target } of drawMix()) {
+      const down = round.flatMap((other) => (table[other.fault].stopsNodes ? other.action.nodes : []));
+      const times = hasBursts ? random.between(2, 4) : 1;
+      const keepsAction = random.chance(1 / 2);
+      let atMs = startMs + whole(intervalMs * between(0, 0.3));
+      let action: FaultAction | undefined;
+      for (let i = 0; i < times && (i === 0 || isPaced || atMs < limitMs); i++) {
+        action = (keepsAction && action) || table[fault].draw({ ...aim, random, target, down });
+        if (!action) break;
+        const durationMs = whole((intervalMs * between(0.3, 1)) / times);
+        round.push({ fault, target, atMs, durationMs, action });
+        atMs += durationMs + whole(Math.min(intervalMs, LONGEST_REST_MS) * random.next() ** 2);
+      }
+    }
+    return round.sort((a, b) => a.atMs - b.atMs);
+  }
+
+  let atMs = whole(Math.min(limitMs, LONGEST_LEAD_MS) * between(0.1, 0.3));
+  for (let rounds = 0; requests.length > 0 && atMs < limitMs && rounds < MOST_ROUNDS; rounds++) {
+    const round = drawRound(atMs);
+    plan.push(...round.map((planned, i) => (isPaced && i === 0 ? { ...planned, awaitsRecovery: true } : planned)));
+    const endMs = Math.max(atMs, ...round.map((planned) => planned.atMs + planned.durationMs));
+    atMs = endMs + whole(isPaced ? 0 : Math.min(2 * intervalMs, LONGEST_REST_MS) * between(0.2, 1));
+  }
+  return plan;
+}

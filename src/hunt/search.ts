@@ -1,0 +1,173 @@
+/** What each trial of a hunt is. It depends on the user's flags, the hunt's seed and the trial's number alone. */
+
+import { bodyOf, machinesLack, type TestBody } from "../core/assemble.js";
+import type { Registry } from "../core/registry.js";
+import { resolve } from "../core/resolve.js";
+import { MAX_SEED, nemesisOf, type TestSpec, withFaults } from "../core/spec.js";
+import { UserError } from "../env/errors.js";
+import { Random } from "../env/random.js";
+import { type Physics, World } from "../env/sim/world.js";
+import type { FaultRequest } from "../harness/plan.js";
+import { AIMED } from "../history/event.js";
+import type { Hosts } from "../hosts/hosts.js";
+import { SimHosts } from "../hosts/sim.js";
+import type { HostsPart } from "../parts/hosts.js";
+import type { Values } from "../parts/option.js";
+import { idleContext } from "../parts/part.js";
+import { drawPhysics } from "../sim/scenario.js";
+import { standingNodes } from "../systems/system.js";
+import { planRounds } from "./rounds.js";
+import { drawShape } from "./shape.js";
+
+export interface Drawn {
+  readonly number: number;
+  /** The flags that were fixed or drawn. */
+  readonly flags: Values;
+  readonly spec: TestSpec;
+  /** For a simulation. */
+  readonly physics: Physics;
+  /** What the hosts must offer for any of the faults that the hunt may draw. */
+  readonly needs: readonly string[];
+  readonly hasApplication: boolean;
+}
+
+const MOST_DRAWS = 64;
+/** That of a fault which the user or the workload brings, and whose part gives none. */
+const USUAL_WEIGHT = 2;
+/** A real trial is dear, so it tries more at once. */
+const FAULT_COUNTS = { simulated: [1, 1, 2, 2, 2, 3], real: [2, 3, 3, 4] };
+
+export class Search {
+  /** The faults that this system or these hosts cannot take, each with the reason. */
+  readonly leftOut = new Map<string, string>();
+  /** The faults that the flags name. Without any, the hunt chooses. */
+  readonly named: readonly FaultRequest[] | undefined;
+  private readonly base: TestSpec;
+  private readonly lacks = new Map<string, Promise<string | undefined>>();
+
+  constructor(
+    private readonly registry: Registry,
+    private readonly fixed: Values,
+    private readonly seed: number,
+    private readonly isSimulated: boolean,
+  ) {
+    this.base = resolve(registry, { given: fixed });
+    const { areDefaults, nemesis, requests } = this.base.faults;
+    this.named = areDefaults || (nemesis === AIMED && fixed.nemesis === undefined) ? undefined : requests;
+  }
+
+  /** Settings that do not go together, or not with the user's, are drawn again. */
+  async trial(number: number): Promise<Drawn> {
+    const refusals = new Map<string, number>();
+    for (let draws = 0; draws < MOST_DRAWS; draws++) {
+      try {
+        return await this.draw(number, new Random(this.seed).fork(`trial/${number}/${draws}`));
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        refusals.set(error.message, (refusals.get(error.message) ?? 0) + 1);
+      }
+    }
+    throw new UserError([...refusals].sort((a, b) => b[1] - a[1])[0][0]);
+  }
+
+  private async draw(number: number, random: Random): Promise<Drawn> {
+    const { registry, fixed, isSimulated, named } = this;
+    const shape = drawShape(registry, fixed, isSimulated, random.fork("shape"));
+    const flags = { ...shape, seed: random.below(MAX_SEED) };
+    const common = { number, physics: drawPhysics(random.fork("physics")) };
+    const { scripted, requests: usual } = this.base.faults;
+    // A script and a checklist have an order of their own. An application first gets the one that a run would give it.
+    if (scripted || (usual.some(({ fault }) => fault === AIMED) && (named || number === 1))) {
+      const whole = { ...flags, timeLimit: fixed.timeLimit };
+      const spec = resolve(registry, { given: whole });
+      const { system } = await this.rehearse(spec, this.hostsFor(spec));
+      return { ...common, flags: whole, spec, needs: [], hasApplication: system.application !== undefined };
+    }
+
+    const { body, pool, isPossible } = await this.survey(flags);
+    const { system, faultTable: table } = body;
+    const hasApplication = system.application !== undefined;
+    const aim = { nodes: standingNodes(system), transactions: body.features.transactions, hasApplication };
+    const tickets = pool.flatMap((request) => new Array<FaultRequest>(this.weightOf(request)).fill(request));
+    const count = pool.length === 0 ? 0 : random.pick(FAULT_COUNTS[isSimulated ? "simulated" : "real"]);
+    const requests = Array.from({ length: count }, (): FaultRequest => {
+      const request = random.pick(tickets);
+      const { fault } = request;
+      const isOpen = request.target === undefined && !body.workload.faults?.[fault];
+      const target = isOpen ? registry.faults.get(fault)?.huntTarget?.(random, { ...aim, system }) : undefined;
+      return target !== undefined && isPossible({ fault, target }) ? { fault, target } : request;
+    });
+
+    const all = { ...flags, nemesis: nemesisOf(requests) };
+    const spec = resolve(registry, { given: all });
+    const timing = { limitMs: spec.timeLimit * 1000, intervalMs: spec.faults.faultInterval * 1000 };
+    const planned = planRounds(requests, { table, aim, ...timing, isPaced: !isSimulated }, random.fork("rounds"));
+    const needs = pool.flatMap(({ fault }) => table[fault].needs ?? []);
+    return { ...common, flags: all, spec: withFaults(spec, planned, named === undefined), needs, hasApplication };
+  }
+
+  private weightOf({ fault }: FaultRequest): number {
+    return this.registry.faults.get(fault)?.huntWeight ?? USUAL_WEIGHT;
+  }
+
+  /** Puts the test together without starting it, to learn its nodes and the faults that it can take. */
+  private async survey(flags: Values) {
+    const { registry, named, isSimulated } = this;
+    const safe = [...registry.faults.values()].filter(
+      (part) => part.huntWeight && (!isSimulated || part.simulable !== false),
+    );
+    const nemesis = nemesisOf(named ?? safe.map(({ name }) => ({ fault: name })));
+    const spec = resolve(registry, { given: { ...flags, nemesis } });
+    const hosts = this.hostsFor(spec);
+    const rehearsed = await this.rehearse(spec, hosts);
+    const { system, settings, workload, features } = rehearsed;
+    const body = { ...rehearsed, faultTable: { ...rehearsed.faultTable, ...workload.faults } };
+    const circumstances = { system, hosts, isSecured: Boolean(settings.tls || settings.sasl) };
+    const aim = { nodes: standingNodes(system), transactions: features.transactions, down: [] };
+
+    function obstacleOf({ fault, target }: FaultRequest): string | undefined {
+      try {
+        const obstacle = body.faultTable[fault].unavailable?.(circumstances, target);
+        if (obstacle === undefined) body.faultTable[fault].draw({ ...aim, target, random: new Random(0) });
+        return obstacle;
+      } catch (error) {
+        if (error instanceof UserError) return error.message;
+        throw error;
+      }
+    }
+
+    const names = new Set([...safe.map(({ name }) => name), ...Object.keys(workload.faults ?? {})]);
+    const pool: FaultRequest[] = [];
+    for (const request of named ?? [...names].map((fault) => ({ fault }))) {
+      const { fault } = request;
+      if (!isSimulated && !this.lacks.has(fault))
+        this.lacks.set(fault, machinesLack(registry, spec, body.faultTable[fault]));
+      const obstacle = obstacleOf(request) ?? (await this.lacks.get(fault));
+      if (obstacle === undefined) pool.push(request);
+      else if (named) throw new UserError(obstacle);
+      else this.leftOut.set(fault, obstacle);
+    }
+    if (pool.length === 0 && !named)
+      throw new UserError("no fault is possible here; give --nemesis none to hunt without");
+    return { body, pool, isPossible: (request: FaultRequest) => obstacleOf(request) === undefined };
+  }
+
+  /** For what shows only once the nodes run. */
+  giveUp(fault: string, reason: string): void {
+    this.lacks.set(fault, Promise.resolve(reason));
+  }
+
+  private hostsFor({ hosts }: TestSpec): Hosts {
+    if (this.isSimulated) return new SimHosts(new World(0), {});
+    return (this.registry.hosts.get(hosts.name) as HostsPart).create(hosts.options, idleContext("rehearsal"));
+  }
+
+  private async rehearse(spec: TestSpec, hosts: Hosts): Promise<TestBody> {
+    const body = await bodyOf(this.registry, spec, { ...idleContext("rehearsal"), hosts, prefix: "rehearsal" });
+    const { name, clientCommand } = spec.client;
+    const has: Record<string, boolean | undefined> = this.registry.clients.get(name)?.features ?? {};
+    const [lack] = Object.entries(body.features).find(([feature, isUsed]) => isUsed && !has[feature]) ?? [];
+    if (lack === undefined || clientCommand !== undefined) return body;
+    throw new UserError(`the ${spec.workload.name} workload needs ${lack}, which the ${name} client does not have`);
+  }
+}

@@ -1,0 +1,58 @@
+/** Draws a trial's workload and its settings from what the parts declare. */
+
+import { isReal } from "../core/presets.js";
+import type { Registry } from "../core/registry.js";
+import { resolve } from "../core/resolve.js";
+import type { Random } from "../env/random.js";
+import { merged, type Values } from "../parts/option.js";
+import type { PartWithDefaults } from "../parts/part.js";
+import { drawVariations } from "../parts/variations.js";
+import { SIMULATION_DEFAULTS, ticketsFor } from "../sim/scenario.js";
+import { BUILTIN } from "../systems/parts.js";
+
+/** How long a trial runs, and how long its faults last at most, in seconds. */
+type Span = { readonly timeLimit: number; readonly faultInterval: number };
+
+const spans = (...pairs: [number, number][]): Span[] =>
+  pairs.map(([timeLimit, faultInterval]) => ({ timeLimit, faultInterval }));
+
+/** From faults that no time-out notices to those that outlast every one. */
+const SIMULATED_SPANS = spans([2, 0.1], [2, 0.4], [3, 1], [5, 2.5], [7, 6]);
+const BUILTIN_SPANS = spans([4, 0.3], [5, 1], [8, 2.5], [10, 6]);
+const REAL_SPANS = spans([20, 1], [20, 2], [25, 4], [30, 10]);
+/** A simulation costs by the operation, and many small trials find more than a few large ones. */
+const MOST_SIMULATED_OPERATIONS = 600;
+
+/** `fixed` wins over the defaults of the chosen parts, and those over what is drawn. */
+export function drawShape(registry: Registry, fixed: Values, isSimulated: boolean, random: Random): Values {
+  const drawsWorkload = isSimulated && fixed.workload === undefined;
+  const choice = drawsWorkload ? { workload: random.pick(ticketsFor(registry, fixed)) } : {};
+  const plain = resolve(registry, { given: { ...fixed, ...choice } });
+  const parts: (PartWithDefaults | undefined)[] = [
+    plain.system.name === BUILTIN.name
+      ? plain.system.bootstrap
+        ? undefined
+        : BUILTIN
+      : registry.systems.get(plain.system.name),
+    registry.clients.get(plain.client.name),
+    registry.workloads.get(plain.workload.name),
+  ];
+  const variations = parts.flatMap((part) => [part?.variations, isSimulated ? part?.simulatedVariations : undefined]);
+  const drawn = drawVariations(Object.assign({}, ...variations), random);
+  const options = registry.options();
+  const isFree = (name: string): boolean => parts.every((part) => part?.defaults?.[name] === undefined);
+  // A default that is left unsaid can still give way to a broker or a driver that has less.
+  const departures = Object.entries(drawn).filter(
+    ([name, value]) => isFree(name) && (isSimulated || typeof value !== "boolean" || value !== options[name].default),
+  );
+  const base = isSimulated && isFree("rate") ? { rate: SIMULATION_DEFAULTS.rate } : {};
+  const shape = merged<Values>(base, Object.fromEntries(departures), choice, fixed);
+
+  if (plain.faults.scripted) return shape;
+  const affordable = SIMULATED_SPANS.filter(
+    ({ timeLimit }, i) => i < 2 || timeLimit * Number(shape.rate ?? plain.workload.rate) <= MOST_SIMULATED_OPERATIONS,
+  );
+  const span = random.pick(isSimulated ? affordable : isReal(fixed) ? REAL_SPANS : BUILTIN_SPANS);
+  const faultInterval = Number(fixed.faultInterval ?? span.faultInterval);
+  return { timeLimit: Math.max(span.timeLimit, faultInterval), faultInterval, ...shape };
+}

@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { Random } from "../../dist/src/env/random.js";
+import { shrinkRun } from "../../dist/src/hunt/smaller.js";
+
+const faults = ["kill", "wire", "pause", "kill", "wire", "clock", "kill", "wire"].map((fault, i) => ({
+  fault,
+  atMs: 2000 + 5000 * i,
+  durationMs: 1000,
+  action: { nodes: [], description: `fault ${i}` },
+}));
+const original = { anomalies: ["G1a"], pace: "clock", options: { concurrency: 8, rate: 100, timeLimit: 60 }, faults };
+const namesIn = (replay) => replay.faults.map(({ action }) => action.description);
+
+/** A failure that needs faults 3 and 4 and two workers, and then comes with the given chance. */
+function shrinkWith(chance, seed, mostRuns) {
+  const random = new Random(seed);
+  let runs = 0;
+  async function fails(replay) {
+    runs++;
+    const hasCause = ["fault 3", "fault 4"].every((name) => namesIn(replay).includes(name));
+    return hasCause && replay.options.concurrency >= 2 && random.chance(chance);
+  }
+  return shrinkRun(original, { fails, spent: () => runs / mostRuns }).then((shrunk) => ({ ...shrunk, runs }));
+}
+
+test("a failure that always comes is cut down to its cause, and the run to its faults", async () => {
+  const { replay, repeats } = await shrinkWith(1, 1, 200);
+  expect(namesIn(replay)).toEqual(["fault 3", "fault 4"]);
+  expect(replay.options).toEqual({ concurrency: 2, rate: 13, timeLimit: 10 });
+  expect(repeats).toEqual({ runs: 5, failed: 5 });
+});
+
+test("one that comes in two runs of three is too, and its rate is told as it was seen", async () => {
+  const all = await Promise.all(Array.from({ length: 20 }, (_, seed) => shrinkWith(2 / 3, seed, 200)));
+  for (const { replay } of all) expect(namesIn(replay)).toEqual(expect.arrayContaining(["fault 3", "fault 4"]));
+  expect(all.filter(({ replay }) => replay.faults.length === 2).length).toBeGreaterThanOrEqual(17);
+  expect(all.some(({ repeats }) => repeats.failed < repeats.runs)).toBe(true);
+});
+
+test("one that never comes again is left as it was, within the budget", async () => {
+  expect(await shrinkWith(0, 1, 9)).toEqual({ replay: original, repeats: { runs: 3, failed: 0 }, runs: 9 });
+});
