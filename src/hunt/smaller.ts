@@ -36,9 +36,19 @@ export async function shrinkRun(original: RunReplay, { fails, spent }: Shrinking
   const keyOf = ({ options, faults }: RunReplay): string => JSON.stringify([options, faults]);
   const passesOf = (replay: RunReplay): number => passes.get(keyOf(replay)) ?? 0;
 
+  function leastTried(): RunReplay | undefined {
+    let best: { replay?: RunReplay; tries: number } = { tries: MOST_TRIES };
+    for (const replay of smallerThan(lineage[0])) {
+      const tries = passesOf(replay);
+      if (tries === 0) return replay;
+      if (tries < best.tries) best = { replay, tries };
+    }
+    return best.replay;
+  }
+
   while (spent() < SEARCH_SHARE) {
-    const [next] = [...smallerThan(lineage[0])].sort((a, b) => passesOf(a) - passesOf(b));
-    if (!next || passesOf(next) >= MOST_TRIES) break;
+    const next = leastTried();
+    if (!next) break;
     if (await fails(next)) lineage.unshift(next);
     else passes.set(keyOf(next), passesOf(next) + 1);
   }

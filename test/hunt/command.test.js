@@ -1,0 +1,45 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { huntPage } from "../../dist/reports/hunt/page.js";
+import { huntSummary } from "../../dist/reports/hunt/text.js";
+import { scratch, weirtest } from "../support/cli.js";
+
+const jsonIn = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
+
+test("a hunt finds a switch with none of its preset, and leaves a replay that fails", async () => {
+  const out = scratch();
+  const flags = "--budget 100 --seed 1 --bug missed-abort-index --workload queue --rate 30 --time-limit 2 --no-shrink";
+  const { code, stdout } = await weirtest(["hunt", ...flags.split(" "), "--out", out]);
+  expect(code).toBe(1);
+  const [finding] = jsonIn(out, "hunt.json").findings;
+  expect(stdout).toContain(`Found ${finding.anomaly}.`);
+  expect(finding.anomalies).toHaveProperty("G1a");
+  // The preset would have taken the faults away.
+  expect(jsonIn(out, finding.replay).faults.length).toBeGreaterThan(0);
+  expect(readdirSync(out).sort()).toEqual(["hunt.json", "report.html", finding.folder]);
+
+  const again = join(scratch(), "again");
+  expect((await weirtest(["sim", "--replay", join(out, finding.replay), "--out", again])).code).toBe(1);
+  const historyIn = (folder) => readFileSync(join(folder, "history.jsonl"), "utf8");
+  expect(historyIn(again)).toBe(historyIn(join(out, finding.folder)));
+});
+
+test("a suite's case can be a hunt, which passes with what it covered", async () => {
+  const folder = scratch();
+  const run = { seed: 1, workload: "queue", consume: "assign", nemesis: "pause:agent", rate: 30, "time-limit": 2 };
+  const cases = [{ name: "blind", hunt: { budget: 0.1 }, run }];
+  writeFileSync(join(folder, "suite.json"), JSON.stringify({ version: 1, cases }));
+  const { code, stdout } = await weirtest(["suite", "suite.json", "--out", "out"], { cwd: folder });
+  expect(stdout).toMatch(/PASSED +blind.*Nothing found\. \d+ trials? in /);
+  expect(code).toBe(0);
+  const [{ command, report }] = jsonIn(folder, "out", "suite.json").cases;
+  expect(command).toMatch(/^weirtest hunt --budget 0.1 /);
+  expect(existsSync(join(folder, "out", report))).toBe(true);
+});
+
+test("version 1 of hunt.json is told whole, with its text as text", () => {
+  const record = JSON.parse(readFileSync(new URL("frozen/hunt-1.json", import.meta.url), "utf8"));
+  expect(huntSummary(record, "out")).toContain(`G1a: ${record.findings[0].sentence}`);
+  expect(huntPage({ ...record, command: "<script>" })).toContain("&lt;script&gt;");
+});
