@@ -100,10 +100,15 @@ export class Search {
 
     const all = { ...flags, nemesis: nemesisOf(requests) };
     const spec = resolve(registry, { given: all });
+    const needs = pool.flatMap(({ fault }) => table[fault].needs ?? []);
+    const drawn = { ...common, flags: all, needs, hasApplication };
+    // A fault that is not known to bear repeating keeps the schedule that a run would give it.
+    const isRepeatable = ({ fault }: FaultRequest) =>
+      registry.faults.get(fault)?.huntWeight ?? body.workload.faults?.[fault];
+    if (!requests.every(isRepeatable)) return { ...drawn, spec };
     const timing = { limitMs: spec.timeLimit * 1000, intervalMs: spec.faults.faultInterval * 1000 };
     const planned = planRounds(requests, { table, aim, ...timing, isPaced: !isSimulated }, random.fork("rounds"));
-    const needs = pool.flatMap(({ fault }) => table[fault].needs ?? []);
-    return { ...common, flags: all, spec: withFaults(spec, planned, named === undefined), needs, hasApplication };
+    return { ...drawn, spec: withFaults(spec, planned, named === undefined) };
   }
 
   private weightOf({ fault }: FaultRequest): number {

@@ -26,8 +26,18 @@ test("other trials make up for one that had too little work", () => {
 test.each([
   ["no trial", [], undefined, "No trial came to its end"],
   ["a call that worked in no trial", [starved, {}], undefined, "No commit worked."],
-  ["one doubt among good trials", [{}, { doubts: ["The final read hung."] }], undefined, "trial 2: The final read hung."],
-  ["a named fault that was never drawn", [{}], [{ fault: "kill" }, { fault: "pause" }], "The pause fault was asked for"],
+  [
+    "one doubt among good trials",
+    [{}, { doubts: ["The final read hung."] }],
+    undefined,
+    "trial 2: The final read hung.",
+  ],
+  [
+    "a named fault that was never drawn",
+    [{}],
+    [{ fault: "kill" }, { fault: "pause" }],
+    "The pause fault was asked for",
+  ],
   ["no fault at all", [{ faults: [] }], undefined, "No fault took effect"],
 ])("a hunt with %s is no pass", (_, trials, named, reason) => {
   expect(gapsOf(trials, named)).toContain(reason);

@@ -61,7 +61,12 @@ test.each([
 
 test("only what exists in simulation is simulated", () => {
   expect(canBeSimulated(registry, { workload: "pipeline", nemesis: "kill,slow" })).toBe(true);
-  for (const fixed of [{ hosts: "local" }, { system: "kafka" }, { client: "java" }, { workload: "pipeline", pipeline: "x" }])
+  for (const fixed of [
+    { hosts: "local" },
+    { system: "kafka" },
+    { client: "java" },
+    { workload: "pipeline", pipeline: "x" },
+  ])
     expect(canBeSimulated(registry, fixed)).toBe(false);
 });
 
@@ -71,7 +76,8 @@ test("a plug-in says what may be varied, and which of its faults a system must s
   expect(kindsIn(trials).has("hiccup")).toBe(true);
   expect(kindsIn(trials).has("wipe")).toBe(false);
   expect(new Set(trials.map(({ spec }) => spec.client.options.linger))).toEqual(new Set([0, 5]));
-  for (const { spec } of trials) expect(spec.workload.options).toMatchObject({ transactions: false, consume: "assign" });
+  for (const { spec } of trials)
+    expect(spec.workload.options).toMatchObject({ transactions: false, consume: "assign" });
 });
 
 test("a crash point on a broker stops the node that was asked", async () => {
