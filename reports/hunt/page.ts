@@ -16,7 +16,7 @@ export function huntPage(record: HuntRecord): string {
 <p><code>${command}</code></p></section>`,
     listing("findings", "Findings", ["Anomaly", "What happened", "Files"], findings.map(findingRow)),
     listing("faults", "Faults", ["Fault", ">Tried", ">Took effect"], faults.map(counts)),
-    listing("left-out", "Faults left out", ["Fault", "Why"], Object.entries(leftOut)),
+    listing("left-out", "Left out", ["What", "Why"], Object.entries(leftOut)),
     listing("calls", "Calls", ["Call", ">Tried", ">Worked"], calls.map(counts)),
     listing("checks", "Checks", ["Check", ">Judged"], checkRows),
   ];

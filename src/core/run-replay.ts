@@ -16,6 +16,8 @@ import { flagsOf, nemesisOf, type TestSpec, withFaults } from "./spec.js";
 export const REPLAY_FILE = "replay.json";
 const FORMAT = "weirtest-run-replay";
 const VERSION = 1;
+/** Their defaults give way to a workload's own model, or to a broker that has less. */
+const YIELDING = ["model", "transactions", "consume", "idempotence"];
 const MAX_BYTES = 64 << 20;
 
 const time = z
@@ -168,5 +170,7 @@ function standsInTheWay(registry: Registry, name: string, stored: Values, given:
   const options = registry.options();
   const clashesWith = (values: Values): boolean =>
     Object.keys(values).some((other) => options[other].conflictsWith === name || options[name].conflictsWith === other);
-  return clashesWith(given) || (stored[name] === options[name].default && (name === "model" || clashesWith(stored)));
+  return (
+    clashesWith(given) || (stored[name] === options[name].default && (YIELDING.includes(name) || clashesWith(stored)))
+  );
 }

@@ -45,6 +45,7 @@ export interface Conduct {
   say?(message: string): void;
   hosts?(context: BuildContext): Hosts;
   adjust?(test: Test): Test;
+  onBegin?(): void;
 }
 
 export interface Recording {
@@ -157,7 +158,9 @@ export async function record(
   try {
     // Not from the seed: two runs with one seed may meet on one cluster.
     const prefix = `weirtest-${new Random(`${Date.now()}/${Math.random()}`).token()}`;
-    const hosts = conduct.hosts?.(context) ?? (registry.hosts.get(spec.hosts.name) as HostsPart).create(spec.hosts.options, context);
+    const hosts =
+      conduct.hosts?.(context) ??
+      (registry.hosts.get(spec.hosts.name) as HostsPart).create(spec.hosts.options, context);
     const outer = { ...context, hosts, prefix, command: commandLessFaults };
     const test = await assemble(spec, outer);
     const runningClient = Object.assign(test.openClient, { features: test.clientFeatures });
@@ -166,7 +169,10 @@ export async function record(
       given,
       topics: spec.system.topics,
       reassemble: (values) =>
-        assemble(requestOf(registry, { ...given, ...values }).spec, { ...outer, runningClient, say: ignore }),
+        assemble(
+          { ...requestOf(registry, { ...given, ...values }).spec, faults: spec.faults, bug: spec.bug },
+          { ...outer, runningClient, say: ignore },
+        ),
     };
     createRunDirectory(outDir, conduct.isDefaultDir ?? false);
     if (!conduct.say) progress.say(command);
@@ -192,9 +198,12 @@ export async function record(
         faults: (active) => progress.faults(active),
         phase(phase, history) {
           progress.phase(phase, history);
-          hasBegun ||= phase === "running";
-          if (phase === "running") recording.startMs = history.elapsedMs();
-          if (phase === "running" && spec.stopOnAnomaly) stopOnAnomaly();
+          if (phase === "running") {
+            hasBegun = true;
+            recording.startMs = history.elapsedMs();
+            conduct.onBegin?.();
+            if (spec.stopOnAnomaly) stopOnAnomaly();
+          }
           if (phase !== "starting") return;
           const startedAt = new Date(history.startedAtWallMs).toISOString();
           writeConfig(outDir, { command, startedAt, nodes: test.system.nodes, options: flagsOf(spec) });

@@ -1,5 +1,9 @@
 import type { Result } from "../../checkers/result.js";
+import { UserError } from "../env/errors.js";
 import type { Drawn } from "./search.js";
+
+/** A run was refused before its workload began. */
+export class RefusalError extends UserError {}
 
 export interface Tried {
   readonly result: Result;

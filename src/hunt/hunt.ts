@@ -17,9 +17,9 @@ import { forbiddenIn } from "../../reports/junit.js";
 import { counted } from "../../reports/words.js";
 import { REPLAY_FILE } from "../core/run-replay.js";
 import { save } from "../core/save.js";
-import { messageOf, UserError } from "../env/errors.js";
+import { messageOf } from "../env/errors.js";
 import { Coverage, outcomeOf } from "./coverage.js";
-import type { Attempt, Ground, Tried } from "./ground.js";
+import { type Attempt, type Ground, RefusalError, type Tried } from "./ground.js";
 import type { Search } from "./search.js";
 
 export interface HuntSetting {
@@ -34,8 +34,6 @@ export interface HuntSetting {
   shrink?(folder: string): Promise<string>;
 }
 
-/** A broker or a driver may turn out to lack what a trial drew. One that refuses every trial has another problem. */
-const MOST_REFUSALS = 3;
 const PUBLISH_EVERY_MS = 10_000;
 
 export class Hunt {
@@ -45,7 +43,6 @@ export class Hunt {
   private endMs: number | undefined;
   private publishedAtMs = 0;
   private simulatedMs = 0;
-  private refusals = 0;
   private hasKeptDoubt = false;
   private failure: { readonly error: unknown } | undefined;
 
@@ -107,12 +104,13 @@ export class Hunt {
   private async trial(number: number, attempt: Attempt): Promise<void> {
     const drawn = await this.search.trial(number);
     const tried = await attempt(drawn).catch((error) => {
-      const mayPass = error instanceof UserError && error.name !== "PluginError" && !this.ground.isSimulated;
-      if (!mayPass || ++this.refusals >= MOST_REFUSALS) throw error;
-      this.setting.say(`Trial ${number} was refused: ${error.message}`);
+      // A broker or a driver may turn out to lack what a trial drew.
+      if (!(error instanceof RefusalError) || !this.search.varies) throw error;
+      this.setting.say(`Trial ${number} could not be run: ${error.message}\nFrom here on, only the faults vary.`);
+      this.search.varies = false;
+      this.search.leftOut.set("varied settings", `trial ${number} could not be run: ${error.message.split("\n")[0]}`);
     });
     if (!tried) return;
-    this.refusals = 0;
     const { result } = tried;
     this.simulatedMs += tried.simulatedMs;
     this.coverage.add(number, result);

@@ -6,11 +6,13 @@ import { judgesFor } from "../core/judges.js";
 import type { Registry } from "../core/registry.js";
 import type { RunRequest } from "../core/request.js";
 import { conclude, policyOf, record } from "../core/run.js";
+import { UserError } from "../env/errors.js";
 import { makeFolder } from "../env/real/folders.js";
 import { HISTORY_FILE, type Test } from "../harness/run.js";
 import type { HostsPart } from "../parts/hosts.js";
 import type { BuildContext } from "../parts/part.js";
 import { outcomeOf } from "./coverage.js";
+import { RefusalError } from "./ground.js";
 import { KeptCluster } from "./kept-cluster.js";
 
 export interface RealRun {
@@ -55,8 +57,16 @@ export class RealRuns {
         isReady: async (env, node, site) => cluster.isInherited(node.name) || system.isReady(env, node, site),
       },
     });
+    let hasBegun = false;
+    function onBegin(): void {
+      hasBegun = true;
+    }
     try {
-      const recording = await record(registry, request, folder, { say, ...(!hasApplication && { hosts, adjust }) });
+      const recording = await record(registry, request, folder, {
+        say,
+        onBegin,
+        ...(!hasApplication && { hosts, adjust }),
+      });
       const analysis = await analyse(join(folder, HISTORY_FILE), await judgesFor(spec.plugins), policyOf(request));
       analysis.close();
       const { result } = analysis;
@@ -72,7 +82,7 @@ export class RealRuns {
       return { result, wasInterrupted: recording.wasInterrupted, keep };
     } catch (error) {
       await cluster.release();
-      throw error;
+      throw error instanceof UserError && !hasBegun ? new RefusalError(error.message) : error;
     }
   }
 

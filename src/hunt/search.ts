@@ -42,6 +42,8 @@ export class Search {
   readonly leftOut = new Map<string, string>();
   /** The faults that the flags name. Without any, the hunt chooses. */
   readonly named: readonly FaultRequest[] | undefined;
+  /** It is turned off for a system that refuses what was drawn. */
+  varies = true;
   private readonly base: TestSpec;
   private readonly lacks = new Map<string, Promise<string | undefined>>();
 
@@ -72,7 +74,7 @@ export class Search {
 
   private async draw(number: number, random: Random): Promise<Drawn> {
     const { registry, fixed, isSimulated, named } = this;
-    const shape = drawShape(registry, fixed, isSimulated, random.fork("shape"));
+    const shape = drawShape(registry, fixed, { isSimulated, varies: this.varies }, random.fork("shape"));
     const flags = { ...shape, seed: random.below(MAX_SEED) };
     const common = { number, physics: drawPhysics(random.fork("physics")) };
     const { scripted, requests: usual } = this.base.faults;
@@ -90,22 +92,25 @@ export class Search {
     const aim = { nodes: standingNodes(system), transactions: body.features.transactions, hasApplication };
     const tickets = pool.flatMap((request) => new Array<FaultRequest>(this.weightOf(request)).fill(request));
     const count = pool.length === 0 ? 0 : random.pick(FAULT_COUNTS[isSimulated ? "simulated" : "real"]);
-    const requests = Array.from({ length: count }, (): FaultRequest => {
-      const request = random.pick(tickets);
-      const { fault } = request;
-      const isOpen = request.target === undefined && !body.workload.faults?.[fault];
-      const target = isOpen ? registry.faults.get(fault)?.huntTarget?.(random, { ...aim, system }) : undefined;
-      return target !== undefined && isPossible({ fault, target }) ? { fault, target } : request;
-    });
+    // Faults that are not known to bear repeating keep the schedule that a run would give them.
+    const isRepeatable = pool.every(
+      ({ fault }) => registry.faults.get(fault)?.huntWeight ?? body.workload.faults?.[fault],
+    );
+    const requests = !isRepeatable
+      ? pool
+      : Array.from({ length: count }, (): FaultRequest => {
+          const request = random.pick(tickets);
+          const { fault } = request;
+          const isOpen = request.target === undefined && !body.workload.faults?.[fault];
+          const target = isOpen ? registry.faults.get(fault)?.huntTarget?.(random, { ...aim, system }) : undefined;
+          return target !== undefined && isPossible({ fault, target }) ? { fault, target } : request;
+        });
 
     const all = { ...flags, nemesis: nemesisOf(requests) };
     const spec = resolve(registry, { given: all });
     const needs = pool.flatMap(({ fault }) => table[fault].needs ?? []);
     const drawn = { ...common, flags: all, needs, hasApplication };
-    // A fault that is not known to bear repeating keeps the schedule that a run would give it.
-    const isRepeatable = ({ fault }: FaultRequest) =>
-      registry.faults.get(fault)?.huntWeight ?? body.workload.faults?.[fault];
-    if (!requests.every(isRepeatable)) return { ...drawn, spec };
+    if (!isRepeatable) return { ...drawn, spec };
     const timing = { limitMs: spec.timeLimit * 1000, intervalMs: spec.faults.faultInterval * 1000 };
     const planned = planRounds(requests, { table, aim, ...timing, isPaced: !isSimulated }, random.fork("rounds"));
     return { ...drawn, spec: withFaults(spec, planned, named === undefined) };
@@ -160,6 +165,7 @@ export class Search {
   /** For what shows only once the nodes run. */
   giveUp(fault: string, reason: string): void {
     this.lacks.set(fault, Promise.resolve(reason));
+    this.leftOut.set(fault, reason);
   }
 
   private hostsFor({ hosts }: TestSpec): Hosts {

@@ -24,7 +24,12 @@ const REAL_SPANS = spans([20, 1], [20, 2], [25, 4], [30, 10]);
 const MOST_SIMULATED_OPERATIONS = 600;
 
 /** `fixed` wins over the defaults of the chosen parts, and those over what is drawn. */
-export function drawShape(registry: Registry, fixed: Values, isSimulated: boolean, random: Random): Values {
+export function drawShape(
+  registry: Registry,
+  fixed: Values,
+  { isSimulated, varies }: { isSimulated: boolean; varies: boolean },
+  random: Random,
+): Values {
   const drawsWorkload = isSimulated && fixed.workload === undefined;
   const choice = drawsWorkload ? { workload: random.pick(ticketsFor(registry, fixed)) } : {};
   const plain = resolve(registry, { given: { ...fixed, ...choice } });
@@ -38,7 +43,7 @@ export function drawShape(registry: Registry, fixed: Values, isSimulated: boolea
     registry.workloads.get(plain.workload.name),
   ];
   const variations = parts.flatMap((part) => [part?.variations, isSimulated ? part?.simulatedVariations : undefined]);
-  const drawn = drawVariations(Object.assign({}, ...variations), random);
+  const drawn = varies ? drawVariations(Object.assign({}, ...variations), random) : {};
   const options = registry.options();
   const isFree = (name: string): boolean => parts.every((part) => part?.defaults?.[name] === undefined);
   // A default that is left unsaid can still give way to a broker or a driver that has less.

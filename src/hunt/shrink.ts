@@ -20,6 +20,7 @@ import { readReplay } from "../sim/replay-file.js";
 import { SHRUNK_FOLDER, saveReplay } from "../sim/save-replay.js";
 import { shrink } from "../sim/shrink.js";
 import { forbiddenIn as namesIn, runTrial } from "../sim/trial.js";
+import { RefusalError } from "./ground.js";
 import { RealRuns } from "./real-runs.js";
 import { shrinkRun } from "./smaller.js";
 
@@ -75,7 +76,13 @@ async function shrinkReal(registry: Registry, folder: string, spent: () => numbe
     const request = requestOfReplay(registry, replay, given);
     const hasApplication =
       registry.workloads.get(request.spec.workload.name)?.takesProcessor || "app" in replay.options;
-    const { result, keep } = await runs.run({ ...request, warnings: [] }, { needs: [], hasApplication });
+    const run = await runs.run(request, { needs: [], hasApplication }).catch((error) => {
+      // A flag may need the very fault that was taken out. Only a refusal of the original plan says more than that.
+      if (!(error instanceof RefusalError) || replay.faults === original.faults) throw error;
+      say(`A plan with ${sizeOf(replay)} was refused: ${error.message}`);
+    });
+    if (!run) return false;
+    const { result, keep } = run;
     const found = forbiddenIn(result)
       .map(([name]) => name)
       .filter((name) => original.anomalies.includes(name));
