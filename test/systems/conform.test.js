@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { conformWith } from "../conform/support.js";
+import { weirtest } from "../support/cli.js";
+import { needTools } from "../support/tools.js";
+
+const TOOLS = { kafkajs: [], java: ["java", "mvn"], "franz-go": ["go"], librdkafka: ["python3"] };
+
+test.for(Object.keys(TOOLS))("%s keeps every rule", async (name, context) => {
+  needTools(context, ...TOOLS[name]);
+  const { code, stdout, stderr } = await weirtest(["conform", "--client", name, "--json"]);
+  expect(stdout, stderr).not.toBe("");
+  const { rules } = JSON.parse(stdout);
+  expect({ code, others: rules.filter(({ outcome }) => outcome !== "kept") }).toEqual({ code: 0, others: [] });
+  expect(rules.length).toBeGreaterThan(100);
+});
+
+const callsIn = ({ stdout }, wanted) => [
+  ...new Set(JSON.parse(stdout).rules.flatMap(({ call, outcome }) => (outcome === wanted ? call : []))),
+];
+
+test("a call that many scripts use is the only one blamed, and features that are not claimed are not tried", async () => {
+  const outcome = await conformWith("assign-always-rewinds", ["--json", "--only", "assign,seek,unread,sendRecords"]);
+  expect([outcome.code, callsIn(outcome, "broken"), callsIn(outcome, "skipped")]).toEqual([1, ["assign"], ["sendRecords"]]);
+});
+
+test.for([
+  "unread-exits",
+  "poll-gives-text",
+  "poll-reads-uncommitted",
+  "createTopic-makes-one-partition",
+  "committedOffsets-hides-errors",
+  "sendOffsets-is-one-short",
+])("the driver %s fails by that call's name", async (flaw) => {
+  const [call] = flaw.split("-");
+  const outcome = await conformWith(flaw, ["--json", "--only", call]);
+  expect([outcome.code, callsIn(outcome, "broken")]).toEqual([1, [call]]);
+});
