@@ -9,7 +9,7 @@ from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaError, 
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 from options import Options
-from protocol import CallFailed, Json, Place, checked, error_in, offsets_in, place_of, places_in, written
+from protocol import CallFailed, Json, Place, checked, committed, error_in, offsets_in, place_of, places_in, written
 from reader import Reader
 from sender import Sender
 
@@ -94,9 +94,8 @@ class Client:
         """librdkafka asks with require_stable only under read_committed."""
         if not places:
             return []
-        asked = [TopicPartition(*at) for at in places]
-        found = checked(self._lookup("read_committed").committed(asked, self.options.call_timeout))
-        return [written(place_of(at)) | {"offset": at.offset} for at in found if at.offset >= 0]
+        found = committed(self._lookup("read_committed"), places, self.options.call_timeout)
+        return [written(at) | {"offset": offset} for at, offset in found.items()]
 
     def _lookup(self, isolation: str) -> Consumer:
         if isolation not in self._lookups:

@@ -17,7 +17,7 @@ from confluent_kafka import (
     TopicPartition,
 )
 from options import Options
-from protocol import Json, Place, checked, entry_of, error_in, place_of, written
+from protocol import Json, Place, checked, committed, entry_of, error_in, place_of, written
 
 LEAVE_SECONDS = 0.5
 RETRY_SECONDS = 0.01
@@ -65,8 +65,7 @@ class StockConsumer:
     def first_offsets(self, places: list[Place], timeout: float) -> dict[Place, int]:
         """Does what auto.offset.reset would, except for a position that is only said to be out of range."""
         reset = OFFSET_BEGINNING if self.options.given["offsetReset"] == "earliest" else OFFSET_END
-        found = checked(self.handle.committed([TopicPartition(*at) for at in places], timeout)) if places else []
-        return {place_of(at): at.offset if at.offset >= 0 else reset for at in found}
+        return dict.fromkeys(places, reset) | committed(self.handle, places, timeout)
 
     def seek(self, target: TopicPartition) -> None:
         deadline = time.monotonic() + self.options.call_timeout

@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 Json = dict[str, Any]
 Place = tuple[str, int]
@@ -35,6 +35,18 @@ def checked(partitions: Iterable[TopicPartition] | None) -> list[TopicPartition]
         if partition.error is not None:
             raise KafkaException(partition.error)
     return listed
+
+
+def committed(consumer: Consumer, places: list[Place], timeout: float) -> dict[Place, int]:
+    """The group's offsets, where it has any. Some brokers know a group only once it has one."""
+    try:
+        found = checked(consumer.committed([TopicPartition(*at) for at in places], timeout)) if places else []
+    except KafkaException as exception:
+        error = error_in(exception)
+        if error is None or error.code() != KafkaError.GROUP_ID_NOT_FOUND:
+            raise
+        return {}
+    return {place_of(at): at.offset for at in found if at.offset >= 0}
 
 
 def place_of(partition: TopicPartition) -> Place:

@@ -5,6 +5,7 @@ import type { Env } from "../env/env.js";
 /** weirtest's own client, so that no rule takes a driver's word for what the broker holds. */
 export class Witness {
   readonly client: Client;
+  private readonly readers = new Map<string, Client>();
   private transactions = 0;
 
   constructor(
@@ -39,11 +40,10 @@ export class Witness {
     partition: Partition,
     isolation: ClientOptions["isolation"] = "read_committed",
   ): Promise<{ offset: number; value: string }[]> {
-    const reader = this.another({ isolation, partitionFetchBytes: 1 << 20, maxPollRecords: 100_000 });
+    const reader = this.readers.get(isolation) ?? this.another({ isolation });
+    this.readers.set(isolation, reader);
     await reader.assign([partition], true);
-    const fetched = await reader.poll(0);
-    await reader.close();
-    return fetched.flatMap(({ records }) => records);
+    return (await reader.poll(0)).flatMap(({ records }) => records);
   }
 
   async values(partition: Partition, isolation?: ClientOptions["isolation"]): Promise<string[]> {

@@ -21,7 +21,10 @@ test("a broker with only a log is tested as one, and the evidence says what was 
   const { result, strays, stderr } = await runWithout(BARE);
   // So short a run may do too little for a pass on a busy machine.
   expect([forbiddenIn(result), strays]).toEqual([[], []]);
-  expect(result.evidence.checks.find(({ anomalies }) => anomalies.includes("stalled"))).toMatchObject({ judged: 1, gaps: [] });
+  expect(result.evidence.checks.find(({ anomalies }) => anomalies.includes("stalled"))).toMatchObject({
+    judged: 1,
+    gaps: [],
+  });
   expect(result.evidence.leftOut).toEqual({
     transactions: expect.stringMatching(/does not serve .*EndTxn/),
     groups: expect.stringMatching(/does not serve .*JoinGroup/),
@@ -47,7 +50,11 @@ test("existing topics serve a run with transactions and groups, but only once", 
 });
 
 test.each([
-  [["EndTxn"], ["--transactions"], /needs transactions, but the broker does not serve EndTxn; give --no-transactions\n/],
+  [
+    ["EndTxn"],
+    ["--transactions"],
+    /needs transactions, but the broker does not serve EndTxn; give --no-transactions\n/,
+  ],
   [["JoinGroup"], ["--consume", "subscribe"], /needs groups, but .* JoinGroup; give --consume assign\n/],
   [["EndTxn"], ["--workload", "abort"], /needs transactions, but the broker does not serve EndTxn\n/],
 ])("without %j, a run with %j is refused", async (hidden, flags, message) => {

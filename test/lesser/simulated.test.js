@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { check } from "../../dist/src/index.js";
 import { fitToOffer } from "../../dist/src/core/lesser-broker.js";
+import { check } from "../../dist/src/index.js";
 import { forbiddenIn, runTrial } from "../../dist/src/sim/trial.js";
 import { scenarioOf } from "../support/spec.js";
 

@@ -20,7 +20,11 @@ const callsIn = ({ stdout }, wanted) => [
 
 test("a call that many scripts use is the only one blamed, and features that are not claimed are not tried", async () => {
   const outcome = await conformWith("assign-always-rewinds", ["--json", "--only", "assign,seek,unread,sendRecords"]);
-  expect([outcome.code, callsIn(outcome, "broken"), callsIn(outcome, "skipped")]).toEqual([1, ["assign"], ["sendRecords"]]);
+  expect([outcome.code, callsIn(outcome, "broken"), callsIn(outcome, "skipped")]).toEqual([
+    1,
+    ["assign"],
+    ["sendRecords"],
+  ]);
 });
 
 test.for([

@@ -48,7 +48,10 @@ test("the trace is bounded, and says how much it lacks", () => {
 });
 
 test.each([
-  ["2", [expect.stringMatching(/^The run asked for transaction version 2, but the client never spoke it: .*EndTxn v1/)]],
+  [
+    "2",
+    [expect.stringMatching(/^The run asked for transaction version 2, but the client never spoke it: .*EndTxn v1/)],
+  ],
   ["1", []],
 ])("with transaction version %s, the result says what kafkajs spoke", async (transactionVersion, notes) => {
   const flags = { workload: "queue", transactions: true, nemesis: "wire", timeLimit: 1, transactionVersion };

@@ -57,6 +57,9 @@ async function check(registry: Registry, given: Values, only: Call[] | undefined
   let conforms = true;
   try {
     const rules = await conform({ part, options, folder, only, say, interrupted: interrupted.promise });
+    if (rules.every(({ outcome }) => outcome === "skipped")) {
+      throw new UserError("no rule was tried, since the client does not claim the calls of --only");
+    }
     const client = clientCommand ?? name;
     conforms = brokenCalls(rules).length === 0;
     const result = { version: RESULT_VERSION, client, conforms, rules };

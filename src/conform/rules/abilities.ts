@@ -6,7 +6,7 @@ import { numbered } from "./polls.js";
 import { batchesOf } from "./sends.js";
 import { inTransaction, midTransaction } from "./transactions.js";
 
-/** The rules of what a driver may claim in its greeting. */
+/** What a driver may claim in its greeting. What a library makes of several sends in flight is for a run to find. */
 
 const NOT_TEXT = Buffer.from([0, 255, 254, 128, 10]);
 const NONE = Buffer.alloc(0);
@@ -93,23 +93,6 @@ const RECORDS: readonly Rule[] = [
         result.filter((each) => "offset" in each),
         [],
       );
-    },
-  },
-  {
-    call: "sendRecords",
-    must: "give no offset but the one that holds the record, when a reply is lost",
-    async script(bench) {
-      bench.tamper("Produce", { kind: "drop-reply" }, 1);
-      const { result = [] } = await tried(
-        sendRecords(
-          bench.client(),
-          numbered(4).map((value) => plain(bench.first, value)),
-        ),
-      );
-      const stored = await bench.witness.values(bench.first);
-      same("the partition holds", stored, [...new Set(stored)]);
-      for (const [i, outcome] of result.entries())
-        if ("offset" in outcome) same(`record ${i} got an offset that holds`, stored[outcome.offset ?? -1], String(i));
     },
   },
   {
