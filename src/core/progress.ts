@@ -30,9 +30,11 @@ export class RunProgress {
   }
 
   phase(phase: Phase, history: HistoryWriter): void {
+    // A run that is fitted to its nodes begins its history again.
+    const isAgain = this.history !== undefined && phase === this.current;
     this.history = history;
     this.current = phase;
-    if (this.quietSay) return;
+    if (this.quietSay || isAgain) return;
     if (phase === "stopping") {
       this.line.end();
       return;

@@ -3,6 +3,9 @@ import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
 import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
 import { realEnv } from "../../dist/src/env/real/index.js";
 import { forbiddenIn } from "../../dist/src/sim/trial.js";
+import { API_NAMES } from "../../dist/src/wire/apis.js";
+import { CODE } from "../../dist/src/wire/error-codes.js";
+import { decodeResponse, encodeResponse } from "../../dist/src/wire/messages.js";
 import { scratch, weirtest } from "../support/cli.js";
 import { serveForAll } from "../support/serve.js";
 import { filtered, GROUP_APIS, OFFSET_APIS, TRANSACTION_APIS } from "./filter.js";
@@ -47,6 +50,19 @@ test("existing topics serve a run with transactions and groups, but only once", 
   const { result, strays } = await run();
   expect([forbiddenIn(result), Object.keys(result.evidence.leftOut), strays]).toEqual([[], ["making topics"], []]);
   expect(await run()).toMatchObject({ code: 3, stderr: expect.stringMatching(/made-\d, which holds records/) });
+});
+
+test("a broker that names no controller, and knows no group before its first offset, can be tested", async () => {
+  function reply(header, frame) {
+    const api = API_NAMES.get(header.apiKey);
+    if (api !== "Metadata" && api !== "OffsetFetch") return frame;
+    const answer = decodeResponse(api, header.version, frame);
+    if (api === "Metadata") return encodeResponse(api, header, { ...answer, controllerId: -1 });
+    const isKnown = answer.topics.some(({ partitions }) => partitions.some(({ offset }) => offset >= 0));
+    return isKnown ? frame : encodeResponse(api, header, { errorCode: CODE.GROUP_ID_NOT_FOUND });
+  }
+  const { result } = await runWithout(TRANSACTION_APIS, [], { reply });
+  expect([forbiddenIn(result), Object.keys(result.evidence.leftOut)]).toEqual([[], ["transactions"]]);
 });
 
 test.each([

@@ -45,6 +45,18 @@ export class Link {
       socketFactory: ({ host, port, onConnect }: Address & { onConnect(): void }) =>
         new EnvSocket(this.env.net, { host, port }, connectTimeoutMs, onConnect),
     });
+    this.manageWithoutController();
+  }
+
+  /** kafkajs asks the controller for a producer id. Any broker gives one, and some name a controller that is not there. */
+  private manageWithoutController(): void {
+    const { cluster } = this;
+    const find = cluster.findControllerBroker.bind(cluster);
+    cluster.findControllerBroker = () =>
+      find().catch((error) => {
+        if (error.name !== "KafkaJSBrokerNotFound") throw error;
+        return cluster.findBroker({ nodeId: String(this.env.random.pick(cluster.getNodeIds())) });
+      });
   }
 
   /** One leaderless partition fails the metadata of every topic that was ever targeted, so old ones are dropped. */
