@@ -1,16 +1,22 @@
 import { waitUntil } from "../src/env/wait.js";
 import type { Cluster } from "../src/harness/cluster.js";
 import { type FaultContext, NoEffectError } from "../src/harness/fault.js";
-import { KAFKA_PORT, protocolOf } from "../src/systems/system.js";
-import { askBroker } from "../src/wire/session.js";
+import { KAFKA_PORT } from "../src/systems/system.js";
+import { type ClusterView, idOf, Operator } from "./operations/operator.js";
 
-const ANSWER_TIMEOUT_MS = 1500;
-const INTERVAL_MS = 100;
+const INTERVAL_MS = 250;
 
 const convalescents = new WeakMap<Cluster, Set<string>>();
 
-/** These nodes have been started again, and may lack data that they once had. */
-export function noteConvalescent({ cluster }: FaultContext, nodes: readonly string[]): void {
+/** Starts those of the nodes that are down. All of them may lack data that they once had. */
+export async function revive({ cluster }: FaultContext, nodes: readonly string[]): Promise<void> {
+  await Promise.all(
+    nodes.map(async (node) => {
+      if ((await cluster.hosts.state(node)) !== "down") return;
+      await cluster.markLog(node);
+      await cluster.restart(node);
+    }),
+  );
   convalescents.set(cluster, new Set([...(convalescents.get(cluster) ?? []), ...nodes]));
 }
 
@@ -29,19 +35,19 @@ export async function awaitConvalescents(context: FaultContext, isTurnOver: () =
   if (waiting.size > 0) throw new NoEffectError(`${[...waiting].join(", ")} had yet to recover from the last fault`);
 }
 
-/** It is ready, and as a Kafka broker it is in sync for every partition that it holds. */
-async function isBack({ env, cluster }: FaultContext, node: string): Promise<boolean> {
-  if ((await cluster.hosts.state(node)) !== "running" || !(await cluster.isReady(node))) return false;
-  const address = cluster.entryPoints().find((entry) => entry.node === node)?.address;
-  if (!address || protocolOf(cluster.system) !== KAFKA_PORT) return true;
-  const metadata = await askBroker(env, address, ANSWER_TIMEOUT_MS, (broker) =>
-    broker.call("Metadata", 4, { topics: null }),
-  );
-  if (!metadata) return false;
-  const id = metadata.brokers.find(({ host, port }) => host === address.host && port === address.port)?.nodeId;
-  return metadata.topics
-    .flatMap(({ partitions }) => partitions)
-    .every(({ replicas, inSyncReplicas }) =>
-      replicas.every((replica) => replica !== (id ?? replica) || inSyncReplicas.includes(replica)),
+/** It has been ready since its start, and as a Kafka broker it is in sync for every partition that it holds. */
+async function isBack(context: FaultContext, node: string): Promise<boolean> {
+  const { cluster } = context;
+  if ((await context.nodes.state(node)) !== "running") return false;
+  if (cluster.unseen.has(node) && !(await cluster.isReady(node))) return false;
+  const { hasReplicas, nodes } = cluster.system;
+  if (!hasReplicas || !nodes.some(({ name, ports }) => name === node && ports.includes(KAFKA_PORT))) return true;
+  const views = await new Operator(context).views();
+  const isInSync = (view: ClusterView): boolean => {
+    const id = idOf(view, node);
+    return (
+      id !== undefined && view.partitions.every(({ replicas, inSync }) => !replicas.includes(id) || inSync.includes(id))
     );
+  };
+  return views.length > 0 && views.every(isInSync);
 }

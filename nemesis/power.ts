@@ -2,7 +2,7 @@ import { type Fault, type FaultContext, NoEffectError } from "../src/harness/fau
 import type { Disks, Loss } from "../src/hosts/hosts.js";
 import { KAFKA_PORT, type System } from "../src/systems/system.js";
 import { aimable } from "./aimable.js";
-import { awaitConvalescents, noteConvalescent } from "./convalescence.js";
+import { awaitConvalescents, revive } from "./convalescence.js";
 import { DUTIES } from "./duties.js";
 import { changeState } from "./process-state.js";
 import { selectionOf, victims } from "./targets.js";
@@ -34,8 +34,7 @@ export const power: Fault = aimable("cut the power of", {
       },
       async heal() {
         if (!isCut) return;
-        await Promise.all(nodes.map((node) => context.nodes.restart(node)));
-        noteConvalescent(context, onImages);
+        await Promise.all([...builtIn.map((node) => context.nodes.restart(node)), revive(context, onImages)]);
       },
     };
   },

@@ -4,7 +4,7 @@ import { sleep } from "../../src/env/wait.js";
 import { type FaultContext, type Injection, NoEffectError } from "../../src/harness/fault.js";
 import type { FaultAction } from "../../src/harness/plan.js";
 import type { DataFile } from "../../src/hosts/hosts.js";
-import { awaitConvalescents, noteConvalescent } from "../convalescence.js";
+import { awaitConvalescents, revive } from "../convalescence.js";
 import { disksOf, type Ward } from "./ward.js";
 
 export interface DiskAction extends FaultAction {
@@ -106,10 +106,7 @@ function damaging(verb: string, { before, inflict }: Damage): Way {
           if (defect || proofs.length === 0) throw defect ?? errors[0];
           return proofs.join("; ");
         },
-        async heal() {
-          await Promise.all(killed.map((node) => context.nodes.restart(node)));
-          noteConvalescent(context, killed);
-        },
+        heal: () => revive(context, killed),
       };
     },
   };

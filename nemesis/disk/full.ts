@@ -1,5 +1,5 @@
 import { NoEffectError } from "../../src/harness/fault.js";
-import { awaitConvalescents, noteConvalescent } from "../convalescence.js";
+import { awaitConvalescents, revive } from "../convalescence.js";
 import type { Way } from "./damage.js";
 import { disksOf } from "./ward.js";
 
@@ -23,14 +23,9 @@ export const full: Way = {
         return `a write in the folder of ${filled.join(", ")} failed with ENOSPC`;
       },
       async heal() {
-        await Promise.all(
-          filled.map(async (node) => {
-            await disks.free(node);
-            ward.noteFreed(context, node);
-            if ((await context.nodes.state(node)) === "down") await context.nodes.restart(node);
-          }),
-        );
-        noteConvalescent(context, filled);
+        await Promise.all(filled.map((node) => disks.free(node)));
+        for (const node of filled) ward.noteFreed(context, node);
+        await revive(context, filled);
       },
     };
   },

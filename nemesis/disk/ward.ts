@@ -57,6 +57,7 @@ export class Ward {
           await this.putBack(context, node, patient);
           cluster.noteHalt(node, `${node} did not serve on damaged data, so it got its data from before the damage`);
         }
+        await cluster.markLog(node);
         await cluster.restart(node);
       }
     };

@@ -165,11 +165,16 @@ export class Cluster {
     this.killed.add(node);
     this.changed(node);
     const hasEnded = await this.hosts.terminate(node, graceMs);
-    this.oldLogs.set(node, await this.hosts.logTail(node, FRESH_LINES));
+    await this.markLog(node);
     return hasEnded;
   }
 
-  /** The end of what the node has printed since its last clean stop. */
+  /** For a node that is down: what it has printed so far no longer shows that it is ready. */
+  async markLog(node: string): Promise<void> {
+    this.oldLogs.set(node, await this.hosts.logTail(node, FRESH_LINES));
+  }
+
+  /** The end of what the node has printed since its log was last marked, as at a clean stop. */
   async logSinceStop(node: string): Promise<string[]> {
     return freshLines(this.oldLogs.get(node) ?? [], await this.hosts.logTail(node, FRESH_LINES));
   }

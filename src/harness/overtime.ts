@@ -5,11 +5,17 @@ const OWED_MS = 5000;
 
 /** Keeps the workload going past its time limit, for the faults' sake. */
 export class Overtime {
-  private owedMs = OWED_MS;
+  private owedMs: number;
   private isSettled = false;
   private underWay = 0;
 
-  constructor(private readonly clock: Clock) {}
+  /** `waitingMs` is how long the faults may have to wait for the system to recover between them. */
+  constructor(
+    private readonly clock: Clock,
+    waitingMs = 0,
+  ) {
+    this.owedMs = OWED_MS + waitingMs;
+  }
 
   get extraMs(): number {
     return this.underWay > 0 ? Number.POSITIVE_INFINITY : this.isSettled ? 0 : this.owedMs;

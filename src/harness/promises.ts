@@ -4,8 +4,8 @@ import type { FaultAction } from "./plan.js";
 
 /** Tells when a fault has gone beyond what the system promises to survive. */
 export class Promises {
-  /** For each of the system's entries, the nodes that still bear a lasting fault's damage. */
-  private readonly damaged = new Map<object, Set<string>>();
+  /** The nodes that still bear a lasting fault's damage, by the reason that it would be given. */
+  private readonly damaged = new Map<string, Set<string>>();
 
   constructor(private readonly system: System) {}
 
@@ -15,9 +15,9 @@ export class Promises {
       if (entry.fault !== name || (entry.way !== undefined && entry.way !== way)) return false;
       const ofEntry = hit.filter((node) => entry.among.includes(node));
       if (ofEntry.length === 0 && hit.length > 0) return false;
-      const taken = new Set([...ofEntry, ...(this.damaged.get(entry) ?? [])]);
-      if (isLasting) this.damaged.set(entry, taken);
-      return taken.size >= entry.fewest;
+      const taken = new Set([...ofEntry, ...((isLasting && this.damaged.get(entry.reason)) || [])]);
+      if (isLasting) this.damaged.set(entry.reason, taken);
+      return entry.among.filter((node) => taken.has(node)).length >= entry.fewest;
     });
     return exceeded?.[0]?.reason;
   }

@@ -164,7 +164,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     const random = env.random.fork("retries");
     const { system, faultTable, checklist, script } = test;
     const { transactions } = test.features;
-    const overtime = new Overtime(env.clock);
+    const overtime = new Overtime(env.clock, recoveriesMs(test));
     if (checklist || script) overtime.settle();
     const underLoad = overtime.during.bind(overtime);
     const context = { env, nodes: cluster.controls, cluster, wireProxy: wiring.proxy, written, underLoad };
@@ -225,6 +225,12 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     await lastRemarks();
     await cluster.stop();
   }
+}
+
+/** A power or disk fault waits for the nodes of the one before, so each may add a recovery. */
+function recoveriesMs({ faultTable, asked, system }: Test): number {
+  const waiting = asked.filter(({ fault, target }) => faultTable[fault].needsDisks?.(system, target));
+  return waiting.length * system.recoveryMs;
 }
 
 /** The table also holds the faults that others use, whose targets are not known here. */

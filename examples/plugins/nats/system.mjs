@@ -1,6 +1,13 @@
 import { defineSystem } from "weirtest";
 import { installServer } from "./install.mjs";
 
+const LAZY_SYNC = {
+  faults: ["power:majority"],
+  reason:
+    "NATS acknowledges a write at once and syncs every two minutes. To sync each one, give --set jetstream.sync_interval=always.",
+  unless: { "jetstream.sync_interval": "always" },
+};
+
 export const natsSystem = defineSystem({
   name: "nats",
   protocol: "nats",
@@ -17,7 +24,7 @@ export const natsSystem = defineSystem({
       command: ["bin/nats-server", "--config", "nats.conf"],
       ready: { http: "monitor", path: "/healthz" },
     };
-    return { version: 1, roles: { server } };
+    return { version: 1, roles: { server }, unpromised: [LAZY_SYNC] };
   },
 });
 

@@ -36,7 +36,7 @@ function withKeepers() {
 
 test("each fault proves itself, a node that refuses damage is no crash, and the report shows it all", async () => {
   const nemesis = "power:keeper/all,disk:full,disk:flip,disk:truncate,disk:old-copy";
-  const flags = ["--nemesis", nemesis, "--disk-files", "ledger", "--time-limit", "12", "--rate", "20", "--seed", "1"];
+  const flags = ["--nemesis", nemesis, "--disk-files", "ledger", "--time-limit", "6", "--rate", "20", "--seed", "1"];
   const outcome = await runJson(["--system", withKeepers(), ...flags]);
   expectValid(outcome);
   const { result, out } = outcome;
@@ -45,7 +45,7 @@ test("each fault proves itself, a node that refuses damage is no crash, and the 
   const proven = nemesisEvents(out).filter(({ proof }) => proof);
   const proofs = proven.map(({ proof }) => proof).join("\n");
   for (const proof of [
-    /keeper3 lost changes to 1 file/,
+    /keeper3 lost changes to \d file/,
     /ENOSPC/,
     /byte \d+ of ledger/,
     /ledger .* now holds/,

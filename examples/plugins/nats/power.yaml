@@ -1,0 +1,12 @@
+# The experiments on NATS behind docs/findings-power.md. Run them as root with:
+#   weirtest suite examples/plugins/nats/power.yaml --plugin examples/plugins/nats/index.mjs
+version: 1
+name: nats-power
+defaults: { system: nats, nats-version: 2.12.1, fault-interval: 5, time-limit: 60 }
+cases:
+  - name: as shipped
+    matrix: &runs { nemesis: [power, "power:all"], seed: [1, 2] }
+    expect: [lost-write, unseen]
+  - name: every write synced
+    run: { set: { jetstream.sync_interval: always } }
+    matrix: *runs

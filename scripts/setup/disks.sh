@@ -1,0 +1,1 @@
+install e2fsprogs mount util-linux
