@@ -26,6 +26,13 @@ export const STALLED: AnomalyDefinition = {
   headline: "the system did not recover once the faults were healed",
 };
 
+export const LONG_OUTAGE: AnomalyDefinition = {
+  title: "Long outage",
+  unit: "fault",
+  guarantee: "Under a fault that the system tolerates, no client goes without progress for longer than --max-outage.",
+  headline: "clients were stuck for too long under a fault that the system should tolerate",
+};
+
 export const REPEATED = "At-least-once delivery may repeat a record.";
 
 export function byEveryModel(reason: string): AnomalyDefinition["allowedBy"] {

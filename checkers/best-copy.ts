@@ -3,6 +3,7 @@ import { historyFiles } from "../src/history/directory.js";
 import { type Header, IDEMPOTENCE } from "../src/history/event.js";
 import { type Archive, HistoryError, readHistory, type Source } from "../src/history/read.js";
 import type { AnomalyDefinitions } from "./anomaly.js";
+import { withAvailability } from "./availability/measure.js";
 import type { CheckerPart, Checkers, Judgement } from "./checker.js";
 import { type CheckOptions, isModelName, MODEL_NAMES, modelNamed, type Policy, policyOf } from "./models.js";
 
@@ -65,7 +66,7 @@ async function judgeOne(source: Source, checkers: Checkers, options: CheckOption
   try {
     const definitions = partFor(archive.header, checkers).anomalies;
     const model = modelNamed(options.model ?? (archive.header?.options.model as string | undefined));
-    const judgement = sink.judge(archive, model);
+    const judgement = withAvailability(sink.judge(archive, model), archive, options.maxOutage);
     const { allow = [], forbid = [] } = options;
     const promised = (judgement.promised ?? []).filter((name) => !allow.includes(name));
     const excused = archive.header?.leftOut?.[IDEMPOTENCE] && !forbid.includes("duplicate") ? ["duplicate"] : [];

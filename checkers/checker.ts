@@ -2,6 +2,7 @@ import type { Header } from "../src/history/event.js";
 import type { Archive, Sink } from "../src/history/read.js";
 import type { Timeline } from "../src/history/timeline.js";
 import type { AnomalyDefinitions } from "./anomaly.js";
+import type { Tries } from "./availability/stretches.js";
 import type { Findings } from "./findings.js";
 import type { ModelName } from "./models.js";
 import type { Result, Stats } from "./result.js";
@@ -37,11 +38,13 @@ export interface Judgement {
   readonly checks: readonly Check[];
   /** The event at which the system under test first showed that it works. Faults that ended before it do not count. */
   readonly workingFrom?: number;
+  /** What counts as progress. Without it, that is any operation that succeeds. */
+  readonly tries?: Tries;
   /** The file lacks part of what the run saw, so another copy of the history may be better. */
   readonly isDamaged: boolean;
   readonly stats: Stats;
   /** Further fields for the result. */
-  readonly extras?: Pick<Result, "aborts" | "ordering" | "pipeline" | "summary">;
+  readonly extras?: Pick<Result, "aborts" | "availability" | "ordering" | "pipeline" | "summary">;
 }
 
 /** How one kind of the workload's calls went. */

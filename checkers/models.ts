@@ -13,7 +13,17 @@ export interface CheckOptions {
   /** Anomalies to allow, or to forbid, whatever the model says. */
   readonly allow?: readonly string[];
   readonly forbid?: readonly string[];
+  /** In seconds. It defaults to the limit in the history's header, if there is one. */
+  readonly maxOutage?: number;
 }
+
+export const MAX_OUTAGE = {
+  kind: "number",
+  placeholder: "seconds",
+  min: 0.1,
+  max: 86_400,
+  help: "the longest that a client may go without progress under a fault that the system should tolerate",
+} as const;
 
 /** A model with the user's changes. */
 export interface Policy {
@@ -27,8 +37,11 @@ export function anomalyNamesOf(checkers: Checkers): string[] {
 }
 
 /** Throws a UserError at a name that it does not know. */
-export function validatePolicy({ model, allow = [], forbid = [] }: CheckOptions, checkers: Checkers): void {
+export function validatePolicy({ model, allow = [], forbid = [], maxOutage }: CheckOptions, checkers: Checkers): void {
   modelNamed(model);
+  const { min, max } = MAX_OUTAGE;
+  if (maxOutage !== undefined && !(typeof maxOutage === "number" && maxOutage >= min && maxOutage <= max))
+    throw new UserError(`maxOutage must be a number of seconds from ${min} to ${max}`);
   const known = anomalyNamesOf(checkers);
   for (const name of [...allow, ...forbid]) {
     if (!known.includes(name)) throw new UserError(`there is no anomaly "${name}"; choose from ${known.join(", ")}`);

@@ -26,6 +26,8 @@ export interface Result {
   readonly anomalies: { readonly [name in AnomalyName]?: Anomaly } & { readonly [name: string]: Anomaly };
   readonly evidence: EvidenceTable;
   readonly stats: Stats;
+  /** One for each fault that took effect, in a history of weirtest's own. */
+  readonly availability?: readonly Outage[];
   /** For the abort workload. */
   readonly aborts?: AbortTable;
   /** For the ordering workload. */
@@ -34,6 +36,25 @@ export interface Result {
   readonly pipeline?: PipelineSummary;
   /** For a plug-in's workload: whatever its checker has to tell. */
   readonly summary?: Json;
+}
+
+/** How long clients went without progress, from a fault's start until the next fault that follows its healing. */
+export interface Outage {
+  /** With its target, as in `kill:leader`. */
+  readonly fault: string;
+  readonly description: string;
+  readonly line: number;
+  readonly atMs: number;
+  /** Null if the history ends before it is healed. */
+  readonly lastedMs: number | null;
+  /** The longest time in which no client had success with one kind of work. Less than 100 ms may count as 0. */
+  readonly allClientsMs: number;
+  /** The same for any one client, on all of its keys or on one. `stuck` says which. */
+  readonly oneClientMs: number;
+  readonly stuck?: string;
+  /** Whether the system should have worked through it, so that `maxOutage` applies. */
+  readonly tolerable: boolean;
+  readonly whyNot?: string;
 }
 
 export interface Anomaly {

@@ -1,7 +1,9 @@
 import { UserError } from "../src/env/errors.js";
+import { ignore } from "../src/env/wait.js";
 import { NoEffectError } from "../src/harness/fault.js";
 import { ownCommands } from "../src/hosts/own-commands.js";
 import { defineFault } from "../src/parts/fault.js";
+import { nodeVariables } from "./node-variables.js";
 
 /** A fault that the user's own commands inject and heal. Their word is its only proof. */
 export const commandPart = defineFault({
@@ -24,7 +26,7 @@ export const commandPart = defineFault({
   create(options, context) {
     if (!options.inject || !options.heal) throw new UserError("give --inject and --heal together");
     const { inject, heal } = ownCommands(options.inject, options.heal);
-    context.atEnd(heal);
+    context.atEnd(() => heal());
     return {
       lane: "command",
       triesOnce: true,
@@ -32,14 +34,15 @@ export const commandPart = defineFault({
         if (target !== undefined) throw new UserError("the command fault takes no target");
         return { nodes: [], description: "run the --inject command" };
       },
-      prepare: () => ({
+      prepare: ({ cluster }) => ({
         async apply() {
-          const problem = await inject();
+          const problem = await inject(await nodeVariables(cluster));
           if (problem !== undefined) throw new NoEffectError(`the --inject command ${problem}`);
           return "the --inject command ended with status 0";
         },
-        heal,
+        heal: async () => heal(await nodeVariables(cluster)),
       }),
+      abandon: async (cluster) => heal(await nodeVariables(cluster).catch(ignore)),
     };
   },
 });

@@ -1,5 +1,6 @@
 import type { AnomalyDefinition } from "../checkers/anomaly.js";
 import type { Anomaly, Result, Stats } from "../checkers/result.js";
+import { outagesByKind } from "./availability.js";
 import { type EvidencePart, evidenceParts, evidenceRemarks } from "./evidence.js";
 import { plainText } from "./plain-text.js";
 import { type Judges, judgeOf } from "./view.js";
@@ -26,6 +27,7 @@ export async function summarise(result: Result, judges: Judges): Promise<string>
     ...forbidden.map(([name, anomaly]) => anomalyLines(name, definitions[name], anomaly)),
     ...(view?.paragraphs?.(result, definitions) ?? []),
     ...evidenceParts(result.evidence).map(columns),
+    ...outagesByKind(result.availability).map(columns),
     [
       ...(allowed.length > 0 ? [`Seen, and allowed: ${allowed.join(", ")}.`] : []),
       ...statistics(result.stats, view?.figures?.(result) ?? []),

@@ -1,10 +1,11 @@
-import { type AnomalyDefinitions, byEveryModel, STALLED } from "../anomaly.js";
+import { type AnomalyDefinitions, byEveryModel, LONG_OUTAGE, STALLED } from "../anomaly.js";
 import type { CheckerPart } from "../checker.js";
 
 const UNLINKED = "Kafka orders the records of each partition, and a consumer interleaves partitions as it likes.";
 
 export const ORDERING_ANOMALIES = {
   stalled: STALLED,
+  "long-outage": LONG_OUTAGE,
   "undelivered-message": {
     title: "Undelivered message",
     unit: "absence",

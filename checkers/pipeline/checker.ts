@@ -13,6 +13,7 @@ import { brokenInputs, permittedDamage } from "./input-topic.js";
 import { pipelineStats, recoveries } from "./lag.js";
 import { type Cause, wrongStates } from "./state.js";
 import type { PipelineSummary } from "./summary.js";
+import { pipelineTries } from "./tries.js";
 import { repeatedWindows, wrongWindows } from "./windows.js";
 
 export const pipelineChecker = (header: Header | undefined): Checker => new PipelineChecker(header);
@@ -67,6 +68,7 @@ export function judgePipeline(facts: PipelineFacts, archive: Archive, judgeOutpu
     calls: pipelineCalls(facts),
     checks: pipelineChecks(facts, archive, !inputDoubt, doubts),
     workingFrom: facts.timeline.ops.completion[firstSignOfLife],
+    tries: pipelineTries(facts),
     isDamaged: false,
     stats: pipelineStats(facts),
     extras: { pipeline },

@@ -1,8 +1,9 @@
-import { type AnomalyDefinitions, REPEATED, STALLED } from "../anomaly.js";
+import { type AnomalyDefinitions, LONG_OUTAGE, REPEATED, STALLED } from "../anomaly.js";
 import type { CheckerPart } from "../checker.js";
 
 export const PIPELINE_ANOMALIES = {
   stalled: STALLED,
+  "long-outage": LONG_OUTAGE,
   "broken-input": {
     title: "Broken input topic",
     unit: "input",

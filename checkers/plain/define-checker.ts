@@ -1,14 +1,16 @@
-import { STALLED } from "../anomaly.js";
+import { LONG_OUTAGE, STALLED } from "../anomaly.js";
 import type { CheckerPart } from "../checker.js";
 import { MODEL_NAMES } from "../models.js";
 import { PlainChecker } from "./checker.js";
 import type { CheckerDefinition } from "./definition.js";
 import { FUNCTION, mapOf, objectOf, oneOf, optional, shape, WORDS } from "./shape.js";
 
+const OURS = { stalled: STALLED, "long-outage": LONG_OUTAGE };
+
 /** Names are given in lists on the command line, and looked up in a result's `anomalies`. */
 const NAME = shape(
   'a word such as "wrong-total" that is not reserved, as "stalled" is',
-  (name) => /^[A-Za-z][\w-]*$/.test(name as string) && name !== "stalled" && !((name as string) in {}),
+  (name) => /^[A-Za-z][\w-]*$/.test(name as string) && !((name as string) in OURS),
 );
 
 const ANOMALY = objectOf({
@@ -26,7 +28,7 @@ const DEFINITION = objectOf({ anomalies: mapOf(NAME, ANOMALY), check: FUNCTION }
 export function defineChecker<Name extends string>(definition: CheckerDefinition<Name>): CheckerPart {
   DEFINITION(definition, "checker");
   return {
-    anomalies: { ...definition.anomalies, stalled: STALLED },
+    anomalies: { ...definition.anomalies, ...OURS },
     create: () => new PlainChecker(definition),
     needsEndOfRun: true,
   };

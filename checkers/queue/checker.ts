@@ -19,6 +19,7 @@ import { duplicates, inconsistentOffsets } from "./offsets.js";
 import { pollOrderBetweenOps, pollOrderWithinOps } from "./poll-order.js";
 import { sendOrder } from "./send-order.js";
 import { queueStats } from "./stats.js";
+import { queueTries } from "./tries.js";
 
 /** How a workload that writes the queue's kind of history departs from the queue's rules. */
 export interface QueueVariant {
@@ -65,6 +66,7 @@ export class QueueChecker extends QueueBuilder implements Checker {
       findings,
       calls: queueCalls(facts, clients, gaps.seeks),
       checks: queueChecks(facts, gaps, stats.records, archive, this.variant.whyJumpsPass),
+      tries: queueTries(facts, clients),
       isDamaged: gaps.blindPolls.length > 0,
       stats,
       extras: this.variant.extras?.(facts, clients),

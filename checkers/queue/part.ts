@@ -1,4 +1,4 @@
-import { type AnomalyDefinitions, byEveryModel, byKafkaModels, REPEATED, STALLED } from "../anomaly.js";
+import { type AnomalyDefinitions, byEveryModel, byKafkaModels, LONG_OUTAGE, REPEATED, STALLED } from "../anomaly.js";
 import type { CheckerPart } from "../checker.js";
 import { queueChecker } from "./checker.js";
 
@@ -95,6 +95,7 @@ export const QUEUE_ANOMALIES = {
     family: "loss",
   },
   stalled: STALLED,
+  "long-outage": LONG_OUTAGE,
   "lost-offset-commit": {
     title: "Lost offset commit",
     unit: "offset",

@@ -3,6 +3,7 @@ import type { Section } from "../page-view.js";
 import { storyOf } from "../story/story.js";
 import { timelineOf } from "../timeline/gather.js";
 import { type Judges, judgeOf } from "../view.js";
+import { availabilitySection } from "./availability.js";
 import { document } from "./document.js";
 import { evidenceSection } from "./evidence.js";
 import { incidentsSection } from "./incidents.js";
@@ -24,6 +25,7 @@ export async function reportOf(analysis: Analysis, judges: Judges): Promise<stri
     ...(story.view.sectionsBeforeTimeline?.(story) ?? []),
     ["timeline", "Timeline", timelineSection(timeline.data)],
     ...(story.view.sectionsAfterTimeline?.(story) ?? []),
+    ["availability", "Availability", availabilitySection(analysis.result.availability)],
     ["allowed", "Allowed", allowedSection(story)],
     ["figures", "Figures", figuresSection(story)],
     ["left-out", "Left out", leftOutSection(story, timeline.leftOut)],

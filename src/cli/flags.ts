@@ -1,7 +1,7 @@
 /** The adapter from declared options to commander's. */
 
 import { Command, Option as Flag, InvalidArgumentError } from "commander";
-import { MODEL_NAMES } from "../../checkers/models.js";
+import { MAX_OUTAGE, MODEL_NAMES } from "../../checkers/models.js";
 import { messageOf } from "../env/errors.js";
 import { flagOf, type Option, type Options, type Value, type Values } from "../parts/option.js";
 import { parseArgument } from "../parts/parse.js";
@@ -89,9 +89,10 @@ export function addPolicyFlags(command: Command, listsDefault?: string): Command
     },
     allow: { kind: "list", help: "anomalies to allow" },
     forbid: { kind: "list", help: "anomalies to forbid" },
+    maxOutage: { ...MAX_OUTAGE, help: `${MAX_OUTAGE.help} (default: the history's own)` },
   };
   return addOptions(command, policy, (name) => ({
-    defaults: name === "model" || !listsDefault ? [] : [listsDefault],
+    defaults: policy[name].kind !== "list" || !listsDefault ? [] : [listsDefault],
   })).addOption(pluginFlag());
 }
 

@@ -101,6 +101,7 @@ export async function assemble(spec: TestSpec, outer: AssemblyContext): Promise<
     concurrency: spec.workload.concurrency,
     model: spec.model === RUN_OPTIONS.model.default ? (workload.model ?? spec.model) : spec.model,
     transactionVersion2: spec.system.options.transactionVersion === "2" ? "asked" : undefined,
+    maxOutage: spec.maxOutage,
     startsCold: isReal(flagsOf(spec)) || !client.simulable,
     openClient: completed(client.name, open),
   };

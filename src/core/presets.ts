@@ -4,7 +4,7 @@ import { AIMED } from "../history/event.js";
 import type { Values } from "../parts/option.js";
 import type { WorkloadPart } from "../parts/workload.js";
 import { BUILTIN } from "../systems/parts.js";
-import { RUN_OPTIONS } from "./spec.js";
+import { FAULT_OPTIONS, RUN_OPTIONS } from "./spec.js";
 
 /** Defaults for some kinds of run. The options' own suit the built-in broker. */
 export interface Preset {
@@ -33,6 +33,18 @@ export const SCRIPT_DEFAULTS: Values = { nemesis: "none", writesPerKey: 1e9 };
 export function limitSecondsOf({ steps }: Script): number {
   const spans = steps.map((step) => step.withinMs + ("forMs" in step ? (step.forMs ?? 0) : 0));
   return Math.min(RUN_OPTIONS.timeLimit.max, CHECKLIST_LIMIT_SECONDS + spans.reduce((sum, ms) => sum + ms) / 1000);
+}
+
+/** A client that waits for a dead node shows only if the node stays down for longer than the limit. */
+export function outlastingOutage({ maxOutage, faultInterval, timeLimit }: Values, requestCount: number): Values {
+  if (typeof maxOutage !== "number") return {};
+  const { faultInterval: interval } = FAULT_OPTIONS;
+  const seconds = Math.min(interval.max, Math.max(Number(faultInterval ?? interval.default), 4 * maxOutage));
+  const firstRound = seconds * (requestCount + 1);
+  return {
+    faultInterval: seconds,
+    timeLimit: Math.max(Number(timeLimit ?? RUN_OPTIONS.timeLimit.default), firstRound),
+  };
 }
 
 /** Faults that the user named are gone through once, or again and again until the time limit that the user gave. */

@@ -8,7 +8,14 @@ import { requestsIn, type Script } from "../harness/script.js";
 import { flagOf, merged, type Options, type Values, valuesOf } from "../parts/option.js";
 import type { Part, PartWithDefaults } from "../parts/part.js";
 import { BUILTIN, SYSTEM_OPTIONS } from "../systems/parts.js";
-import { CHECKLIST_LIMIT_SECONDS, checklistOf, limitSecondsOf, PRESETS, SCRIPT_DEFAULTS } from "./presets.js";
+import {
+  CHECKLIST_LIMIT_SECONDS,
+  checklistOf,
+  limitSecondsOf,
+  outlastingOutage,
+  PRESETS,
+  SCRIPT_DEFAULTS,
+} from "./presets.js";
 import type { Registry } from "./registry.js";
 import { readScript } from "./script-file.js";
 import { FAULT_OPTIONS, RUN_OPTIONS, type TestSpec, WORKLOAD_OPTIONS } from "./spec.js";
@@ -44,14 +51,15 @@ export function resolve(registry: Registry, { given, drawn = {}, isStored }: Lay
     ["workload", registry.workloads],
   ];
   for (const [selector, parts] of withDefaults) weaker.push(parts.get(nameOf(selector))?.defaults ?? {});
-  const values = merged(...weaker, stated);
+  const nemesis = nameOf("nemesis");
+  const requests = scripted ? requestsIn(scripted) : parseFaults(nemesis);
+  const usual = merged(...weaker, stated);
+  const values = isStored ? usual : merged(usual, outlastingOutage(usual, requests.length), given);
 
   const chosen = <O extends Options>(selector: string, common: O, parts: ReadonlyMap<string, Part>) => {
     const name = nameOf(selector);
     return { name, ...valuesOf(common, values), options: valuesOf(parts.get(name)?.options, values) as Values };
   };
-  const nemesis = nameOf("nemesis");
-  const requests = scripted ? requestsIn(scripted) : parseFaults(nemesis);
   const system = chosen("system", SYSTEM_OPTIONS, registry.systems);
   const ofAnySystem = Object.entries(values).filter(([name]) =>
     [BUILTIN, ...registry.systems.values()].some((part: Part) => Object.hasOwn(part.options ?? {}, name)),

@@ -1,4 +1,4 @@
-import { MODEL_NAMES } from "../../checkers/models.js";
+import { MAX_OUTAGE, MODEL_NAMES } from "../../checkers/models.js";
 import { BUG_NAMES } from "../bugs/catalogue.js";
 import type { CLIENT_OPTIONS } from "../clients/settings.js";
 import { type FaultRequest, nameOfRequest, type PlannedFault, parseFaults } from "../harness/plan.js";
@@ -38,6 +38,7 @@ export const RUN_OPTIONS = {
   model: { kind: "choice", choices: MODEL_NAMES, default: "kafka", help: "which anomalies are allowed" },
   allow: { kind: "list", help: "anomalies to allow as well" },
   forbid: { kind: "list", help: "anomalies to forbid as well" },
+  maxOutage: MAX_OUTAGE,
 } as const satisfies Options;
 
 /** What every workload takes. */

@@ -85,6 +85,8 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   readonly lane: string;
   /** Whether it stops its nodes from answering. */
   readonly stopsNodes?: boolean;
+  /** @internal Whether it stops them one after another, each once the last is back. */
+  readonly stopsInTurn?: boolean;
   /** @internal */
   readonly needs?: (typeof NETWORK_NEEDS)[number] | "clockSkew" | "wireProxy";
   /** @internal Whether its target may be a list, as in `broker1+broker2`, and it may be on several times at once. */
@@ -114,6 +116,8 @@ export interface Fault<Action extends FaultAction = FaultAction> {
   /** @internal How far ahead it sets a clock, which can delay a time-out by as much after it is healed. */
   skewMs?(action: Action): number;
   prepare(context: FaultContext, action: Action): Injection;
+  /** @internal Called however the run ends, while the nodes still exist. */
+  abandon?(cluster: Cluster): Promise<void>;
 }
 
 export type FaultTable = Readonly<Record<string, Fault>>;

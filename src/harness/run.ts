@@ -29,6 +29,7 @@ import { type FaultRequest, isAimed, nameOfRequest, type PlannedFault, type Sche
 import { checkRecovery } from "./recovery.js";
 import { relayRemarks } from "./remarks.js";
 import type { ReadyScript } from "./script.js";
+import { toleranceOf } from "./tolerance.js";
 import { warmUp } from "./warm-up.js";
 import { Wiring } from "./wiring.js";
 import { runWorker } from "./workers.js";
@@ -63,6 +64,7 @@ export interface Test {
   readonly marksEnd?: boolean;
   readonly prefix: string;
   readonly model: string;
+  readonly maxOutage?: number;
   /** Whether the system or the client is slow over its first requests. */
   readonly startsCold?: boolean;
   /** Whether the user asked for transaction version 2, or the broker offers it anyway. */
@@ -223,7 +225,7 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     wiring.close();
     observer.phase?.("stopping", history);
     await lastRemarks();
-    await cluster.stop();
+    await Promise.all(Object.values(test.faultTable).map((fault) => fault.abandon?.(cluster))).finally(() => cluster.stop());
   }
 }
 
@@ -241,7 +243,8 @@ function needsDisks({ faultTable, asked, system }: Test): boolean {
   });
 }
 
-function headerOf({ workloadName, workload, asked, leftOut, script, model }: Test): Header {
+function headerOf(test: Test): Header {
+  const { workloadName, workload, asked, leftOut, script, model, maxOutage } = test;
   return {
     format: HISTORY_FORMAT,
     version: HISTORY_VERSION,
@@ -250,6 +253,8 @@ function headerOf({ workloadName, workload, asked, leftOut, script, model }: Tes
     asked: [...new Set(asked.map(nameOfRequest))].sort(),
     leftOut,
     script: script?.steps,
+    tolerance: asked.length > 0 ? toleranceOf(test.system, test.faultTable, test.settings) : undefined,
+    maxOutage,
     options: { model, ...workload.options },
   };
 }

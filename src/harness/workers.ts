@@ -21,14 +21,19 @@ export async function runWorker(
   let worker = session.openWorker(slot, process);
   let standing: Operation | undefined;
   let needsStanding = false;
+  /** The process that this one took over from, until the history has said so. */
+  let replaces: number | undefined;
   let yieldedAtMs = 0;
 
   async function perform(operation: Operation): Promise<void> {
-    const { type } = await history.perform(process, operation, () => worker.invoke(operation));
+    const invocation = replaces === undefined ? operation : { ...operation, replaces };
+    replaces = undefined;
+    const { type } = await history.perform(process, invocation, () => worker.invoke(operation));
     if (operation === standing) needsStanding = type !== "ok";
     if (type !== "info") return;
     // The operation may still be under way, so its process can never do another.
     await worker.close();
+    replaces = process;
     process = run.newProcess();
     worker = session.openWorker(slot, process);
     needsStanding = standing !== undefined;

@@ -18,8 +18,26 @@ export interface Header {
   readonly leftOut?: { readonly [what: string]: string };
   /** The steps of the run's script, if it had one. Each of them must happen. */
   readonly script?: readonly string[];
+  readonly tolerance?: Tolerance;
+  /** In seconds: the longest that clients may go without progress under a fault that the system tolerates. */
+  readonly maxOutage?: number;
   /** What the workload's checker needs to know, such as `model` and `transactions`. */
   readonly options: { readonly [name: string]: Json };
+}
+
+/** Which faults the system should work through. */
+export interface Tolerance {
+  /** Each node is in one. `showsInWrites` says that no write succeeds while more of them are out. */
+  readonly groups: readonly {
+    readonly nodes: readonly string[];
+    readonly mayLose: number;
+    readonly showsInWrites?: boolean;
+  }[];
+  /** The kinds of fault that stop their nodes: all at once, or one after another. */
+  readonly stops: readonly string[];
+  readonly inTurn: readonly string[];
+  /** How long a node may take to be of use again. */
+  readonly recoveryMs: number;
 }
 
 /** `ok` happened, `fail` certainly did not, and `info` may have. */

@@ -49,6 +49,21 @@ export function killFamily(family: Family): number[] {
   return members;
 }
 
+/** The id that the leader has here, given the one that it has in its own pid namespace. */
+export function leaderFromOutside({ pid, mark }: Family): number | undefined {
+  const isLeader = (outer: string): boolean => {
+    try {
+      const ids = /^NSpid:(.*)$/m.exec(readFileSync(`/proc/${outer}/status`, "latin1"))?.[1].split("\t");
+      if (ids?.at(-1) !== String(pid)) return false;
+      return readFileSync(`/proc/${outer}/environ`, "latin1").includes(`${MARK_VARIABLE}=${mark}`);
+    } catch {
+      return false;
+    }
+  };
+  const found = readdirSync("/proc").find((entry) => /^\d+$/.test(entry) && isLeader(entry));
+  return found === undefined ? undefined : Number(found);
+}
+
 /** Kills what is left of a node that a ledger names, and says whether there was anything. */
 export function killNoted({ pid, started, mark }: Readonly<Record<string, unknown>>): boolean {
   const now = inspectProcess(Number(pid));

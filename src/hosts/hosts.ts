@@ -105,6 +105,8 @@ export interface Hosts extends Site {
   resume(node: string): Promise<void>;
   /** As the operating system sees it. */
   state(node: string): Promise<ProcessState>;
+  /** The id of its first process, if it has one, and the container or the machine in which that id holds, if not here. */
+  locate?(node: string): Promise<{ readonly pid?: number; readonly machine?: string }>;
   setClockOffset(node: string, offsetMs: number): Promise<void>;
   /** The wall clock as the node's processes see it, or undefined if it is down or out of the skew's reach. */
   wallMs?(node: string): Promise<number | undefined>;

@@ -6,41 +6,46 @@ import { type Leftover, Workspace } from "./workspace.js";
 const TIMEOUT_MS = 120_000;
 const KEPT_CHARACTERS = 500;
 
+type Variables = Readonly<Record<string, string>>;
+
 export interface OwnCommands {
   /** Says what went wrong, if anything. */
-  inject(): Promise<string | undefined>;
-  /** Does nothing unless the fault is on. */
-  heal(): Promise<void>;
+  inject(variables: Variables): Promise<string | undefined>;
+  /** Does nothing unless the fault is on. Without variables, it gets those of the injection, less the process ids. */
+  heal(variables?: Variables): Promise<void>;
 }
 
 /** Runs the user's commands for a fault. However the run ends, the fault is healed or written down. */
 export function ownCommands(inject: string, heal: string): OwnCommands {
-  const leftover = { kind: "command", heal, folder: process.cwd() };
+  let leftover = { kind: "command", heal, folder: process.cwd(), variables: {} as Variables };
   let ledger: Workspace | undefined;
   let injecting: Promise<string | undefined> | undefined;
 
-  async function healIfDue(): Promise<void> {
+  async function healIfDue(variables?: Variables): Promise<void> {
     await injecting;
     const due = ledger;
     if (!due) return;
     ledger = undefined;
-    await undoCommand(leftover);
+    await undoCommand({ ...leftover, ...(variables && { variables }) });
     due.remove();
   }
 
   return {
-    inject() {
+    inject(variables) {
+      // By the time that the ledger is read, a node's process id may be another program's.
+      const lasting = Object.entries(variables).map(([name, value]) => [name, name.endsWith("_PID") ? "" : value]);
+      leftover = { ...leftover, variables: Object.fromEntries(lasting) };
       ledger = Workspace.create();
       ledger.note(leftover);
-      injecting = runShell(inject, leftover.folder);
+      injecting = runShell(inject, leftover.folder, variables);
       return injecting;
     },
     heal: healIfDue,
   };
 }
 
-export async function undoCommand({ heal, folder }: Leftover): Promise<string> {
-  const problem = await runShell(String(heal), String(folder));
+export async function undoCommand({ heal, folder, variables = {} }: Leftover): Promise<string> {
+  const problem = await runShell(String(heal), String(folder), variables as Variables);
   if (problem === undefined) return "ran the --heal command";
   throw new UserError(
     `the --heal command ${problem}\nThe fault may still be on; weirtest clean runs the command again.`,
@@ -48,10 +53,11 @@ export async function undoCommand({ heal, folder }: Leftover): Promise<string> {
 }
 
 /** Says what went wrong, if anything. It does not wait for what the command leaves running. */
-function runShell(command: string, cwd: string): Promise<string | undefined> {
+function runShell(command: string, cwd: string, variables: Variables): Promise<string | undefined> {
   return new Promise((resolve) => {
+    const env = { ...process.env, ...variables };
     // In a group of its own, so that Ctrl-C does not cut a heal short.
-    const child = spawn("sh", ["-c", command], { cwd, detached: true, stdio: ["ignore", "ignore", "pipe"] });
+    const child = spawn("sh", ["-c", command], { cwd, env, detached: true, stdio: ["ignore", "ignore", "pipe"] });
     let errors = "";
     let late = false;
     const timer = setTimeout(() => {

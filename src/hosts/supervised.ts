@@ -5,6 +5,7 @@ import { messageOf, UserError } from "../env/errors.js";
 import { ignore } from "../env/wait.js";
 import { disksObstacle, withPrivateMounts } from "./disks/here.js";
 import { ImageDisks } from "./disks/images.js";
+import { leaderFromOutside } from "./family.js";
 import type { Cut, Hosts, HostsRequest, Impairment, ProcessState, Program } from "./hosts.js";
 import { lastLines } from "./logs.js";
 import { furnish, keepLogs } from "./node-folder.js";
@@ -22,6 +23,7 @@ export abstract class SupervisedHosts implements Hosts {
   private workspace: Workspace | undefined;
   /** A link on the way would lead out of the supervisor's namespace again. */
   private realFolder = "";
+  private isNamespaced = false;
   private settingUp: Promise<void> | undefined;
   private readonly furtherLogs = new Map<string, readonly string[]>();
 
@@ -47,6 +49,7 @@ export abstract class SupervisedHosts implements Hosts {
     const obstacle = request.ownDisks && (await disksObstacle());
     if (obstacle) throw new UserError(obstacle);
     const launcher = request.ownDisks ? withPrivateMounts(await this.launcher()) : await this.launcher();
+    this.isNamespaced = launcher.includes("--pid");
     this.workspace = Workspace.create();
     this.realFolder = realpathSync(this.workspace.folder);
     this.supervisor = new Supervisor(this.workspace, launcher, request);
@@ -132,6 +135,11 @@ export abstract class SupervisedHosts implements Hosts {
 
   state(node: string): Promise<ProcessState> {
     return this.supervisor.call("state", node);
+  }
+
+  async locate(node: string): Promise<{ pid?: number }> {
+    const family = await this.supervisor.call("family", node);
+    return { pid: family && (this.isNamespaced ? leaderFromOutside(family) : family.pid) };
   }
 
   /** By rename, since a node may read the file at any moment. */

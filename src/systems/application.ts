@@ -17,6 +17,7 @@ export function withApplication(broker: System, added: AddedNodes): System {
     ...broker,
     nodes: [...broker.nodes, ...added.nodes],
     lateNodes: added.lateNodes,
+    redundancy: [...(broker.redundancy ?? []), ...(added.redundancy ?? [])],
     application: {
       nodes: added.nodes,
       followsMetadata: added.runsCommands === true,

@@ -70,6 +70,10 @@ export function builtinSystem({ agents, transactionVersion, bug }: BuiltinOption
       reason: "The built-in broker keeps one copy of its data.",
     })),
     replicationFactor: 1,
+    redundancy: ["agent", "store", "coordinator"].map((role) => {
+      const names = nodes.filter((node) => node.role === role).map(({ name }) => name);
+      return { nodes: names, mayLose: names.length - 1, showsInWrites: true };
+    }),
     startTimeoutMs: 30_000,
     recoveryMs: 10_000,
     program: (node, site) => ({ kind: "builtin", name: "broker", config: configure(node, site) }),

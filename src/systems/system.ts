@@ -64,6 +64,14 @@ export interface Upgrade {
   readonly features: readonly string[];
 }
 
+/** Nodes of which the system can lose so many at once, and still serve. */
+export interface Redundancy {
+  readonly nodes: readonly string[];
+  readonly mayLose: number;
+  /** Whether every write fails while more are out. */
+  readonly showsInWrites?: boolean;
+}
+
 /** How to start a system under test. */
 export interface System extends Traits {
   readonly nodes: readonly NodeSpec[];
@@ -83,6 +91,8 @@ export interface System extends Traits {
   /** By node. */
   readonly upgrades?: ReadonlyMap<string, Upgrade>;
   readonly stopTimeoutMs?: number;
+  /** It cannot do without a node that is in none of these. */
+  readonly redundancy?: readonly Redundancy[];
   readonly startTimeoutMs: number;
   /** For the late nodes, if it is not the same. */
   readonly lateStartTimeoutMs?: number;

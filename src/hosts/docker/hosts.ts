@@ -75,6 +75,10 @@ export class DockerHosts extends RemoteHosts {
     return this.addresses[this.numberOf(node)];
   }
 
+  protected machineOf(node: string): string {
+    return `${this.name}-${node}`;
+  }
+
   protected async prepare(): Promise<void> {
     const { nodes, ownDisks } = this.request;
     if (ownDisks) throw new UserError(NO_DISKS);
@@ -82,7 +86,7 @@ export class DockerHosts extends RemoteHosts {
     this.docker = await connect(socket);
     this.block = await reservePorts(nodes.flatMap(({ ports }) => ports).length, this.settings.basePort);
     const noted = nodes.map(({ name }) => ({
-      container: `${this.name}-${name}`,
+      container: this.machineOf(name),
       root: this.rootOf(name),
       log: this.logOf(name),
     }));
@@ -153,7 +157,7 @@ export class DockerHosts extends RemoteHosts {
       outer: [{ HostIp: LOOPBACK, HostPort: String(this.address(CLIENTS, node, port).port) }],
     }));
     return {
-      name: `${this.name}-${node}`,
+      name: this.machineOf(node),
       Hostname: node,
       Image: image,
       Labels: this.labels,

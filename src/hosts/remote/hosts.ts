@@ -57,6 +57,8 @@ export abstract class RemoteHosts implements Hosts {
   abstract address(from: string, node: string, port: string): Address;
   /** The address that its packets to other nodes come from. */
   protected abstract ipOf(node: string): string;
+  /** What a user would give to `docker exec` or `ssh`. */
+  protected abstract machineOf(node: string): string;
   protected abstract prepare(): Promise<void>;
   /** Gives a node its machine, when it first starts. */
   protected abstract place(node: string, program: Program): Promise<Omit<Placement, "root">>;
@@ -99,6 +101,10 @@ export abstract class RemoteHosts implements Hosts {
 
   async state(node: string): Promise<ProcessState> {
     return this.nodes.get(node)?.state() ?? "down";
+  }
+
+  async locate(node: string): Promise<{ pid?: number; machine: string }> {
+    return { pid: await this.nodes.get(node)?.pid(), machine: this.machineOf(node) };
   }
 
   async setClockOffset(node: string, offsetMs: number): Promise<void> {

@@ -98,6 +98,10 @@ export class RemoteNode {
     return answer.startsWith("down") ? "down" : /^[Tt]/.test(answer) ? "paused" : "running";
   }
 
+  async pid(): Promise<number | undefined> {
+    return Number(await this.ask(scripts.PID)) || undefined;
+  }
+
   async setClockOffset(offsetMs: number): Promise<void> {
     await this.ask(scripts.SET_OFFSET, formatClockOffset(offsetMs));
   }

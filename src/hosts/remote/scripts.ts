@@ -71,6 +71,8 @@ await 1000 test -s pid -o -s status || { echo "no process appeared; is the disk 
 /** The head of `launch`. */
 export const NOTE_PID = `read -r stat </proc/$$/stat; set -- \${stat##*) }; echo "$$ \${20}" >pid && cd data || exit`;
 
+export const PID = inRoot("read the node's process id", 'if alive; then echo "$pid"; fi');
+
 export const KILL = inRoot("kill the node", "stop");
 
 /** A wrapper may end at once. For as long as the file `leaving` is there, what it started is given its time. */

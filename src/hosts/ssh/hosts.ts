@@ -9,7 +9,7 @@ import { type Survey, survey } from "../remote/survey.js";
 import { addressOf, clockObjection, firewallObjection, ownIdentity } from "./guards.js";
 import { SshMachine } from "./machine.js";
 import { anchorClock, setRealClock } from "./real-clock.js";
-import type { Access, Target } from "./target.js";
+import { type Access, SSH_PORT, type Target } from "./target.js";
 import { restore, type SshLeftover } from "./undo.js";
 
 /** Not Kafka's own, since the machines may run one. */
@@ -80,6 +80,11 @@ export class SshHosts extends RemoteHosts {
 
   protected ipOf(node: string): string {
     return addressOf(this.seat(node).facts);
+  }
+
+  protected machineOf(node: string): string {
+    const { user, host, port } = this.seat(node).target;
+    return port === SSH_PORT ? `${user}@${host}` : `ssh://${user}@${host}:${port}`;
   }
 
   protected async prepare(): Promise<void> {

@@ -117,6 +117,11 @@ const commands = {
     return child ? inspectProcess(child.pid).state : "down";
   },
 
+  async family(node: string): Promise<Family | undefined> {
+    const child = children.get(node);
+    return child && { pid: child.pid, started: child.started, mark: child.mark };
+  },
+
   /** A node may have no way to tell its time, so a program that is given the same environment tells it. */
   async wallMs(node: string): Promise<number | undefined> {
     const child = children.get(node);

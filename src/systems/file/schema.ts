@@ -50,6 +50,11 @@ export const role = z.strictObject({
     })
     .optional()
     .describe("Jars to put in the node's folder, under jars/."),
+  tolerates: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("How many of these nodes may be down while the system still serves, for --max-outage."),
   ready: ready.optional().describe("How to tell that the node has started. The default is kafka, given such a port."),
   logs: z.array(z.string()).default([]).describe("Files or folders to keep, beside the node's output."),
 });

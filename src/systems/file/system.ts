@@ -12,6 +12,7 @@ import { nodesOf, problemsOf, readinessOf, standing, withPort } from "./nodes.js
 import { isReady, type Readiness } from "./ready.js";
 import { type Definition, invalidDefinition, type Role } from "./schema.js";
 import { render, type Settings, type View } from "./template.js";
+import { redundancyOf } from "./tolerance.js";
 import { unpromisedOf } from "./unpromised.js";
 import { changesOf, upgraded } from "./upgrade.js";
 
@@ -58,9 +59,12 @@ export async function brokerOfFile({ definition, context }: SystemFile): Promise
   if (definition.pipeline) throw new UserError(`${context.source} defines a pipeline, where a broker is needed`);
   const nodes = nodesOf(definition);
   const brokerCount = withPort(standing(definition, nodes), protocolOf(context)).length;
+  const replicationFactor = definition.replicationFactor ?? Math.min(USUAL_REPLICAS, brokerCount);
+  const replication = { protocol: protocolOf(context), replicationFactor, settings: settingsOf(definition, context) };
   return {
     ...(await nodesOfFile(definition, nodes, context)),
-    replicationFactor: definition.replicationFactor ?? Math.min(USUAL_REPLICAS, brokerCount),
+    replicationFactor,
+    redundancy: redundancyOf(definition, standing(definition, nodes), replication),
     protocol: context.protocol,
     hasReplicas: protocolOf(context) === KAFKA_PORT,
     spareBrokers: nodes.filter(({ role }) => definition.roles[role].spare).map(({ name }) => name),
@@ -93,7 +97,7 @@ export async function nodesBeside(
     const brokers = brokersFrom(name, broker, site).map(({ reached }) => formatAddress(reached));
     return asText({ ...task, brokers });
   });
-  return { ...added, lateNodes: nodes };
+  return { ...added, lateNodes: nodes, redundancy: redundancyOf(definition, nodes) };
 }
 
 async function nodesOfFile(

@@ -1,0 +1,24 @@
+import type { ClientSettings } from "../clients/client.js";
+import type { Tolerance } from "../history/event.js";
+import { type System, standingNodes } from "../systems/system.js";
+import type { FaultTable } from "./fault.js";
+
+/** What the history must say, so that a check can tell by itself which faults the system should work through. */
+export function toleranceOf(system: System, table: FaultTable, { acks }: ClientSettings): Tolerance {
+  const { redundancy = [], recoveryMs } = system;
+  const standing = standingNodes(system).map(({ name }) => name);
+  const groups = redundancy.map(({ nodes, mayLose, showsInWrites }) => ({
+    nodes: nodes.filter((node) => standing.includes(node)),
+    mayLose,
+    // A leader acknowledges by itself what need not be replicated.
+    ...(showsInWrites && acks === -1 && { showsInWrites }),
+  }));
+  const rest = standing.filter((node) => !groups.some(({ nodes }) => nodes.includes(node)));
+  const kinds = Object.keys(table).sort();
+  return {
+    groups: rest.length > 0 ? [...groups, { nodes: rest, mayLose: 0 }] : groups,
+    stops: kinds.filter((kind) => table[kind].stopsNodes && !table[kind].stopsInTurn),
+    inTurn: kinds.filter((kind) => table[kind].stopsInTurn),
+    recoveryMs,
+  };
+}
