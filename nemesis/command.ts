@@ -1,5 +1,4 @@
 import { UserError } from "../src/env/errors.js";
-import { ignore } from "../src/env/wait.js";
 import { NoEffectError } from "../src/harness/fault.js";
 import { ownCommands } from "../src/hosts/own-commands.js";
 import { defineFault } from "../src/parts/fault.js";
@@ -42,7 +41,7 @@ export const commandPart = defineFault({
         },
         heal: async () => heal(await nodeVariables(cluster)),
       }),
-      abandon: async (cluster) => heal(await nodeVariables(cluster).catch(ignore)),
+      abandon: async (cluster) => heal(await nodeVariables(cluster).catch(() => undefined)),
     };
   },
 });

@@ -14,14 +14,14 @@ export async function nodeVariables(cluster: Cluster): Promise<Record<string, st
     system.nodes.map(async ({ name, role, ports }) => {
       const addresses = ports.map((port) => [port, hosts.address(CLIENTS, name, port)] as const);
       const main = entryPoints.find(({ node }) => node === name)?.address ?? addresses.at(0)?.[1];
-      const { pid, machine } = (await hosts.locate?.(name)) ?? {};
+      const { pid, machine, folder } = (await hosts.locate?.(name)) ?? {};
       const facts = {
         ROLE: role,
         HOST: ports.length > 0 ? hosts.listenAddress(name, ports[0]).host : "",
         ADDRESS: main ? formatAddress(main) : "",
         ...Object.fromEntries(addresses.map(([port, at]) => [`ADDRESS_${wordOf(port)}`, formatAddress(at)])),
         PID: String(pid ?? ""),
-        FOLDER: hosts.dataFolder(name),
+        FOLDER: folder ?? "",
         MACHINE: machine ?? "",
       };
       return { name, facts };

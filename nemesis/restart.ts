@@ -32,6 +32,7 @@ function isForInstances(system: System, who: string | undefined): boolean {
 /** Stops nodes by SIGTERM and starts them again, one after another. */
 export const restart: Fault = aimable<Roll>("restart", {
   lane: "process",
+  stopsInTurn: true,
   needsCalm: (system, target) => (isForInstances(system, selectionOf(system.nodes, target).who) ? [] : ["start"]),
 
   unavailable({ system }, target) {

@@ -1,7 +1,7 @@
 /** When a fault was one that the system should have worked through. docs/availability.md gives the rules. */
 
 import { type Datum, type Fields, isFields, isList } from "../../src/history/datum.js";
-import type { Tolerance } from "../../src/history/event.js";
+import { NODE_HALT, type Tolerance } from "../../src/history/event.js";
 import type { Timeline } from "../../src/history/timeline.js";
 import type { Progress } from "./stretches.js";
 
@@ -24,7 +24,6 @@ export interface Trouble {
 export type Verdict = { readonly fromNs: number; readonly toNs: number } | { readonly whyNot: string };
 
 const EXIT = "node-exit";
-const HALT = "node-halt";
 /** The user has set both the fault and the limit. */
 const USERS_OWN = "command";
 
@@ -50,7 +49,7 @@ export function troublesOf({ nemesis, events }: Timeline): Trouble[] {
     } else if (verb === "stop") {
       const healed = open.get(value.id);
       if (healed) healed.toNs = ns;
-    } else if (kind === EXIT || kind === HALT) troubles.push({ ...trouble, toNs: kind === EXIT ? ns : Infinity });
+    } else if (kind === EXIT || kind === NODE_HALT) troubles.push({ ...trouble, toNs: kind === EXIT ? ns : Infinity });
   }
   // A history that is cut off may end in the middle of an injection.
   for (const ns of invokedNs.values()) {
@@ -103,7 +102,7 @@ export class Tolerability {
   /** Whether it takes its nodes wholly out, and does nothing else. */
   private isUnderstood({ kind, nodes, value }: Trouble): boolean {
     const { stops, inTurn, groups } = this.tolerance;
-    if ([USERS_OWN, EXIT, HALT].includes(kind)) return true;
+    if ([USERS_OWN, EXIT, NODE_HALT].includes(kind)) return true;
     if (kind !== "partition") return nodes.length > 0 && (stops.includes(kind) || inTurn.includes(kind));
     const cuts = new Set((isList(value.cuts) ? value.cuts : []).map((cut) => textsIn(cut).join(">")));
     const rest = groups.flatMap((group) => group.nodes).filter((node) => !nodes.includes(node));

@@ -28,6 +28,7 @@ function upgradable(system: System): NodeSpec[] {
 /** A rolling restart in which each node comes back as its next version. It is never undone. */
 export const upgrade: Fault<Roll> = {
   lane: "process",
+  stopsInTurn: true,
   comesOnce: true,
   needsCalm: () => ["start"],
 

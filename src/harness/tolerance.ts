@@ -14,7 +14,10 @@ export function toleranceOf(system: System, table: FaultTable, { acks }: ClientS
     ...(showsInWrites && acks === -1 && { showsInWrites }),
   }));
   const rest = standing.filter((node) => !groups.some(({ nodes }) => nodes.includes(node)));
-  const kinds = Object.keys(table).sort();
+  // A node that comes back with damaged data is not simply out, and may serve what stops a client.
+  const kinds = Object.keys(table)
+    .filter((kind) => kind !== "disk")
+    .sort();
   return {
     groups: rest.length > 0 ? [...groups, { nodes: rest, mayLose: 0 }] : groups,
     stops: kinds.filter((kind) => table[kind].stopsNodes && !table[kind].stopsInTurn),

@@ -48,6 +48,15 @@ export const NETWORK_NEEDS = ["partitions", "packetLoss", "narrowLink", "clientC
 
 export type ProcessState = "running" | "paused" | "down";
 
+/** Where a user's own command finds a node. */
+export interface Location {
+  /** The container or the machine on which the other two hold, if that is not this one. */
+  readonly machine?: string;
+  /** Of its first process, while it has one. */
+  readonly pid?: number;
+  readonly folder: string;
+}
+
 /** Where things are. A system needs no more than this to configure its nodes. */
 export interface Site {
   listenAddress(node: string, port: string): Address;
@@ -105,8 +114,7 @@ export interface Hosts extends Site {
   resume(node: string): Promise<void>;
   /** As the operating system sees it. */
   state(node: string): Promise<ProcessState>;
-  /** The id of its first process, if it has one, and the container or the machine in which that id holds, if not here. */
-  locate?(node: string): Promise<{ readonly pid?: number; readonly machine?: string }>;
+  locate?(node: string): Promise<Location>;
   setClockOffset(node: string, offsetMs: number): Promise<void>;
   /** The wall clock as the node's processes see it, or undefined if it is down or out of the skew's reach. */
   wallMs?(node: string): Promise<number | undefined>;

@@ -6,7 +6,7 @@ import { ignore } from "../env/wait.js";
 import { disksObstacle, withPrivateMounts } from "./disks/here.js";
 import { ImageDisks } from "./disks/images.js";
 import { leaderFromOutside } from "./family.js";
-import type { Cut, Hosts, HostsRequest, Impairment, ProcessState, Program } from "./hosts.js";
+import type { Cut, Hosts, HostsRequest, Impairment, Location, ProcessState, Program } from "./hosts.js";
 import { lastLines } from "./logs.js";
 import { furnish, keepLogs } from "./node-folder.js";
 import { killNode } from "./processes.js";
@@ -137,9 +137,12 @@ export abstract class SupervisedHosts implements Hosts {
     return this.supervisor.call("state", node);
   }
 
-  async locate(node: string): Promise<{ pid?: number }> {
+  async locate(node: string): Promise<Location> {
     const family = await this.supervisor.call("family", node);
-    return { pid: family && (this.isNamespaced ? leaderFromOutside(family) : family.pid) };
+    return {
+      pid: family && (this.isNamespaced ? leaderFromOutside(family) : family.pid),
+      folder: this.folderFromHere(node),
+    };
   }
 
   /** By rename, since a node may read the file at any moment. */

@@ -10,7 +10,7 @@ const HOUR_MS = 3_600_000;
  * What every kind of host must do. `prepare(context)` gives the flags' values, the prefix of a command that is to
  * use them, and a way to list what is left on the machines. The clock's part needs libfaketime.
  */
-export function hostsContract(prepare, parts = ["processes", "network", "clock"]) {
+export function hostsContract(prepare, parts = ["processes", "network", "packets", "clock"]) {
   const testOf = (part) => (parts.includes(part) ? test : () => {});
 
   async function finish({ hosts, box, child, exited }, kind) {
@@ -166,6 +166,61 @@ export function hostsContract(prepare, parts = ["processes", "network", "clock"]
       await expectOpen("c", "b");
 
       await hosts.setCuts([["a", "c"]]);
+      await finish(run, kind);
+    },
+  );
+
+  testOf("network")(
+    "the clients are cut off from one node alone, and the hosts say where each node is",
+    async (context) => {
+      const kind = await prepare(context);
+      const run = await drive(kind);
+      const { hosts, ask } = run;
+      await run.serve(["a", "b"], { clientCuts: true });
+      const cut = [{ kind: "clientCuts", from: "clients", to: "b" }];
+      await hosts.setImpairments(cut);
+      const unanswered = ask("b", "now").catch(() => "no answer");
+      await eventually(async () => (await hosts.hindered(cut))[0]).toBeGreaterThan(0);
+      expect(await ask("a", "reach", await hosts.address("a", "b", "main"))).toBe(true);
+      expect(await unanswered).toBe("no answer");
+      await hosts.setImpairments([]);
+      await run.ready("b");
+
+      const { pid, folder, machine } = await hosts.locate("b");
+      expect(await ask("b", "read", `${folder}/starts`)).toBe("+");
+      const path = `/proc/${pid}/cmdline`;
+      expect(machine ? await ask("b", "read", path) : readFileSync(path, "utf8")).toContain("./bin/start");
+      await hosts.kill("b");
+      expect((await hosts.locate("b")).pid).toBeUndefined();
+      await finish(run, kind);
+    },
+  );
+
+  testOf("packets")(
+    "a link loses packets or carries little, while other links and the clients do not notice",
+    async (context) => {
+      const kind = await prepare(context);
+      const run = await drive(kind);
+      const { hosts, ask } = run;
+      await run.serve(["a", "b", "c"], { packetLoss: true, narrowLink: true });
+      const size = 200_000;
+      const flows = async (from, to) =>
+        ask(to, "fetch", { address: await hosts.address(to, from, "main"), size, timeoutMs: 700 });
+
+      const bad = [
+        { kind: "narrowLink", from: "a", to: "b", kbit: 16 },
+        { kind: "packetLoss", from: "c", to: "b", percent: 100 },
+        { kind: "packetLoss", from: "a", to: "c", percent: 0.000001 },
+      ];
+      await hosts.setImpairments(bad);
+      await eventually(() => Promise.all([flows("a", "b"), flows("c", "b")])).toEqual([false, false]);
+      await eventually(() => flows("a", "c")).toBe(true);
+      await eventually(() => ask("a", "bulk", size).then(({ length }) => length)).toBe(size);
+      expect((await hosts.hindered(bad)).map(Boolean)).toEqual([true, true, false]);
+
+      await hosts.setImpairments([]);
+      await eventually(() => Promise.all([flows("a", "b"), flows("c", "b")])).toEqual([true, true]);
+      await hosts.setImpairments(bad);
       await finish(run, kind);
     },
   );

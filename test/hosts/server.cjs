@@ -20,6 +20,19 @@ const requests = {
   now: () => Date.now(),
   exit: (status) => process.exit(status),
   die: (signal) => process.kill(process.pid, signal),
+  /** Whether so many bytes came from that node in so long. */
+  fetch: ({ address, size, timeoutMs }) =>
+    new Promise((resolve) => {
+      let received = 0;
+      const socket = net.connect(address);
+      const timer = setTimeout(() => socket.destroy(), timeoutMs);
+      socket.on("data", (bytes) => {
+        received += bytes.length;
+      });
+      socket.on("close", () => resolve(received >= size) ?? clearTimeout(timer));
+      socket.on("error", () => {}).write(JSON.stringify(["bulk", size]));
+    }),
+  bulk: (size) => "x".repeat(size),
   reach: (address) =>
     new Promise((resolve) => {
       const socket = net.connect(address).setTimeout(700, () => socket.destroy());

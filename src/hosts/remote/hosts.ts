@@ -4,7 +4,7 @@ import type { Address } from "../../env/env.js";
 import { messageOf } from "../../env/errors.js";
 import { ignore, withDeadline } from "../../env/wait.js";
 import { DISK_TIMEOUT_MS, ImageDisks } from "../disks/images.js";
-import type { Cut, Hosts, HostsRequest, Impairment, ProcessState, Program } from "../hosts.js";
+import type { Cut, Hosts, HostsRequest, Impairment, Location, ProcessState, Program } from "../hosts.js";
 import { hireJanitor, type Janitor } from "../janitor/hire.js";
 import { KernelLinks } from "../kernel-links.js";
 import { probeTimeoutMs, SPARE_PORT } from "../probe.js";
@@ -103,8 +103,8 @@ export abstract class RemoteHosts implements Hosts {
     return this.nodes.get(node)?.state() ?? "down";
   }
 
-  async locate(node: string): Promise<{ pid?: number; machine: string }> {
-    return { pid: await this.nodes.get(node)?.pid(), machine: this.machineOf(node) };
+  async locate(node: string): Promise<Location> {
+    return { pid: await this.nodes.get(node)?.pid(), machine: this.machineOf(node), folder: this.dataFolder(node) };
   }
 
   async setClockOffset(node: string, offsetMs: number): Promise<void> {

@@ -9,9 +9,10 @@ export function crashRules(useLab, expectedOfClean) {
   async function underFaults(context) {
     const lab = await useLab(context);
     const run = await drive(lab);
-    await run.serve(["a", "b"], { partitions: true, clockSkew: true });
+    await run.serve(["a", "b"], { partitions: true, narrowLink: true, clockSkew: true });
     await run.hosts.pause("a");
     await run.hosts.setCuts([["a", "b"]]);
+    await run.hosts.setImpairments([{ kind: "narrowLink", from: "b", to: "a", kbit: 16 }]);
     expect(await lab.leftovers()).not.toEqual([]);
     return { lab, ...run };
   }

@@ -8,7 +8,7 @@ import { newLabFolder, startLab } from "./lab.js";
 const BASE_IMAGE = "weirtest-lab:base";
 
 const TOOLS = `sh bash env cat chmod date dirname grep id ls mkdir mv rm sed setsid sleep tail tar timeout readlink
-  iptables iptables-restore`.split(/\s+/);
+  iptables iptables-restore tc ip`.split(/\s+/);
 
 /** A Docker engine with no way to a registry. Its one image is made of this machine's programs, and is not root's. */
 export async function startDockerLab() {
@@ -57,7 +57,7 @@ export async function startDockerLab() {
 function iptablesPlugins() {
   const folder = join(findFaketime(), "../../xtables");
   return readdirSync(folder)
-    .filter((name) => /_(standard|tcp|udp)\./.test(name))
+    .filter((name) => /_(standard|statistic|tcp|udp)\./.test(name))
     .map((name) => join(folder, name));
 }
 

@@ -44,7 +44,7 @@ export async function startSshLab() {
       lab
         .inside(
           `ls /var/tmp /dev/shm | grep -v : ; ps -o stat=,args= -u tester,guest | grep -v '^Z'
-          for n in 1 2 3 4; do ip netns exec m$n iptables -S | grep WEIRTEST; done; true`,
+          for n in 1 2 3 4; do ip netns exec m$n iptables -S | grep WEIRTEST; tc -netns m$n qdisc show | grep htb; done; true`,
         )
         .split("\n")
         .filter(Boolean),

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { hostsContract } from "../../hosts/contract.js";
 import { drive, eventually, expectWholeRun, flagsOf, refusal, sandbox } from "../../hosts/support.js";
 import { start } from "../../support/cli.js";
@@ -133,5 +133,14 @@ test("doctor says which faults work on the machines", async (context) => {
   const flags = flagsOf({ ...options, hosts: undefined, sshHosts: `guest@${MACHINES[0]}` });
   const [, ofSsh] = (await sandbox().launch(["doctor", ...flags], prefix).done).stdout.split("--hosts ssh: works");
   expect(ofSsh).toMatch(/clock +works/);
-  expect(ofSsh).toMatch(/partition +no: .*sudo/);
+  for (const fault of [" partition", "client-partition", "packet-loss"])
+    expect(ofSsh).toMatch(new RegExp(`${fault} +no: .*sudo`));
+});
+
+test("a machine's own traffic control is left alone", async (context) => {
+  const lab = await useLab(context);
+  lab.inside("tc -netns m2 qdisc add dev eth0 root handle 5: tbf rate 1gbit burst 1mb latency 1s");
+  onTestFinished(() => void lab.inside("tc -netns m2 qdisc del dev eth0 root"));
+  const message = await refusal({ ...lab.options, nemesis: "narrow-link" }, lab.prefix);
+  expect(message).toContain("tester@10.78.0.2: eth0 has traffic control of its own (qdisc tbf 5:");
 });
