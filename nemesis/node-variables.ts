@@ -2,7 +2,7 @@ import { formatAddress } from "../src/env/env.js";
 import type { Cluster } from "../src/harness/cluster.js";
 import { CLIENTS } from "../src/hosts/hosts.js";
 
-/** The nodes as they are now, for the environment of a user's command. docs/faults.md lists the variables. */
+/** The nodes as they are now, for the environment of a user's command. docs/systems.md lists the variables. */
 export async function nodeVariables(cluster: Cluster): Promise<Record<string, string>> {
   const { system, hosts } = cluster;
   const entryPoints = cluster.entryPoints();

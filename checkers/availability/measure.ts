@@ -61,8 +61,8 @@ function ordealsOf({ timeline, tries = everyOperation(timeline) }: Judgement, ar
     for (let i = countBelow(startsNs, stretch.toNs) - 1; i >= 0 && latestEndsNs[i] > stretch.fromNs; i--) {
       const ordeal = ordeals[i];
       const { fault, verdict, untilNs } = ordeal;
-      const whose = stretch.isOfAll ? "all" : "one";
-      ordeal[whose] = longer(ordeal[whose], stretch, fault.fromNs, untilNs);
+      if (stretch.isOfAll) ordeal.all = longer(ordeal.all, stretch, fault.fromNs, untilNs);
+      ordeal.one = longer(ordeal.one, stretch, fault.fromNs, untilNs);
       if ("fromNs" in verdict) ordeal.judged = longer(ordeal.judged, stretch, verdict.fromNs, verdict.toNs);
     }
   }

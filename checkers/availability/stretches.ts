@@ -51,13 +51,22 @@ export function everyOperation({ ops, fs }: Timeline): Tries {
   };
 }
 
+/** A process and those that replace it. */
+interface Worker {
+  /** The time that it has spent on failures of any kind, which is no pause in its trying. */
+  wastedNs: number;
+  lastFailure: number;
+}
+
 class Lane {
   private pending = 0;
+  private wastedNs = 0;
   private open: { fromNs: number; toNs: number; firstOp: number; lastOp: number } | undefined;
 
   constructor(
     private readonly found: Stretch[],
     private readonly who: Pick<Stretch, "work" | "isOfAll" | "source" | "key">,
+    private readonly worker?: Worker,
   ) {}
 
   get isIdle(): boolean {
@@ -65,13 +74,15 @@ class Lane {
   }
 
   begin(op: number, ns: number): void {
-    if (this.open && this.pending === 0 && ns - this.open.toNs > LONGEST_PAUSE_NS) this.close();
+    const busyNs = (this.worker?.wastedNs ?? 0) - this.wastedNs;
+    if (this.open && this.pending === 0 && ns - this.open.toNs - busyNs > LONGEST_PAUSE_NS) this.close();
     this.open ??= { fromNs: ns, toNs: ns, firstOp: op, lastOp: op };
     this.pending++;
   }
 
   end(op: number, ns: number, worked: boolean): void {
     this.pending--;
+    this.wastedNs = this.worker?.wastedNs ?? 0;
     if (!this.open) return;
     if (this.open.firstOp === NONE) this.open.firstOp = op;
     this.open.toNs = ns;
@@ -96,14 +107,14 @@ interface ClientLanes {
 
 class Sweep {
   readonly found: Stretch[] = [];
-  private readonly byWork = new Map<string, { all: Lane; byClient: Map<Name, ClientLanes> }>();
+  private readonly byWork = new Map<string, { all: Lane; byClient: Map<Worker | Name, ClientLanes> }>();
   /** What is to be done at each event that has yet to come. */
   private readonly endings = new Map<number, ((ns: number) => void)[]>();
   private nextEvent = 0;
 
   constructor(
     private readonly timeline: Timeline,
-    private readonly workerOf: (op: number) => Name,
+    private readonly workerOf: (op: number) => Worker,
   ) {}
 
   take({ op, work, worked, failedKey, workedKeys = [], answer }: Try): void {
@@ -114,9 +125,9 @@ class Sweep {
       all: new Lane(found, { work, isOfAll: true }),
       byClient: new Map(),
     }));
-    const id = answer?.source ?? this.workerOf(op);
-    const { whole, byKey } = kept<Name, ClientLanes>(byClient, id, () => ({
-      whole: new Lane(found, { work, source: answer?.source }),
+    const worker = this.workerOf(op);
+    const { whole, byKey } = kept<Worker | Name, ClientLanes>(byClient, answer?.source ?? worker, () => ({
+      whole: new Lane(found, { work, source: answer?.source }, answer ? undefined : worker),
       byKey: new Map(),
     }));
 
@@ -125,7 +136,7 @@ class Sweep {
       [whole, worked],
     ];
     if (failedKey !== undefined)
-      outcomes.push([kept(byKey, failedKey, () => new Lane(found, { work, key: failedKey })), false]);
+      outcomes.push([kept(byKey, failedKey, () => new Lane(found, { work, key: failedKey }, worker)), false]);
     for (const key of byKey.size > 0 ? workedKeys : []) {
       const lane = byKey.get(key);
       if (lane && key !== failedKey) outcomes.push([lane, true, key]);
@@ -133,6 +144,10 @@ class Sweep {
     for (const [lane] of outcomes) lane.begin(op, events.time[ops.invocation[op]]);
     const end = Math.min(answer?.event ?? ops.completion[op], events.count - 1);
     kept(this.endings, end, () => []).push((ns) => {
+      if (!worked && worker.lastFailure !== op) {
+        worker.wastedNs += ns - events.time[ops.invocation[op]];
+        worker.lastFailure = op;
+      }
       for (const [lane, hasWorked, key] of outcomes) {
         lane.end(op, ns, hasWorked);
         if (key !== undefined && lane.isIdle) byKey.delete(key);
@@ -183,11 +198,15 @@ export function progressOf(timeline: Timeline, archive: Archive, tries: Tries): 
 }
 
 /** A process that replaces another is the same client, or one that ends after each failure would never seem stuck. */
-function workersOf({ ops, processes }: Timeline, archive: Archive): (op: number) => Name {
-  const workers = new Map<unknown, Name>();
+function workersOf({ ops, processes }: Timeline, archive: Archive): (op: number) => Worker {
+  const workers = new Map<unknown, Worker>();
   return (op) => {
     const process = processes[ops.process[op]];
-    return kept(workers, process, () => workers.get(archive.event(ops.invocation[op]).replaces) ?? process);
+    return kept(
+      workers,
+      process,
+      () => workers.get(archive.event(ops.invocation[op]).replaces) ?? { wastedNs: 0, lastFailure: NONE },
+    );
   };
 }
 

@@ -5,7 +5,7 @@ import type { Tries, Try } from "../availability/stretches.js";
 import type { Clients } from "./clients.js";
 import { lastRecordOf, type QueueFacts } from "./facts.js";
 
-/** Sends and polls as attempts at progress. An abort that was meant, and worked, is a success. */
+/** Sends, polls and assignments as attempts at progress. An abort that was meant, and worked, is a success. */
 export function queueTries(facts: QueueFacts, clients: Clients): Tries {
   return (take) => {
     const { ops, steps } = facts;
@@ -14,6 +14,8 @@ export function queueTries(facts: QueueFacts, clients: Clients): Tries {
       const flags = steps.flags[op];
       const worked = flags & ABORTS ? (flags & ABORT_WORKED) !== 0 : ops.outcome[op] === OK;
       const hasSends = steps.sendStart[op] < steps.sendStart[op + 1];
+      const assignment = facts.annotations.assignments.get(op);
+      if (assignment) take({ op, work: assignment.subscribes ? "subscribe" : "assign", worked });
       if (hasSends) take(sendTry(facts, op, worked));
       // The failure of a transaction that also sends says nothing of its polls.
       if (flags & POLLS && (worked || !hasSends)) take(backlog.pollTry(op, worked));

@@ -46,7 +46,7 @@ const allFail = (from, to) => (_, at) => within(at, from, to);
 test("one stuck client shows beside one that works, though each failure ends its process", async () => {
   const events = history([KILL_A], (worker, at) => worker === 1 && within(at, 5, 15));
   const { availability, anomalies } = await check(events);
-  expect(availability).toMatchObject([{ fault: "kill", lastedMs: 10_000, allClientsMs: 0, oneClientMs: 10_050 }]);
+  expect(availability).toMatchObject([{ fault: "kill", lastedMs: 10_000, allClientsMs: 500, oneClientMs: 10_050 }]);
   expect(anomalies["long-outage"]).toBeUndefined();
   expect((await outagesIn(events)).examples[0].sentence).toMatch(
     /process 1 and those .* 10\.1 s.*still on.*Other work/,
@@ -132,11 +132,12 @@ test("a real client that clings to a dead broker fails the limit, in check, the 
   const spec = specOf({
     seed: 1,
     nemesis: "kill:agent1",
-    maxOutage: 3,
-    rate: 20,
-    concurrency: 3,
+    maxOutage: 2,
+    rate: 10,
+    concurrency: 2,
     consume: "assign",
-    timeLimit: 20,
+    timeLimit: 14,
+    faultInterval: 8,
   });
   const clinging = (test) => ({
     ...test,
@@ -152,10 +153,10 @@ test("a real client that clings to a dead broker fails the limit, in check, the 
   const out = scratch();
   const file = join(out, "stuck.jsonl");
   writeFileSync(file, (await simulate(spec, undefined, clinging)).history);
-  const { code, stdout } = await weirtest(["check", file, "--out", join(out, "checked"), "--max-outage", "3.5"]);
+  const { code, stdout } = await weirtest(["check", file, "--out", join(out, "checked"), "--max-outage", "2.5"]);
   expect({ code, stdout }).toEqual({
     code: 1,
-    stdout: expect.stringMatching(/still on when the limit of 3.5 s.*Other work/),
+    stdout: expect.stringMatching(/still on when the limit of 2.5 s.*Other work/),
   });
   expect(stdout).toMatch(/Longest outage +All clients +One client +Tolerable\n +kill:agent1 .* 1 of 1/);
   expect(readFileSync(join(out, "checked/report.html"), "utf8")).toContain("Time without progress under each fault");

@@ -179,10 +179,10 @@ export function hostsContract(prepare, parts = ["processes", "network", "packets
       await run.serve(["a", "b"], { clientCuts: true });
       const cut = [{ kind: "clientCuts", from: "clients", to: "b" }];
       await hosts.setImpairments(cut);
-      const unanswered = ask("b", "now").catch(() => "no answer");
+      const unanswered = ask("b", "now");
       await eventually(async () => (await hosts.hindered(cut))[0]).toBeGreaterThan(0);
       expect(await ask("a", "reach", await hosts.address("a", "b", "main"))).toBe(true);
-      expect(await unanswered).toBe("no answer");
+      expect(await unanswered).toBeNull();
       await hosts.setImpairments([]);
       await run.ready("b");
 
