@@ -225,7 +225,8 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     wiring.close();
     observer.phase?.("stopping", history);
     await lastRemarks();
-    await Promise.all(Object.values(test.faultTable).map((fault) => fault.abandon?.(cluster))).finally(() => cluster.stop());
+    const abandoning = Object.values(test.faultTable).map((fault) => fault.abandon?.(cluster));
+    await Promise.all(abandoning).finally(() => cluster.stop());
   }
 }
 
