@@ -8,7 +8,7 @@ import { exampleMaker } from "./examples.js";
 import { faultNotes } from "./fault-notes.js";
 import type { Findings } from "./findings.js";
 import { type CheckOptions, validatePolicy } from "./models.js";
-import { type Anomaly, type Example, RESULT_VERSION, type Result } from "./result.js";
+import { type Anomaly, RESULT_VERSION, type Result } from "./result.js";
 
 const FORBIDDEN_EXAMPLES = 10;
 const ALLOWED_EXAMPLES = 2;
@@ -23,7 +23,9 @@ export interface Analysis extends Pick<Judgement, "timeline"> {
   /** `archive.event(i)` fetches any event again. */
   readonly archive: Archive;
   /** Puts any finding into words, with its evidence. */
-  example(findings: Findings, index: number): Example;
+  readonly example: ExampleMaker;
+  /** Whether the verdict would put up with this anomaly, found or not. */
+  allows(name: string): boolean;
   /** Lets go of the file. Neither `example` nor `archive.event` works afterwards. */
   close(): void;
 }
@@ -72,5 +74,14 @@ function analysisOf({ archive, workload, definitions, policy, judgement, notes }
     ...judgement.extras,
   };
   const findings = new Map(found.map((each) => [each.name, each]));
-  return { result, definitions, findings, timeline, archive, example, close: () => archive.close() };
+  return {
+    result,
+    definitions,
+    findings,
+    timeline,
+    archive,
+    example,
+    allows: policy.allows,
+    close: () => archive.close(),
+  };
 }

@@ -1,5 +1,8 @@
 import type { Analysis } from "../checkers/analyse.js";
+import type { Claim } from "../checkers/findings.js";
+import type { Fields } from "../src/history/datum.js";
 import type { Content, Markup } from "./markup.js";
+import type { Actors } from "./story/actors.js";
 import type { Subjects, Symptom } from "./story/incidents.js";
 import type { Notation } from "./story/operations.js";
 import type { RunConfig } from "./story/run-files.js";
@@ -19,8 +22,14 @@ export interface PageView {
   sectionsBeforeTimeline?(story: Story): readonly Section[];
   sectionsAfterTimeline?(story: Story): readonly Section[];
   picture?(story: Story, anomaly: string, proof: Proof): Markup | undefined;
-  /** More for an incident's card, after its picture. */
-  closeUp?(story: Story, card: Card): Content;
+  /** More for an incident's card. Its `cause` is told before all else, and its `body` after the picture. */
+  closeUp?(story: Story, card: Card): { readonly cause: Content; readonly body: Content } | undefined;
+  /** A few words that name what one finding is about, for the list of all that an incident affected. */
+  subjectOf?(claim: Claim): string | undefined;
+  /** Whether an operation that succeeded shows the system at work. By default any does. */
+  showsLife?(event: Fields): boolean;
+  /** Who acts, where the sentences do not speak of processes. */
+  actors?(analysis: Analysis): Actors;
   /** Where an incident struck, given how many `key`s its findings have, as in "on 3 keys". */
   spread?(keyCount: number): string;
   /** Rows of the timeline, below the faults. */

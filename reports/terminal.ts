@@ -17,7 +17,7 @@ export async function summarise(result: Result, judges: Judges): Promise<string>
   const forbidden = anomalies.filter(([, { allowed }]) => !allowed);
   const allowed = anomalies
     .filter(([, { allowed }]) => allowed)
-    .map(([name, { count }]) => `${name} (${number(count)})`);
+    .map(([name, { count }]) => `  ${amountOf(name, definitions[name], count)}`);
   const paragraphs = [
     [
       verdict(result, forbidden.length),
@@ -29,11 +29,11 @@ export async function summarise(result: Result, judges: Judges): Promise<string>
     ...evidenceParts(result.evidence).map(columns),
     ...outagesByKind(result.availability).map(columns),
     [
-      ...(allowed.length > 0 ? [`Seen, and allowed: ${allowed.join(", ")}.`] : []),
       ...statistics(result.stats, view?.figures?.(result) ?? []),
       ...evidenceRemarks(result.evidence),
       ...result.notes.map((note) => `Note: ${note}`),
     ],
+    allowed.length > 0 ? ["Also seen, which is allowed and does not count against the verdict:", ...allowed] : [],
   ];
   const text = paragraphs.filter((lines) => lines.length > 0).map((lines) => lines.map(plainText).join("\n"));
   return `${text.join("\n\n")}\n`;
@@ -47,11 +47,12 @@ function verdict({ valid, model, file }: Result, forbiddenCount: number): string
   return `UNKNOWN: ${subject} proves no forbidden anomaly (model ${model}), but a pass would mean nothing.`;
 }
 
-export function anomalyLines(name: string, { title, unit }: AnomalyDefinition, { count, examples }: Anomaly): string[] {
-  return [
-    `${title} (${name}): ${counted(count, unit)}`,
-    ...examples.slice(0, 1).map(({ sentence }) => `  ${sentence}`),
-  ];
+function amountOf(name: string, { title, unit }: AnomalyDefinition, count: number): string {
+  return `${title} (${name}): ${counted(count, unit)}`;
+}
+
+export function anomalyLines(name: string, definition: AnomalyDefinition, { count, examples }: Anomaly): string[] {
+  return [amountOf(name, definition, count), ...examples.slice(0, 1).map(({ sentence }) => `  ${sentence}`)];
 }
 
 /** A row that keeps the history from passing is marked in the margin. */

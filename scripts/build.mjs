@@ -15,7 +15,8 @@ try {
 chmodSync("dist/src/cli/main.js", 0o755);
 
 // What each report embeds.
-for (const sheet of ["page.css", "charts.css"]) cpSync(`reports/browser/${sheet}`, `dist/reports/browser/${sheet}`);
+for (const sheet of ["page.css", "cards.css", "charts.css", "figures.css", "timeline.css"])
+  cpSync(`reports/browser/${sheet}`, `dist/reports/browser/${sheet}`);
 await build({
   input: "reports/browser/main.ts",
   // d3's index would bring in transitions, which add themselves to every selection.

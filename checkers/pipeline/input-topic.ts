@@ -2,7 +2,7 @@ import { NONE } from "../../src/history/store/columns.js";
 import { FAIL, OK } from "../../src/history/timeline.js";
 import { Findings } from "../findings.js";
 import type { PipelineFacts } from "./facts.js";
-import { strayClaim } from "./words.js";
+import { inputFact, strayClaim } from "./words.js";
 
 /** Every other check takes the input topic as the truth, so a broker that breaks it is blamed first, and alone. */
 export function brokenInputs({ history, timeline, knowsInput }: PipelineFacts): Findings {
@@ -15,6 +15,7 @@ export function brokenInputs({ history, timeline, knowsInput }: PipelineFacts): 
         otherOp === NONE
           ? `The broker acknowledged ${input}, but the input topic does not hold it.`
           : `The input topic holds ${input}, though its send failed or was aborted.`,
+      records: [inputFact(history, message)],
       operations: [
         ["sender", op],
         ["reader", otherOp],

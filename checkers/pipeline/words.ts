@@ -29,7 +29,7 @@ export class Cases {
       return {
         sentence: say({ input, output, earlier }, index),
         key: keys[inputs.key.cells[input]],
-        records: [inputFact(history, input), ...read.map((row) => outputFact(history, row))],
+        records: [inputFact(history, input), ...read.map((row) => outputFact(history, row, input))],
         operations: [["sender", inputs.sendOp.cells[input]], ...[...readers].map((op) => ["reader", op] as const)],
       };
     });
@@ -71,7 +71,7 @@ export function strayClaim(history: PipelineHistory, stray: Stray, topic: "input
   };
 }
 
-function inputFact({ inputs, keys }: PipelineHistory, row: number): RecordFact {
+export function inputFact({ inputs, keys }: PipelineHistory, row: number): RecordFact {
   const { partition, offset, key, amount, time, readOp } = inputs;
   return {
     role: "input",
@@ -81,8 +81,11 @@ function inputFact({ inputs, keys }: PipelineHistory, row: number): RecordFact {
   };
 }
 
-function outputFact({ inputs, outputs }: PipelineHistory, row: number): RecordFact {
-  const ids = Array.from(outputs.covers(row).subarray(0, IDS_QUOTED), (input) => inputs.idOf(input));
+function outputFact({ inputs, outputs }: PipelineHistory, row: number, cited: number): RecordFact {
+  const covers = outputs.covers(row);
+  const quoted = [...covers.subarray(0, IDS_QUOTED)];
+  if (covers.indexOf(cited) >= IDS_QUOTED) quoted[IDS_QUOTED - 1] = cited;
+  const ids = quoted.map((input) => inputs.idOf(input));
   const numbers = { start: outputs.start.cells[row], count: outputs.total.cells[row], sum: outputs.sum.cells[row] };
   const given = Object.entries(numbers).filter(([, number]) => !Number.isNaN(number));
   return {

@@ -44,7 +44,7 @@ export function queueChecks(
     },
     {
       name: "Invented and early reads",
-      anomalies: ["unwritten-read", "read-before-send", "precommitted-read"],
+      anomalies: ["unwritten-read", "read-before-send", ...(facts.isTransactional ? ["precommitted-read"] : [])],
       judged: facts.reads.count,
       unit: "read",
       whyNone: "no poll returned a record",

@@ -119,11 +119,15 @@ export function tornTransactions(facts: QueueFacts, gaps: Gaps): Findings {
     const beyond = isBehindFrontier(message) ? frontier[key] : NONE;
     const reach = beyond === NONE ? "to its end" : `as far as ${say.offset(beyond)}`;
     const finalRead = gaps.markedReads.findLast(({ state, keys }) => state === "finished" && keys.includes(key));
+    const delivery = `${say.message(records.message[otherRecord])} was delivered to ${say.op(otherOp)}`;
+    const absence = `${say.message(message)} never was`;
+    // Of a failed transaction it is the part that came out which is wrong.
+    const story =
+      ops.outcome[op] === FAIL
+        ? `the transaction of ${say.op(op)} failed, yet its ${delivery}. That is only a part of it: ${absence}`
+        : `of the transaction of ${say.op(op)}, ${delivery}, but ${absence}`;
     return {
-      sentence: sentence(
-        `of the transaction of ${say.op(op)}, ${say.message(records.message[otherRecord])} was delivered to ` +
-          `${say.op(otherOp)}, but ${say.message(message)} never was, though that key was read ${reach}`,
-      ),
+      sentence: sentence(`${story}, though that key was read ${reach}`),
       key: keys[key],
       records: [
         say.recordFact("delivered", otherRecord),

@@ -1,13 +1,15 @@
+import { KEYS_PER_TOPIC } from "../../checkers/queue/topics.js";
 import type { AbortClass } from "../../checkers/result.js";
-import { section, table } from "../html/document.js";
+import { badge, section, table } from "../html/document.js";
 import { type Content, html } from "../markup.js";
 import type { PageView } from "../page-view.js";
-import { QUEUE_PAGE } from "../queue/page.js";
+import { queuePage } from "../queue/page.js";
 import type { Story } from "../story/story.js";
 import { number, percent } from "../words.js";
+import { advanceWarning } from "./words.js";
 
 export const ABORT_PAGE: PageView = {
-  ...QUEUE_PAGE,
+  ...queuePage(KEYS_PER_TOPIC.abort),
   sectionsBeforeTimeline: (story) => [["aborts", "Aborts", abortsSection(story)]],
 };
 
@@ -22,16 +24,17 @@ function abortsSection({ analysis: { result } }: Story): Content {
   if (result.aborts === undefined) return false;
   const entries = Object.entries(result.aborts);
   const total = entries.reduce((sum, [, counts]) => sum + counts.withoutRebalance + counts.withRebalance, 0);
+  const warning = advanceWarning(result.aborts);
   const rows = entries.map(([name, { withoutRebalance, withRebalance }]) => [
-    html`<b>${name}</b>`,
+    html`<b>${name}</b>${name === "advance" && warning && html` ${badge("warning", "never processed")}`}`,
     ABORT_MEANINGS[name as AbortClass],
     number(withoutRebalance),
     number(withRebalance),
-    html`<meter max="${total}" value="${withoutRebalance + withRebalance}"></meter> ${percent(withoutRebalance + withRebalance, total)}`,
+    html`<meter class="${name}" max="${total}" value="${withoutRebalance + withRebalance}"></meter> ${percent(withoutRebalance + withRebalance, total)}`,
   ]);
-  const headings = ["Next poll", "Meaning", ">No rebalance", ">After a rebalance", ">Share"];
+  const headings = ["Next poll", "*Meaning", ">No rebalance", ">After a rebalance", ">Share"];
   return section("aborts", "After an abort", [
     html`<p class="muted">Where a consumer's next poll began after it aborted a transaction that had polled records. This is measured, not judged.</p>`,
-    html`<div class="card">${table("After an abort", headings, rows)}</div>`,
+    html`<div class="card">${warning && html`<p class="notice warning">${warning}</p>`}${table("After an abort", headings, rows)}</div>`,
   ]);
 }

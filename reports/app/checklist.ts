@@ -16,6 +16,6 @@ export function checklistSection({ analysis: { result } }: Story, episodes: read
       html`<code>${name}</code>${worked > 1 && html` <span class="muted">×${worked}</span>`}`,
       gaps[0] ?? firstOf(name)?.proof,
     ]);
-  const body = html`<div class="card">${table("Faults", ["Outcome", "Fault", "What happened"], rows)}</div>`;
+  const body = html`<div class="card">${table("Faults", ["Outcome", "Fault", "*What happened"], rows)}</div>`;
   return rows.length > 0 && section("checklist", "The faults", body);
 }

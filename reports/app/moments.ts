@@ -46,7 +46,7 @@ function requests({ trail, fromMs }: Episode): Content {
   ]);
   return (
     rows.length > 0 &&
-    html`<h4>Its last requests</h4>${table("Last requests", [">When", "Request", "About", "Reply"], rows)}`
+    html`<h4>Its last requests</h4>${table("Last requests", [">When", "Request", "*About", "Reply"], rows)}`
   );
 }
 

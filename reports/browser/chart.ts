@@ -1,5 +1,5 @@
 import { axisTop, scaleLinear, select } from "d3";
-import type { Op, Stretch, TimelineData } from "../timeline/data.js";
+import type { IncidentMark, Op, Stretch, TimelineData } from "../timeline/data.js";
 import { drawTimeline } from "../timeline/draw.js";
 import { LANE, type Layout, layoutOf } from "../timeline/layout.js";
 
@@ -10,6 +10,8 @@ const NEAR_PIXELS = 5;
 export class Chart {
   view: Stretch;
   layout: Layout;
+  /** The incident that a link led to. */
+  marked: IncidentMark | undefined;
   private found: readonly Op[] = [];
   private isDrawDue = false;
   private readonly svg: SVGSVGElement;
@@ -73,10 +75,10 @@ export class Chart {
     requestAnimationFrame(() => {
       this.isDrawDue = false;
       this.layout = layoutOf(this.data, Math.max(MIN_WIDTH, this.host.clientWidth));
-      const { data, layout, view, found } = this;
+      const { data, layout, view, found, marked } = this;
       this.svg.replaceChildren();
       const svg = select(this.svg).attr("width", layout.width).attr("viewBox", `0 0 ${layout.width} ${layout.height}`);
-      drawTimeline({ axisTop, scaleLinear }, svg, { data, layout, view, found });
+      drawTimeline({ axisTop, scaleLinear }, svg, { data, layout, view, found, marked });
       this.onDraw();
     });
   }

@@ -6,19 +6,29 @@ import { counted, moment, number } from "../words.js";
 import { Chart } from "./chart.js";
 import { byId } from "./dom.js";
 import { listenToButtonsAndKeys, listenToPointer } from "./gestures.js";
-import { matches, operationsTable } from "./search.js";
-
-const MAX_ROWS = 100;
+import { OperationList } from "./list.js";
+import { matches } from "./search.js";
 
 export class Explorer {
   private readonly chart: Chart;
-  /** What the search found or the pointer picked. Without that, the list is of what is in view. */
-  private chosen: { readonly ops: readonly Op[]; readonly caption: string } | undefined;
+  private readonly list: OperationList;
+  private readonly fields = [...byId("search").querySelectorAll("input")];
+  /** What the search found. Without a search, the list is of what is in view. */
+  private hits: readonly Op[] | undefined;
+  /** The operation that was clicked or linked to, for as long as it is in view. */
+  private picked: Op | undefined;
+  /** A line that a link asked for, and that a large run's page had no room for. */
+  private missingLine: number | undefined;
 
   constructor(private readonly data: TimelineData) {
-    this.chart = new Chart(data, byId("plot"), () => this.describeView());
+    this.chart = new Chart(data, byId("plot"), () => this.describe());
+    this.list = new OperationList(data, (op) => {
+      this.chart.host.focus();
+      this.pick(op);
+      this.reveal(op, 1 / 100);
+    });
     listenToButtonsAndKeys(this.chart, byId("controls"));
-    listenToPointer(this.chart, (op) => this.choose([op], `The operation on line ${number(op.line)}.`));
+    listenToPointer(this.chart, (op) => this.pick(op));
     byId("search").addEventListener("input", () => this.search());
     byId("controls").hidden = byId("hint").hidden = false;
   }
@@ -30,7 +40,19 @@ export class Explorer {
     if (incident) this.reveal(incident.focus, 1 / 8);
     else if (detail) this.chart.show(detail);
     else return;
+    this.chart.marked = incident;
+    this.pick(undefined);
     byId("plot").focus({ preventScroll: true });
+  }
+
+  showLine(line: number): void {
+    const op = this.data.ops.find((each) => each.line === line);
+    this.chart.marked = undefined;
+    this.pick(op);
+    if (op) this.reveal(op, 1 / 100);
+    else this.missingLine = line;
+    // The link itself leads to the top of the timeline, from where a tall chart would hide the list.
+    requestAnimationFrame(() => requestAnimationFrame(() => byId("operations").scrollIntoView({ block: "nearest" })));
   }
 
   /** Shows a stretch with some of what surrounds it: a share of the run, or of the detail if there is less of that. */
@@ -40,43 +62,57 @@ export class Explorer {
     this.chart.show({ from: stretch.from - margin, to: stretch.to + margin });
   }
 
-  private search(): void {
-    const [key, value, process] = [...byId("search").querySelectorAll("input")].map((input) => input.value.trim());
-    if (key + value + process === "") {
-      this.chosen = undefined;
-      this.chart.pickOut([]);
-      return;
+  /** To go to anything but one of its hits ends a search. */
+  private pick(op: Op | undefined): void {
+    if (op === undefined || !this.hits?.includes(op)) {
+      for (const field of this.fields) field.value = "";
+      this.hits = undefined;
     }
+    this.picked = op;
+    this.missingLine = undefined;
+    this.chart.pickOut(this.hits ?? (op ? [op] : []));
+  }
+
+  private search(): void {
+    const [key, value, process] = this.fields.map((field) => field.value.trim());
+    const isEmpty = key + value + process === "";
+    this.hits = isEmpty ? undefined : this.data.ops.filter((op) => matches({ key, value, process }, op));
+    this.picked = this.missingLine = undefined;
+    this.chart.pickOut(this.hits ?? []);
+  }
+
+  private describe(): void {
+    const { view, isZoomed, marked } = this.chart;
+    const { unit, ops } = this.data;
+    byId("range").textContent = `${moment(view.from, unit)} to ${moment(view.to, unit)}`;
+    if (this.picked && !overlaps(this.picked, view)) this.picked = undefined;
+    const { hits, picked, missingLine } = this;
+    const isListed = isZoomed || picked !== undefined;
+    const listed = hits ?? (isListed ? ops.filter((op) => overlaps(op, view)) : []);
+    const sentences = [
+      hits ? this.hitsCaption(hits) : isListed && this.viewCaption(listed),
+      picked && `The one on line ${picked.line} is marked.`,
+      !hits &&
+        !picked &&
+        marked &&
+        listed.some(({ line }) => marked.lines.includes(line)) &&
+        `Those of incident ${marked.number} are marked.`,
+      missingLine !== undefined && `This page had no room for line ${missingLine}; see the history itself.`,
+    ];
+    byId("found").textContent = sentences.filter(Boolean).join(" ");
+    this.list.show(listed, { picked, markedLines: marked?.lines });
+  }
+
+  private hitsCaption(hits: readonly Op[]): string {
     const { ops, opCount } = this.data;
-    const found = ops.filter((op) => matches({ key, value, process }, op));
     const among =
       ops.length < opCount ? ` among the ${number(ops.length)} of ${number(opCount)} that this page holds` : "";
-    this.choose(found, `${counted(found.length, "operation")} found${among}.`);
+    return `${counted(hits.length, "operation")} found${among}.`;
   }
 
-  private choose(ops: readonly Op[], caption: string): void {
-    this.chosen = { ops, caption };
-    this.chart.pickOut(ops);
-    this.list(ops, caption);
-  }
-
-  private describeView(): void {
-    const { view, isZoomed } = this.chart;
-    const { unit, ops, overview } = this.data;
-    byId("range").textContent = `${moment(view.from, unit)} to ${moment(view.to, unit)}`;
-    if (this.chosen) return;
-    const inView = isZoomed ? ops.filter((op) => overlaps(op, view)) : [];
-    const isPartial = overview?.detailed.every(({ from, to }) => from > view.from || to < view.to);
-    const caption = `${counted(inView.length, "operation")} in view${isPartial ? ", besides those drawn as counts" : ""}.`;
-    this.list(inView, isZoomed ? caption : "");
-  }
-
-  private list(ops: readonly Op[], caption: string): void {
-    byId("found").textContent = caption + (ops.length > MAX_ROWS ? ` The first ${MAX_ROWS} are listed.` : "");
-    const table = operationsTable(ops.slice(0, MAX_ROWS), this.data.unit, (op) => {
-      if (this.chosen === undefined) this.chart.host.focus();
-      this.reveal(op, 1 / 100);
-    });
-    byId("operations").replaceChildren(...(ops.length > 0 ? [table] : []));
+  private viewCaption(inView: readonly Op[]): string {
+    const { view } = this.chart;
+    const isPartial = this.data.overview?.detailed.every(({ from, to }) => from > view.from || to < view.to);
+    return `${counted(inView.length, "operation")} in view${isPartial ? ", besides those drawn as counts" : ""}.`;
   }
 }

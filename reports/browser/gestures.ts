@@ -62,7 +62,7 @@ export function listenToPointer(chart: Chart, onPick: (op: Op) => void): void {
     const op = band.hidden ? chart.opAt(event.clientX, event.clientY) : undefined;
     tip.hidden = op === undefined;
     if (op === undefined) return;
-    const title = `Process ${op.process}, line ${number(op.line)}: ${OUTCOME_NAMES[op.outcome]} after ${extent(op.to - op.from, chart.data.unit)}`;
+    const title = `${chart.data.actor.noun} ${op.process}, line ${number(op.line)}: ${OUTCOME_NAMES[op.outcome]} after ${extent(op.to - op.from, chart.data.unit)}`;
     tip.replaceChildren(element("b", "", title), element("code", "", op.text));
     tip.style.left = `${Math.max(4, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20))}px`;
     tip.style.top = `${event.clientY + 16}px`;

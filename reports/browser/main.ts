@@ -34,7 +34,10 @@ addEventListener("hashchange", unfold);
 const explorer = new Explorer(JSON.parse(byId("timeline-data").textContent ?? ""));
 explorer.follow(location.hash);
 addEventListener("hashchange", () => explorer.follow(location.hash));
-// A second click on a link changes no hash.
 addEventListener("click", ({ target }) => {
-  if (target instanceof HTMLAnchorElement && target.hash === location.hash) explorer.follow(target.hash);
+  if (!(target instanceof HTMLAnchorElement)) return;
+  const { line } = target.dataset;
+  if (line !== undefined) explorer.showLine(Number(line));
+  // A second click on a link changes no hash.
+  else if (target.hash === location.hash) explorer.follow(target.hash);
 });

@@ -1,8 +1,7 @@
-/** Something's way through a row of stages, and the stage at which it went wrong. */
+/** Something's way through a row of stages, and the stage at which it went wrong. On a narrow page it runs down. */
 
-import type { Markup } from "../markup.js";
-import { add } from "./d3.js";
-import { arrow, drawing, figure, write } from "./svg.js";
+import { html, type Markup } from "../markup.js";
+import { clipped } from "../words.js";
 
 export interface Stop {
   readonly text: string;
@@ -17,32 +16,22 @@ export interface Stage {
   readonly stops: readonly Stop[];
 }
 
-const [BOX_WIDTH, BOX_HEIGHT, GAP, ROW_PITCH, TOP] = [216, 50, 44, 60, 24];
+const MAX_TEXT = 120;
 const SIGNS = { plain: "", absent: "", right: "✓ ", wrong: "✕ ", hole: "✕ " };
 
 export function stage(title: string, state: Stop["state"], text: string, detail: string): Stage {
   return { title, stops: [{ state, text, detail }] };
 }
 
-export function pathPicture(stages: readonly Stage[], label: string, caption: string): Markup {
-  const rows = Math.max(...stages.map(({ stops }) => stops.length));
-  const topOf = ({ stops }: Stage, row: number) => TOP + (row + (rows - stops.length) / 2) * ROW_PITCH;
-  const picture = drawing(stages.length * (BOX_WIDTH + GAP) - GAP + 4, TOP + rows * ROW_PITCH - 6, label, (svg) => {
-    for (const [column, stage] of stages.entries()) {
-      const x = 2 + column * (BOX_WIDTH + GAP);
-      write(svg, x + BOX_WIDTH / 2, 13, "middle muted", stage.title, 32);
-      for (const [row, { text, detail, state }] of stage.stops.entries()) {
-        const y = topOf(stage, row);
-        const alarm = state === "wrong" || state === "hole" ? "alarm" : "";
-        add(svg, "rect", { x, y, width: BOX_WIDTH, height: BOX_HEIGHT, rx: 6, class: `box ${state}` });
-        write(svg, x + BOX_WIDTH / 2, y + 21, `middle strong ${alarm}`, SIGNS[state] + text, 30);
-        write(svg, x + BOX_WIDTH / 2, y + 38, "middle small muted", detail, 35);
-        if (column === 0) continue;
-        const before = stages[column - 1];
-        const fromY = topOf(before, Math.min(row, before.stops.length - 1)) + BOX_HEIGHT / 2;
-        arrow(svg, [x - GAP, fromY], [x - 2, y + BOX_HEIGHT / 2], `${alarm} ${state === "hole" ? "dashed" : ""}`);
-      }
-    }
-  });
-  return figure(picture, caption);
+/** Boxes of text are left to the browser to lay out, so that no word leaves its box. */
+export function stopBox({ text, detail, state }: Stop): Markup {
+  return html`<div class="stop ${state}"><b>${SIGNS[state]}${clipped(text, MAX_TEXT)}</b> <span>${clipped(detail, MAX_TEXT)}</span></div>`;
+}
+
+export function pathPicture(stages: readonly Stage[], caption: string): Markup {
+  const items = stages.map(
+    ({ title, stops }) =>
+      html`<li><p>${clipped(title, MAX_TEXT)}</p><div class="stops">${stops.map(stopBox)}</div></li>`,
+  );
+  return html`<figure><ol class="path">${items}</ol><figcaption>${caption}</figcaption></figure>`;
 }

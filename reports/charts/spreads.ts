@@ -3,9 +3,12 @@
 import type { Markup } from "../markup.js";
 import { duration } from "../words.js";
 import { add } from "./d3.js";
-import { d3, drawing, figure, write } from "./svg.js";
+import { d3, drawing, figure, NARROW, write } from "./svg.js";
 
-const [WIDTH, LEFT, RIGHT, TOP, ROW] = [1000, 190, 770, 26, 22];
+const TOP = 26;
+/** The narrow form has each row's words above its bar. */
+const WIDE_FORM = { width: 930, left: 190, right: 720, row: 22, ticks: 6 };
+const NARROW_FORM = { width: NARROW, left: 16, right: NARROW - 24, row: 52, ticks: 3 };
 
 export interface Spread {
   readonly label: string;
@@ -20,28 +23,40 @@ export function quantile(sorted: readonly number[], share: number): number {
 }
 
 export function spreadsPicture(spreads: readonly Spread[], label: string, caption: string): Markup {
-  const height = TOP + spreads.length * ROW + 4;
-  const x = d3.scaleLinear([0, Math.max(1, ...spreads.map(({ ms }) => quantile(ms, 1)))], [LEFT, RIGHT]);
-  const picture = drawing(WIDTH, height, label, (svg) => {
+  return figure(
+    { wide: bars(spreads, label, WIDE_FORM), width: WIDE_FORM.width, narrow: bars(spreads, label, NARROW_FORM) },
+    `The solid bar ends at the median, the pale one at the 95th percentile and the line at the slowest. ${caption}`,
+  );
+}
+
+function bars(spreads: readonly Spread[], label: string, { width, left, right, row, ticks }: typeof WIDE_FORM): Markup {
+  const height = TOP + spreads.length * row + 4;
+  const isNarrow = width === NARROW;
+  const x = d3.scaleLinear([0, Math.max(1, ...spreads.map(({ ms }) => quantile(ms, 1)))], [left, right]);
+  return drawing(width, height, label, (svg) => {
     const axis = d3
       .axisTop(x)
-      .ticks(6)
+      .ticks(ticks)
       .tickSize(TOP - 4 - height)
       .tickPadding(6)
       .tickFormat(duration);
     add(svg, "g", { class: "axis", transform: `translate(0,${TOP - 4})` }).call(axis);
-    for (const [row, { label: name, isPart, ms }] of spreads.entries()) {
-      const y = TOP + (row + 0.5) * ROW;
+    for (const [index, { label: name, isPart, ms }] of spreads.entries()) {
+      const y = TOP + (index + 1) * row - 11;
       const [median, high, most] = [0.5, 0.95, 1].map((share) => quantile(ms, share));
-      write(svg, isPart ? 14 : 0, y + 4, isPart ? "muted" : "strong", name);
-      add(svg, "path", { class: "series first", d: `M${LEFT},${y}H${Math.round(x(most))}v-4v8` });
-      add(svg, "rect", { x: LEFT, y: y - 6, width: x(high) - LEFT, height: 12, class: "box plain" });
-      add(svg, "rect", { x: LEFT, y: y - 6, width: x(median) - LEFT, height: 12, class: "op ok" });
-      write(svg, RIGHT + 24, y + 4, "small muted", [median, high, most].map(duration).join(" / "));
+      const figures = [median, high, most].map(duration).join(" / ");
+      write(
+        svg,
+        isPart || isNarrow ? 16 : 0,
+        y + (isNarrow ? -26 : 4),
+        isPart ? "muted" : "strong",
+        name,
+        isNarrow ? right : left - 8,
+      );
+      add(svg, "path", { class: "series first", d: `M${left},${y}H${Math.round(x(most))}v-4v8` });
+      add(svg, "rect", { x: left, y: y - 6, width: x(high) - left, height: 12, class: "box plain" });
+      add(svg, "rect", { x: left, y: y - 6, width: x(median) - left, height: 12, class: "op ok" });
+      write(svg, isNarrow ? left : right + 24, y + (isNarrow ? -11 : 4), "small muted", figures);
     }
   });
-  return figure(
-    picture,
-    `The solid bar ends at the median, the pale one at the 95th percentile and the line at the slowest. ${caption}`,
-  );
 }

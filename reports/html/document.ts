@@ -26,7 +26,7 @@ export function document({ title, links, body, hasScript }: Page): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:${scripts}">
 <link rel="icon" href="data:,">
 <title>${title}</title>
-<style>${new Markup(asset("page.css") + asset("charts.css"))}</style>
+<style>${new Markup(["page.css", "cards.css", "charts.css", "figures.css", "timeline.css"].map(asset).join(""))}</style>
 </head>
 <body>
 <header class="top">
@@ -41,38 +41,45 @@ ${script && html`<script>${new Markup(script)}</script>`}
 `.text;
 }
 
-export type Tone = "good" | "bad" | "doubt" | "quiet";
+export type Tone = "good" | "bad" | "doubt" | "warning" | "quiet";
 
-const SIGNS: Record<Tone, string> = { good: "✓", bad: "✕", doubt: "?", quiet: "–" };
+const SIGNS: Record<Tone, string> = { good: "✓", bad: "✕", doubt: "?", warning: "!", quiet: "–" };
 
 /** A word with a sign before it, so that its meaning does not rest on its colour. */
 export function badge(tone: Tone, word: string): Markup {
   return html`<span class="badge ${tone}"><span aria-hidden="true">${SIGNS[tone]}</span> ${word}</span>`;
 }
 
+const MOST_NARROW_COLUMNS = 4;
+
 type Rows = readonly (readonly Content[])[];
 
-/** A heading that starts with ">" is of a column of numbers. */
+/** A heading that starts with ">" is of a column of numbers, and one with "*" of long text. */
 export function table(label: string, headings: readonly string[], rows: Rows): Markup {
   const columns = headings.map((heading) => ({
-    heading: heading.replace(/^>/, ""),
+    heading: heading.replace(/^[>*]/, ""),
     isOfNumbers: heading.startsWith(">"),
+    isLong: heading.startsWith("*"),
   }));
   return tableOfColumns(label, columns, rows);
 }
 
-/** A wide table scrolls by itself. */
+/** A wide table scrolls by itself. On a narrow page one of many columns, or of long text, has its cells stacked. */
 export function tableOfColumns(
   label: string,
-  columns: readonly { heading: string; isOfNumbers: boolean }[],
+  columns: readonly { heading: string; isOfNumbers: boolean; isLong?: boolean }[],
   rows: Rows,
 ): Markup {
   const align = (column: number) => columns[column].isOfNumbers && html` class="number"`;
   const head = columns.map(({ heading }, column) => html`<th scope="col"${align(column)}>${heading}</th>`);
-  const body = rows.map(
-    (cells) => html`<tr>${cells.map((cell, column) => html`<td${align(column)}>${cell}</td>`)}</tr>`,
+  const stacks = columns.length > MOST_NARROW_COLUMNS || columns.some(({ isLong }) => isLong);
+  const marks = columns.map(({ heading, isLong }, column) =>
+    isLong ? html` class="long"` : html`${align(column)}${stacks && column > 0 && html` data-label="${heading}"`}`,
   );
-  return html`<div class="scroll"><table aria-label="${label}"><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+  const body = rows.map(
+    (cells) => html`<tr>${cells.map((cell, column) => html`<td${marks[column]}>${cell}</td>`)}</tr>`,
+  );
+  return html`<div class="scroll"><table aria-label="${label}"${stacks && html` class="stacks"`}><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
 }
 
 export function section(id: string, title: string, body: Content): Markup {

@@ -7,12 +7,16 @@ import { availabilitySection } from "./availability.js";
 import { document } from "./document.js";
 import { evidenceSection } from "./evidence.js";
 import { incidentsSection } from "./incidents.js";
+import { relatedLinks } from "./related.js";
 import { allowedSection, figuresSection, leftOutSection } from "./sections.js";
 import { timelineSection } from "./timeline.js";
 import { verdictSection, verdictSentence, verdictWord } from "./verdict.js";
 
-/** The text of report.html. Importing this module loads d3-node, which is slow, so import it only to draw. */
-export async function reportOf(analysis: Analysis, judges: Judges): Promise<string> {
+/**
+ * The text of report.html, which links to its neighbours if it is told the `file` that it will be saved as.
+ * Importing this module loads d3-node, which is slow, so import it only to draw.
+ */
+export async function reportOf(analysis: Analysis, judges: Judges, file?: string): Promise<string> {
   const judge = judgeOf(analysis.result, judges);
   const view = await judge.view?.();
   const story = storyOf(analysis, (await view?.page?.()) ?? {});
@@ -34,7 +38,7 @@ export async function reportOf(analysis: Analysis, judges: Judges): Promise<stri
   return document({
     title: `${verdictWord(story)[1]}: ${verdictSentence(story)}`,
     links: present.map(([id, label]) => [id, label]),
-    body: present.map(([, , content]) => content),
+    body: [relatedLinks(story.relatedPages, file), present.map(([, , content]) => content)],
     hasScript: true,
   });
 }

@@ -3,27 +3,26 @@
 import type { Quantiles } from "../../checkers/result.js";
 import { pictureOf } from "../charts/pictures.js";
 import { type Content, html } from "../markup.js";
-import { proofOf, type Story } from "../story/story.js";
+import type { Story } from "../story/story.js";
 import { clipped, counted, duration, extent, moment, number } from "../words.js";
 import { badge, bullets, section, table } from "./document.js";
-import { operationsTable } from "./incidents.js";
+import { withLinks } from "./lines.js";
+import { operationsTable } from "./proof.js";
 
 const MAX_TABLE_ROWS = 300;
 
 export function allowedSection(story: Story): Content {
   const { analysis } = story;
   const { anomalies, model } = analysis.result;
-  const allowed = [...analysis.findings.values()].filter(({ name }) => anomalies[name]?.allowed);
-  if (allowed.length === 0) return false;
-  const entries = allowed.map((findings) => {
-    const { name, count } = findings;
+  if (story.allowed.size === 0) return false;
+  const entries = [...story.allowed].map(([name, proof]) => {
+    const { count } = anomalies[name];
     const { title, unit, allowedBy } = analysis.definitions[name];
     const why = allowedBy?.[model] ?? "It was allowed by name for this check.";
-    const proof = proofOf(analysis, findings, 0);
     return html`<details id="allowed-${name}">
 <summary><b>${title}</b> <code>${name}</code> <span class="muted">· ${counted(count, unit)}</span><span class="why">${why}</span></summary>
-<p class="sentence">${clipped(proof.example.sentence, 1200)}</p>
-${pictureOf(story, name, proof)}${operationsTable(story, proof.example)}</details>`;
+<p class="sentence">${withLinks(story, proof.example.sentence, proof.ops)}</p>
+${pictureOf(story, name, proof)}${operationsTable(story, proof)}</details>`;
   });
   return section("allowed", "Seen, and allowed", [
     html`<p class="muted">These do not count against the verdict. Pass <code>--forbid NAME</code> if your system promises more than the ${model} model.</p>`,
@@ -53,7 +52,7 @@ export function figuresSection({ analysis: { result }, faults, axis }: Story): C
     html`<div class="card"><h3>Operations, and the latency of those that succeeded</h3>
 ${table("Operations", ["Operation", ">ok", ">fail", ">info", ">Median", ">95%", ">99%", ">Slowest"], opRows)}</div>`,
     faultRows.length > 0 &&
-      html`<div class="card"><h3>Faults</h3>${table("Faults", [">Began", ">Lasted", "Fault", "How it was seen to work", ">Line"], faultRows)}</div>`,
+      html`<div class="card"><h3>Faults</h3>${table("Faults", [">Began", ">Lasted", "Fault", "*How it was seen to work", ">Line"], faultRows)}</div>`,
   ]);
 }
 

@@ -20,15 +20,15 @@ export function timelineSection(data: TimelineData): Markup {
   );
   const button = (action: string, name: string, sign = name) =>
     html`<button type="button" data-action="${action}" aria-label="${name}">${sign}</button>`;
-  const field = (name: string) =>
-    html`<label>${name} <input name="${name.toLowerCase()}" type="search" autocomplete="off"></label>`;
+  const field = (name: string, label = name) =>
+    html`<label>${label} <input name="${name.toLowerCase()}" type="search" autocomplete="off"></label>`;
   return section("timeline", "Timeline", [
     data.incidents.map(({ number }) => html`<span id="at-incident-${number}"></span>`),
     data.overview?.detailed.map((_, index) => html`<span id="at-detail-${index + 1}"></span>`),
     html`<div class="card">
 <div id="controls" hidden>
 <div class="group">${[button("in", "Zoom in", "+"), button("out", "Zoom out", "−"), button("earlier", "Earlier", "←"), button("later", "Later", "→"), button("all", "Whole run")]} <output id="range" class="muted"></output></div>
-<search id="search" class="group" aria-label="Find operations">${["Key", "Value", "Process"].map(field)}</search>
+<search id="search" class="group" aria-label="Find operations">${[field("Key"), field("Value"), field("Process", data.actor.noun)]}</search>
 </div>
 <div id="plot" class="scroll">${picture}</div>
 <p class="legend">${legend(data)}</p>
@@ -36,6 +36,7 @@ ${data.overview && html`<p class="group">This run is too large to keep whole. Si
 <p id="hint" class="legend" hidden>Drag across a stretch, or scroll with Ctrl held, to zoom. With the chart in focus, + and − zoom, ← and → move, and 0 shows the whole run.</p>
 <p id="found" role="status"></p>
 <div id="operations" class="scroll"></div>
+<p id="pages" class="group" hidden><button type="button">Previous</button><span></span><button type="button">Next</button></p>
 </div>
 <script id="timeline-data" type="application/json">${embeddedJson(data)}</script>`,
   ]);

@@ -6,6 +6,7 @@ import { quoteIfNeeded } from "../../src/env/shell.js";
 import { type Content, html, type Markup } from "../markup.js";
 import type { Story } from "../story/story.js";
 import { capitalised, counted, duration, number, percent, someOf } from "../words.js";
+import { coverage } from "./coverage.js";
 import { badge, bullets, type Tone, tile } from "./document.js";
 
 export function verdictWord({ analysis: { result } }: Story): [Tone, string] {
@@ -31,7 +32,6 @@ function headlineOf({ headline, title }: AnomalyDefinition): string {
 export function verdictSection(story: Story, sentence: string | undefined, pluginFile: string | undefined): Markup {
   const { reasons, notes } = story.analysis.result;
   const [tone, word] = verdictWord(story);
-  const unchecked = uncheckedIn(story);
   const count = story.incidents.length;
   return html`<section id="verdict" class="verdict ${tone}">
 <p class="status">${badge(tone, word)}${count > 0 && html` <a href="#incidents">${counted(count, "incident")}</a>`}</p>
@@ -41,12 +41,7 @@ ${sentence && html`<p class="sentence">${sentence}</p>`}
 ${bullets([...reasons, ...notes])}
 <div class="command"><span>${story.config ? "Run it again" : "Check it again"}</span><code id="command">${commandOf(story, pluginFile)}</code><button id="copy" type="button" hidden>Copy</button></div>
 <dl class="tiles">${tiles(story)}</dl>
-${
-  story.analysis.result.valid === false
-    ? unchecked.length > 0 &&
-      html`<details><summary>Checks that could not run (${unchecked.length})</summary>${bullets(unchecked)}</details>`
-    : html`<h2 class="minor">Checks that could not run</h2>${bullets(unchecked) || html`<p>None: the history gave every check something to judge.</p>`}`
-}
+${coverage(story)}
 </section>`;
 }
 
@@ -118,12 +113,4 @@ function faultTile({ analysis: { result, archive }, faults }: Story): Markup {
     ...(exits > 0 ? [`${counted(exits, "node exit")} that no fault asked for`] : []),
   ];
   return tile(isUnproven ? "Faults recorded" : "Faults that took effect", number(total), remarks.join("; "));
-}
-
-/** The checks for which the history holds nothing to judge, each with the reason. */
-function uncheckedIn({ analysis: { result }, axis }: Story): string[] {
-  return [
-    ...result.evidence.checks.filter(({ judged }) => judged === 0).map(({ name, whyNone }) => `${name}: ${whyNone}.`),
-    ...(axis.unit === "line" ? ["Latency, throughput and lag: the history has no times."] : []),
-  ];
 }

@@ -4,7 +4,7 @@ import type { Example, RecordFact } from "../../checkers/result.js";
 import { pathPicture, type Stop, stage } from "../charts/path.js";
 import type { Markup } from "../markup.js";
 
-export function messagesPicture(name: string, { sentence, records = [] }: Example): Markup | undefined {
+export function messagesPicture(name: string, { records = [] }: Example): Markup | undefined {
   const [earlier, later, one, other, missing] = [
     ["earlier"],
     ["later"],
@@ -26,7 +26,7 @@ export function messagesPicture(name: string, { sentence, records = [] }: Exampl
         ? stage("A peer received", "wrong", order(later, earlier), "the effect before its cause")
         : stage("A register kept", "wrong", `message ${earlier.value}`, `though ${later.value} replaced it`),
     ];
-    return pathPicture(stages, sentence, "The second message depends on the first.");
+    return pathPicture(stages, "The second message depends on the first.");
   }
   if (one && other) {
     const stops: Stop[] = [
@@ -37,9 +37,9 @@ export function messagesPicture(name: string, { sentence, records = [] }: Exampl
       { title: "Sent", stops: [sent(one), sent(other)] },
       { title: "Received", stops },
     ];
-    return pathPicture(stages, sentence, "No one order agrees with both peers.");
+    return pathPicture(stages, "No one order agrees with both peers.");
   }
   if (missing === undefined) return undefined;
   const stages = [{ title: "Sent", stops: [sent(missing)] }, stage("At a peer", "hole", missing.role, "")];
-  return pathPicture(stages, sentence, "The message's way from its sender to a peer.");
+  return pathPicture(stages, "The message's way from its sender to a peer.");
 }

@@ -1,6 +1,10 @@
+import type { Analysis } from "../../checkers/analyse.js";
+import type { Claim } from "../../checkers/findings.js";
 import { type Fields, isFields, isList } from "../../src/history/datum.js";
 import { endedReadsTile } from "../html/final-reads.js";
 import type { PageView } from "../page-view.js";
+import type { Actors } from "../story/actors.js";
+import { textOf } from "../story/faults.js";
 import type { Item } from "../story/operations.js";
 import { messagesPicture } from "./messages.js";
 import { orderingSection } from "./section.js";
@@ -10,8 +14,25 @@ export const ORDERING_PAGE: PageView = {
   sectionsBeforeTimeline: (story) => [["ordering", "Orders", orderingSection(story)]],
   picture: (_, name, { example }) => messagesPicture(name, example),
   spread: (peerCount) => `at ${peerCount} peers`,
-  notation: { items: itemsOf },
+  subjectOf,
+  showsLife: (event) => itemsOf(event).length > 0,
+  actors: peers,
+  notation: { items: itemsOf, field: (name) => (name === "peer" ? "" : undefined) },
 };
+
+/** A peer goes through many processes, one for each client that it opens. The sentences speak of peers alone. */
+function peers({ timeline: { ops, processes }, archive }: Analysis): Actors {
+  const names = new Map<string | number, string>();
+  for (let op = 0; op < ops.count; op++) {
+    const process = processes[ops.process[op]];
+    if (!names.has(process)) names.set(process, textOf(archive.event(ops.invocation[op]).peer ?? "harness"));
+  }
+  return { noun: "Peer", plural: "Peers", nameOf: (process) => names.get(process) ?? String(process) };
+}
+
+function subjectOf({ records = [] }: Claim): string | undefined {
+  return records.length === 1 ? `message ${records[0].value}` : undefined;
+}
 
 /** A message's value is its id. */
 function itemsOf({ f, value }: Fields): Item[] {

@@ -1,7 +1,8 @@
+import { GAP } from "../../checkers/abridge.js";
 import type { RecordFact } from "../../checkers/result.js";
-import { type Fields, isFields, isList, toJsonText } from "../../src/history/datum.js";
+import { type Fields, isFields, isList } from "../../src/history/datum.js";
 import { textOf } from "../story/faults.js";
-import { type Item, type Notation, polled } from "../story/operations.js";
+import { type Item, type Notation, polled, quoted } from "../story/operations.js";
 
 export const PIPELINE_NOTATION: Notation = { steps: stepsOf, items: itemsOf };
 
@@ -12,22 +13,28 @@ function stepsOf({ f, value }: Fields, cited: readonly RecordFact[] | undefined)
       isCited: ids?.includes(id as number),
       text: `send input ${textOf(id)} to key ${textOf(key)}, amount ${textOf(amount)}`,
     }));
-    return citedAmong(inputs, "input");
+    return citedAmong(inputs, "input", value.includes(GAP));
   }
   if ((f !== "read-input" && f !== "read-output") || !isFields(value)) return undefined;
+  const role = f === "read-input" ? "input" : "output";
+  const isCut = Object.values(value).some((pairs) => pairs === GAP || (isList(pairs) && pairs.includes(GAP)));
   const records = polled(value).flatMap(([partition, pairs]) =>
     pairs.map(([offset, record = null]) => ({
-      isCited: cited?.some((each) => String(each.key) === partition && each.offset === offset),
-      text: `${f} → partition ${partition}, offset ${textOf(offset)}: ${toJsonText(record)}`,
+      isCited: cited?.some((each) => each.role === role && String(each.key) === partition && each.offset === offset),
+      text: `${f} → partition ${partition}, offset ${textOf(offset)}: ${quoted(record)}`,
     })),
   );
-  return records.length > 0 ? citedAmong(records, "record") : [`${f} → nothing`];
+  return records.length > 0 ? citedAmong(records, "record", isCut) : [`${f} → nothing`];
 }
 
-function citedAmong(items: readonly { isCited: boolean | undefined; text: string }[], noun: string): string[] {
-  const cited = items.filter(({ isCited }) => isCited).map(({ text }) => text);
-  if (cited.length === 0) return items.map(({ text }) => text);
-  return cited.length < items.length ? [...cited, `and other ${noun}s`] : cited;
+function citedAmong(
+  items: readonly { isCited: boolean | undefined; text: string }[],
+  noun: string,
+  isCut: boolean,
+): string[] {
+  const cited = items.filter(({ isCited }) => isCited);
+  const shown = (cited.length > 0 ? cited : items).map(({ text }) => text);
+  return isCut || shown.length < items.length ? [...shown, `and other ${noun}s`] : shown;
 }
 
 /** An input's value is its id. */

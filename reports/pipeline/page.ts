@@ -6,7 +6,7 @@ import type { Track } from "../timeline/data.js";
 import { counted, duration } from "../words.js";
 import { checkpointsSection } from "./checkpoints.js";
 import { PIPELINE_NOTATION } from "./notation.js";
-import { recordPath } from "./record-path.js";
+import { pipelineSubject, recordPath } from "./record-path.js";
 
 export const PIPELINE_PAGE: PageView = {
   tested: engineAndBroker,
@@ -15,6 +15,8 @@ export const PIPELINE_PAGE: PageView = {
   picture: ({ analysis: { result } }, name, { example }) =>
     result.pipeline && recordPath(name, result.pipeline.job, example),
   spread: (keyCount) => `on ${counted(keyCount, "key")}`,
+  subjectOf: pipelineSubject,
+  showsLife: (event) => event.f === "read-output" && PIPELINE_NOTATION.items(event).length > 0,
   tracks: (story) => [checkpointTrack(story)],
   notation: PIPELINE_NOTATION,
 };

@@ -1,5 +1,6 @@
 /** A pipeline's record, from its send to what came out for it. */
 
+import type { Claim } from "../../checkers/findings.js";
 import type { Example, RecordFact } from "../../checkers/result.js";
 import { isFields, isList } from "../../src/history/datum.js";
 import { pathPicture, type Stage, type Stop, stage } from "../charts/path.js";
@@ -15,7 +16,7 @@ type NamePartition = (role: "input" | "output", partition: number) => string | u
 export function recordPath(
   name: string,
   job: string,
-  { sentence, records = [], operations }: Example,
+  { records = [], operations }: Example,
   namePartition: NamePartition = (_, partition) => `partition ${partition}`,
 ): Markup | undefined {
   const inputs = records.filter(({ role }) => role === "input");
@@ -35,11 +36,11 @@ export function recordPath(
       : stage("Sent", "absent", "no such input", ""),
     inputStage(name, input, namePartition),
   ];
-  if (name === "broken-input") return pathPicture(stages, sentence, "The fault is the broker's, before the job.");
+  if (name === "broken-input") return pathPicture(stages, "The fault is the broker's, before the job.");
   const stops = outputs.map(
     (output, index): Stop => ({
       state: index === outputs.length - 1 ? "wrong" : "plain",
-      text: contentOf(output),
+      text: contentOf(output, id),
       detail: placeOf(output, namePartition("output", Number(output.key))),
     }),
   );
@@ -49,7 +50,7 @@ export function recordPath(
     title: isTopic ? "Output topic" : "Rows",
     stops: stops.length > 0 ? stops : [missing],
   });
-  return pathPicture(stages, sentence, CAPTION);
+  return pathPicture(stages, CAPTION);
 }
 
 function placeOf({ offset }: RecordFact, partition: string | undefined): string {
@@ -57,7 +58,9 @@ function placeOf({ offset }: RecordFact, partition: string | undefined): string 
 }
 
 function inputStage(name: string, input: RecordFact | undefined, namePartition: NamePartition): Stage {
-  if (input === undefined || input.offset === null) return stage("Input topic", "absent", "not there", "");
+  if (input === undefined || input.offset === null) {
+    return stage("Input topic", name === "broken-input" ? "hole" : "absent", "not there", "");
+  }
   const partition = namePartition("input", Number(input.key));
   if (partition === undefined) return stage("Source", "plain", "written", "");
   return stage("Input topic", name === "broken-input" ? "wrong" : "plain", `offset ${input.offset}`, partition);
@@ -70,9 +73,16 @@ function fieldsOf(record: RecordFact | undefined): Record<string, string> {
   );
 }
 
-function contentOf(output: RecordFact): string {
+function contentOf(output: RecordFact, cited: string | undefined): string {
   const { ids, count, sum, late } = fieldsOf(output);
   if (ids === undefined) return textOf(output.value);
   if (late) return `input ${ids}, as late`;
-  return count === undefined ? `input ${ids}` : `count ${count}, sum ${sum}`;
+  if (count !== undefined) return `count ${count}, sum ${sum}`;
+  const all = isFields(output.value) && isList(output.value.ids) ? output.value.ids.map(textOf) : [];
+  return all.length > 2 && cited !== undefined && all.includes(cited) ? `input ${cited}, among others` : `input ${ids}`;
+}
+
+export function pipelineSubject({ records = [] }: Claim): string | undefined {
+  const { id, key } = fieldsOf(records.find(({ role }) => role === "input"));
+  return id && `input ${id} of key ${key}`;
 }

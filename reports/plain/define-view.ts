@@ -29,7 +29,7 @@ export interface ViewPicture {
   readonly stages: readonly {
     /** Above the box. */
     readonly title: string;
-    /** In it, cut to about 30 characters, as the `detail` below it is. */
+    /** In it, cut to 120 characters, as the `detail` below it is. */
     readonly text: string;
     readonly detail?: string;
     /** The default is "plain". What is "missing" should be there and is not. */

@@ -35,7 +35,7 @@ export function plainPage(definition: ViewDefinition): PageView {
       const stages = picture.stages.map(({ title, state = "plain", text, detail = "" }) =>
         stage(title, state === "missing" ? "hole" : state, text, detail),
       );
-      return pathPicture(stages, example.sentence, picture.caption ?? "");
+      return pathPicture(stages, picture.caption ?? "");
     },
   };
 }

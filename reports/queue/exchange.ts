@@ -30,7 +30,11 @@ export interface Exchange {
   readonly skipped: number;
 }
 
-export function exchangeOf(story: Story, wire: readonly WireRequest[], { ops: cited, example, focus }: Card): Exchange {
+export function exchangeOf(
+  story: Story,
+  wire: readonly WireRequest[],
+  { ops: cited, example, quotes, focus }: Card,
+): Exchange {
   const { axis, analysis } = story;
   const { timeline } = analysis;
   const inMs = (ns: number | null) => (ns === null ? null : ns / NS_PER_MS);
@@ -80,7 +84,8 @@ export function exchangeOf(story: Story, wire: readonly WireRequest[], { ops: ci
       to: axis.end(op),
       line: timeline.events.line[lastEventOf(timeline, op)],
       outcome: OUTCOMES[timeline.ops.outcome[op]],
-      phrases: phrasesOf(analysis.archive.event(lastEventOf(timeline, op)), story.view.notation),
+      phrases:
+        quotes[cited.indexOf(op)] ?? phrasesOf(analysis.archive.event(lastEventOf(timeline, op)), story.view.notation),
       role: example.operations[cited.indexOf(op)]?.role,
     })),
   };

@@ -1,95 +1,81 @@
 /** One key's offsets around an anomaly, with a row for what each witness saw there. */
 
-import { messagesSentBy, type QueueFacts, recordsReadBy } from "../../checkers/queue/facts.js";
-import { recordAt } from "../../checkers/queue/log-order.js";
-import { show } from "../../src/history/datum.js";
+import type { QueueFacts } from "../../checkers/queue/facts.js";
+import type { Example } from "../../checkers/result.js";
 import { NONE } from "../../src/history/store/columns.js";
-import { OK } from "../../src/history/timeline.js";
 import { add, type Selection } from "../charts/d3.js";
-import { CHARACTER_WIDTH, drawing, figure, write } from "../charts/svg.js";
+import { drawing, figure, NARROW, write } from "../charts/svg.js";
+import { widthOf } from "../charts/text.js";
 import type { Markup } from "../markup.js";
-import { firstWhere } from "../story/axis.js";
 import type { Proof } from "../story/story.js";
-import { counted } from "../words.js";
+import { type Cell, cellOf, columnsOf, rowsOf } from "./offset-cells.js";
 
 const COLUMNS = 11;
-const LABEL_WIDTH = 236;
+/** The narrow form has fewer columns, and each row's label above it. */
+const WIDE_FORM = { width: 1030, labelWidth: 250, labelHeight: 0, leastPitch: 66 };
+const NARROW_FORM = { width: NARROW, labelWidth: 0, labelHeight: 34, leastPitch: 54 };
 const ROW_HEIGHT = 36;
 const HEAD_HEIGHT = 46;
 const BREAK_WIDTH = 22;
-const MAX_CELL_TEXT = 14;
-/** Records that an example cites only as landmarks. */
-const BYSTANDERS = new Set(["delivered", "before", "proof of commit", "delivered beyond it", "sent first"]);
-
-interface Row {
-  readonly label: string;
-  readonly detail: string;
-  readonly records: readonly number[];
-  /** Whether the row ought to have something at this offset. */
-  owes(offset: number): boolean;
-}
-
-interface Column {
-  readonly offset: number;
-  /** Known records between the column before and this one are left out. */
-  readonly followsBreak: boolean;
-  /** Those that are known to be at the offset. */
-  readonly records: readonly number[];
-  readonly blame: string | undefined;
-}
-
-interface Cell {
-  readonly text: string;
-  readonly state: "empty" | "plain" | "wrong" | "hole";
-}
+const MAX_PITCH = 124;
 
 export function offsetGrid(facts: QueueFacts, proof: Proof): Markup | undefined {
   const { example } = proof;
   const key = facts.keys.indexOf(example.key ?? Number.NaN);
   if (key === NONE) return undefined;
-  const columns = columnsOf(facts, key, proof);
-  if (columns.length === 0) return undefined;
-  const rows = rowsOf(facts, key, proof, columns);
-  const cells = rows.map((row) => columns.map(({ offset }) => cellOf(facts, row, offset)));
-  const longest = Math.max(...cells.flat().map(({ text }) => Math.min(text.length, MAX_CELL_TEXT)));
-  const longestOffset = String(columns[columns.length - 1].offset).length;
-  const pitch = Math.max(66, Math.max(longest, longestOffset) * CHARACTER_WIDTH + 20);
-  let right = LABEL_WIDTH;
-  const lefts = columns.map(({ followsBreak }) => {
-    right += pitch + (followsBreak ? BREAK_WIDTH : 0);
-    return right - pitch;
-  });
-  const height = HEAD_HEIGHT + rows.length * ROW_HEIGHT + 4;
-
-  const picture = drawing(right + 8, height, `Offsets of key ${example.key}. ${example.sentence}`, (svg) => {
-    write(svg, 0, 37, "muted", `Offsets of key ${example.key}`, 32);
-    for (const [index, { offset, blame, followsBreak }] of columns.entries()) {
-      const [x, middle] = [lefts[index], lefts[index] + pitch / 2];
-      if (blame) add(svg, "rect", { x, y: 0, width: pitch, height, rx: 6, class: "blamed" });
-      if (blame) write(svg, middle, 16, "middle small alarm strong", blame, Math.floor(pitch / 6));
-      if (followsBreak) write(svg, x - BREAK_WIDTH / 2, 37, "middle muted", "…");
-      write(svg, middle, 37, `middle mono ${blame ? "strong" : "muted"}`, String(offset));
-    }
-    for (const [line, row] of rows.entries()) {
-      const y = HEAD_HEIGHT + line * ROW_HEIGHT;
-      write(svg, 0, y + 14, "strong", row.label, 32);
-      write(svg, 0, y + 28, "small muted", row.detail, 38);
-      for (const [index, cell] of cells[line].entries()) {
-        drawCell(svg, lefts[index], y, pitch, cell);
-      }
+  const [wide, narrow] = [WIDE_FORM, NARROW_FORM].map((form) => {
+    for (let count = COLUMNS; ; count--) {
+      const grid = gridOf(facts, key, proof, count, form);
+      if (grid.width <= form.width || count === 1) return grid;
     }
   });
+  if (wide.columns.length === 0) return undefined;
   const caption =
     "Each box holds the value at that offset, and ✕ marks a record that is missing. Offsets with no known record are left out.";
-  return figure(picture, caption);
+  return figure({ wide: drawGrid(wide, example), width: wide.width, narrow: drawGrid(narrow, example) }, caption);
 }
 
-function cellOf({ records, messages }: QueueFacts, row: Row, offset: number): Cell {
-  const here = [...new Set(row.records.filter((record) => records.offset[record] === offset))];
-  if (here.length === 0) return row.owes(offset) ? { text: "✕", state: "hole" } : { text: "", state: "empty" };
-  if (here.length > 2) return { text: counted(here.length, "value"), state: "wrong" };
-  const text = here.map((record) => show(messages.value(records.message[record]))).join(" / ");
-  return { text, state: here.length > 1 ? "wrong" : "plain" };
+function gridOf(facts: QueueFacts, key: number, proof: Proof, count: number, form: typeof WIDE_FORM) {
+  const columns = columnsOf(facts, key, proof, count);
+  const rows = rowsOf(facts, key, proof, columns);
+  const cells = rows.map((row) => columns.map(({ offset }) => cellOf(facts, row, offset)));
+  const widths = [
+    ...cells.flat().map(({ text }) => Math.min(MAX_PITCH, widthOf(text, "mono") + 18)),
+    ...columns.map(
+      ({ offset, blame = "" }) => Math.max(widthOf(String(offset), "mono"), widthOf(blame, "small strong")) + 4,
+    ),
+  ];
+  const pitch = Math.ceil(Math.max(form.leastPitch, ...widths));
+  let width = form.labelWidth;
+  const lefts = columns.map(({ followsBreak }) => {
+    width += pitch + (followsBreak ? BREAK_WIDTH : 0);
+    return width - pitch;
+  });
+  return { form, columns, rows, cells, pitch, lefts, width };
+}
+
+function drawGrid(grid: ReturnType<typeof gridOf>, { key, sentence }: Example): Markup {
+  const { form, columns, rows, cells, pitch, lefts } = grid;
+  const { labelWidth, labelHeight } = form;
+  const top = labelHeight > 0 ? 20 : 0;
+  const height = top + HEAD_HEIGHT + rows.length * (ROW_HEIGHT + labelHeight) + 4;
+  const room = labelWidth > 0 ? labelWidth - 6 : form.width;
+  return drawing(Math.max(grid.width, room), height, `Offsets of key ${key}. ${sentence}`, (svg) => {
+    write(svg, 0, top > 0 ? 13 : 37, "muted", `Offsets of key ${key}`, room);
+    for (const [index, { offset, blame, followsBreak }] of columns.entries()) {
+      const [x, middle] = [lefts[index], lefts[index] + pitch / 2];
+      if (blame) add(svg, "rect", { x, y: top, width: pitch, height: height - top, rx: 6, class: "blamed" });
+      if (blame) write(svg, middle, top + 16, "middle small alarm strong", blame);
+      if (followsBreak) write(svg, x - BREAK_WIDTH / 2, top + 37, "middle muted", "…");
+      write(svg, middle, top + 37, `middle mono ${blame ? "strong" : "muted"}`, String(offset));
+    }
+    for (const [line, row] of rows.entries()) {
+      const y = top + HEAD_HEIGHT + line * (ROW_HEIGHT + labelHeight);
+      write(svg, 0, y + 14, "strong", row.label, room);
+      write(svg, 0, y + 28, "small muted", row.detail, room);
+      for (const [index, cell] of cells[line].entries()) drawCell(svg, lefts[index], y + labelHeight, pitch, cell);
+    }
+  });
 }
 
 function drawCell(svg: Selection, x: number, y: number, pitch: number, { text, state }: Cell): void {
@@ -98,89 +84,5 @@ function drawCell(svg: Selection, x: number, y: number, pitch: number, { text, s
     return;
   }
   add(svg, "rect", { x: x + 5, y: y + 3, width: pitch - 10, height: 26, rx: 5, class: `box ${state}` });
-  write(svg, x + pitch / 2, y + 20, state === "hole" ? "middle alarm strong" : "middle mono", text, MAX_CELL_TEXT);
-}
-
-function columnsOf({ log, records }: QueueFacts, key: number, { example }: Proof): Column[] {
-  const cited = (example.records ?? []).filter((record) => record.key === example.key);
-  const [first, end] = [log.keyStart[key], log.keyStart[key + 1]];
-  const offsetAt = (slot: number) => records.offset[recordAt(log, slot)];
-  const centres = cited.flatMap(({ offset }) =>
-    offset === null ? [] : [firstWhere(first, end, (slot) => offsetAt(slot) >= offset)],
-  );
-  const slots = new Set<number>();
-  for (let reach = 0; reach < COLUMNS && slots.size < COLUMNS; reach++) {
-    for (const slot of centres.flatMap((centre) => [centre - reach, centre + reach])) {
-      if (slot >= first && slot < end && slots.size < COLUMNS) slots.add(slot);
-    }
-  }
-  return [...slots]
-    .sort((a, b) => a - b)
-    .map((slot, index) => ({
-      offset: offsetAt(slot),
-      followsBreak: index > 0 && !slots.has(slot - 1),
-      records: [...log.records.subarray(log.slotStart[slot], log.slotStart[slot + 1])],
-      blame: blameOf(
-        cited.filter(({ offset }) => offset === offsetAt(slot)).map(({ role }) => role),
-        cited.length,
-      ),
-    }));
-}
-
-function blameOf(roles: readonly string[], citedCount: number): string | undefined {
-  if (roles.includes("second")) return "conflict";
-  // With no skipped record between them, the read after is the one that went back.
-  if (roles.includes("after")) return citedCount === 2 ? "went back" : undefined;
-  return roles.find((role) => !BYSTANDERS.has(role))?.replace("sent second", "sent later");
-}
-
-function rowsOf(facts: QueueFacts, key: number, { example, ops }: Proof, columns: readonly Column[]): Row[] {
-  const { messages, records, deliveredBy, deliveredAs, isCommitted } = facts;
-  const known = columns.flatMap((column) => column.records);
-  const offsets = new Set(columns.map(({ offset }) => offset));
-  const isOfKey = (record: number) => record !== NONE && messages.key[records.message[record]] === key;
-  const isShown = (record: number) => offsets.has(records.offset[record]);
-  const isCited = (record: number) => example.records?.some(({ offset }) => offset === records.offset[record]);
-  const committed = known.filter((record) => {
-    const message = records.message[record];
-    return messages.reported[message] === record && isCommitted[messages.sender[message]] === 1;
-  });
-  const committedAt = (offset: number) => committed.filter((record) => records.offset[record] === offset);
-  const readBy = (op: number) => [...recordsReadBy(facts, op)].filter(isOfKey);
-  const never = () => false;
-
-  const rows: Row[] = [{ label: "Committed", detail: "as producers were told", records: committed, owes: never }];
-  /** Where the same consumer had got to, in an operation that the example cites before. */
-  let reached: { process: number; offset: number } | undefined;
-  for (const [index, op] of ops.entries()) {
-    const { role, process, line, outcome } = example.operations[index];
-    if (ops.indexOf(op) < index) continue;
-    const detail = `${role}, line ${line}${outcome === "ok" ? "" : `, ${outcome}`}`;
-    const sent = [...messagesSentBy(facts, op)].map((message) => messages.reported[message]).filter(isOfKey);
-    if (sent.some(isCited)) rows.push({ label: `Process ${process} sent`, detail, records: sent, owes: never });
-    const read = readBy(op);
-    if (read.some(isCited)) {
-      const isContinued = role === "poll" && reached?.process === facts.ops.process[op];
-      const from = isContinued && reached ? reached.offset : records.offset[read[0]];
-      const to = records.offset[read[read.length - 1]];
-      const owes = (offset: number) => offset > from && offset < to;
-      rows.push({ label: `Process ${process} read`, detail, records: read.filter(isShown), owes });
-      reached = { process: facts.ops.process[op], offset: to };
-    }
-    if (role !== "end of the final read") continue;
-    const found: number[] = [];
-    for (let poll = op; poll !== NONE && poll >= ops[index - 1]; poll = facts.ops.previous[poll]) {
-      if (facts.ops.outcome[poll] === OK) found.push(...readBy(poll).filter(isShown));
-    }
-    const owes = (offset: number) => committedAt(offset).length > 0 || offset === example.records?.[0].offset;
-    const label = `Final read${example.via === undefined ? "" : ` through ${example.via}`}`;
-    rows.push({ label, detail: `process ${process}`, records: found, owes });
-  }
-  rows.push({
-    label: "Delivered",
-    detail: "to any consumer, at any time",
-    records: known.filter((record) => deliveredBy[record] !== NONE),
-    owes: (offset) => committedAt(offset).some((record) => deliveredAs[records.message[record]] === NONE),
-  });
-  return rows;
+  write(svg, x + pitch / 2, y + 20, state === "hole" ? "middle alarm strong" : "middle mono", text, pitch - 14);
 }

@@ -1,30 +1,39 @@
 import type { Analysis } from "../../checkers/analyse.js";
+import type { Claim } from "../../checkers/findings.js";
 import type { QueueFacts } from "../../checkers/queue/facts.js";
 import { markedReads, seekingAssigns } from "../../checkers/queue/final-reads.js";
+import { KEYS_PER_TOPIC } from "../../checkers/queue/topics.js";
 import type { RecordCounts } from "../../checkers/result.js";
+import { show } from "../../src/history/datum.js";
 import { tile } from "../html/document.js";
 import { finalReadsTile } from "../html/final-reads.js";
-import { type Content, html, type Markup } from "../markup.js";
+import type { Content, Markup } from "../markup.js";
 import type { PageView } from "../page-view.js";
-import type { Card, Story } from "../story/story.js";
+import type { Story } from "../story/story.js";
 import type { Track } from "../timeline/data.js";
 import { counted, number, someOf } from "../words.js";
-import { exchangeOf } from "./exchange.js";
 import { QUEUE_NOTATION } from "./notation.js";
+import { BYSTANDERS } from "./offset-cells.js";
+import { onTheWire } from "./on-the-wire.js";
 import { queuePicture } from "./pictures.js";
-import { sequenceDiagram } from "./sequence.js";
 import { queueSubjects, withBestFirst } from "./subjects.js";
 
-export const QUEUE_PAGE: PageView = {
-  tiles: (analysis) => [recordsTile(analysis.result.stats.records), readsTile(factsOf(analysis))],
-  picture: ({ analysis }, name, proof) => queuePicture(factsOf(analysis), name, proof),
-  closeUp: onTheWire,
-  spread: (keyCount) => `on ${counted(keyCount, "key")}`,
-  tracks: (story) => [rebalances(story)],
-  subjects: (analysis) => queueSubjects(factsOf(analysis)),
-  bestFirst: withBestFirst,
-  notation: QUEUE_NOTATION,
-};
+export function queuePage(keysPerTopic: number): PageView {
+  return {
+    tiles: (analysis) => [recordsTile(analysis.result.stats.records), readsTile(factsOf(analysis))],
+    picture: ({ analysis }, name, proof) => queuePicture(factsOf(analysis), name, proof),
+    closeUp: (story, card) => onTheWire(story, card, keysPerTopic),
+    subjectOf,
+    showsLife: (event) => QUEUE_NOTATION.items(event).some(([, value]) => value !== undefined),
+    spread: (keyCount) => `on ${counted(keyCount, "key")}`,
+    tracks: (story) => [rebalances(story)],
+    subjects: (analysis) => queueSubjects(factsOf(analysis)),
+    bestFirst: withBestFirst,
+    notation: QUEUE_NOTATION,
+  };
+}
+
+export const QUEUE_PAGE = queuePage(KEYS_PER_TOPIC.queue);
 
 /** The queue's checker gives all its columns as the timeline. */
 function factsOf({ timeline }: Analysis): QueueFacts {
@@ -34,7 +43,12 @@ function factsOf({ timeline }: Analysis): QueueFacts {
 function recordsTile(records: RecordCounts | undefined): Content {
   if (records === undefined) return false;
   const { delivered, acknowledged, undelivered } = records;
-  const remark = `${number(acknowledged)} acknowledged, ${undelivered ? number(undelivered) : "none"} of them never delivered`;
+  const remark =
+    undelivered > 0
+      ? `of the ${number(acknowledged)} acknowledged, ${number(undelivered)} never arrived`
+      : acknowledged > 0
+        ? `all ${number(acknowledged)} acknowledged ones arrived`
+        : "no record was acknowledged";
   return tile("Records delivered", number(delivered), remark);
 }
 
@@ -52,9 +66,11 @@ function readsTile(facts: QueueFacts): Markup {
   return finalReadsTile("not recorded", `${counted(seeks, "reader")} started again from the beginning`);
 }
 
-function onTheWire(story: Story, card: Card): Content {
-  const sequence = story.wire && card === story.cards[0] && sequenceDiagram(exchangeOf(story, story.wire, card));
-  return sequence && html`<h4>On the wire</h4>${sequence}`;
+function subjectOf({ records = [], cycle }: Claim): string | undefined {
+  const accused = records.find(({ role }) => !BYSTANDERS.has(role));
+  if (accused === undefined || cycle) return undefined;
+  const { key, offset, value } = accused;
+  return `value ${show(value)} on key ${show(key)}${offset === null ? "" : `, offset ${offset}`}`;
 }
 
 function rebalances({ analysis, axis }: Story): Track {

@@ -21,20 +21,16 @@ function offsetCommitPicture(example: Example, { found, offered }: NonNullable<E
     stage("It ended", "plain", ending, `process ${transaction.process}, line ${transaction.line}`),
     stage("The group holds", "wrong", found === null ? "no offset" : `offset ${found}`, `line ${read.line}`),
   ];
-  return pathPicture(
-    stages,
-    example.sentence,
-    "A group's offset should move if, and only if, the transaction commits.",
-  );
+  return pathPicture(stages, "A group's offset should move if, and only if, the transaction commits.");
 }
 
 /** For a record whose offset nobody reported, and so has no place in a grid. */
-function undeliveredPicture({ sentence, records = [], operations: [sender] }: Example): Markup | undefined {
+function undeliveredPicture({ records = [], operations: [sender] }: Example): Markup | undefined {
   if (records.length === 0) return undefined;
   const stages = [
     stage("Sent", "plain", `value ${JSON.stringify(records[0].value)}`, `to key ${records[0].key}`),
     stage("Committed", "right", "at an unknown offset", `process ${sender.process}, line ${sender.line}`),
     stage("Read back", "hole", records[0].role, "by a final read"),
   ];
-  return pathPicture(stages, sentence, "The record's way from its producer to a consumer.");
+  return pathPicture(stages, "The record's way from its producer to a consumer.");
 }

@@ -8,6 +8,8 @@ import type { Axis, Span } from "./axis.js";
 export interface Symptom extends Span {
   readonly findings: Findings;
   readonly count: number;
+  /** Of each of its findings. */
+  readonly indexes: number[];
   /** The index of the earliest, and the operation at which that one began, or NONE. */
   readonly first: number;
   readonly origin: number;
@@ -134,10 +136,20 @@ function gather(forbidden: readonly Findings[], sets: DisjointSets, origins: Int
       if (root === id) byRoot.set(root, []);
       const symptoms = byRoot.get(root) as GrowingSymptom[];
       if (symptoms.at(-1)?.findings !== findings) {
-        symptoms.push({ findings, count: 0, first: index, origin, from: axis.to, to: axis.from, keys: new Set() });
+        symptoms.push({
+          findings,
+          count: 0,
+          indexes: [],
+          first: index,
+          origin,
+          from: axis.to,
+          to: axis.from,
+          keys: new Set(),
+        });
       }
       const symptom = symptoms[symptoms.length - 1];
       symptom.count++;
+      symptom.indexes.push(index);
       symptom.from = Math.min(symptom.from, origin === NONE ? axis.to : axis.start(origin));
       symptom.to = Math.max(symptom.to, origin === NONE ? axis.to : axis.end(origin));
       if (origin !== NONE && origin < symptom.origin) Object.assign(symptom, { first: index, origin });

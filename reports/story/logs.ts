@@ -1,133 +1,119 @@
-/** The nodes' log lines from around a moment of the history. */
+/** The lines of the nodes' logs that tell of an incident: those around it, its faults and the recovery from them. */
 
-import { closeSync, existsSync, fstatSync, openSync, readdirSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../src/env/errors.js";
-import { readAt } from "../../src/history/spool.js";
-import { clipped } from "../words.js";
+import type { Context } from "./context.js";
 import type { FaultSpan } from "./faults.js";
+import { type LogLine, NodeLog } from "./node-log.js";
 
-export interface LogLine {
-  readonly node: string;
-  /** On the history's clock, with any skew that a fault gave the node taken out. */
-  readonly atMs: number;
-  readonly text: string;
-  /** How many times in a row the node said it. */
-  readonly repeats: number;
-}
+export type LogRow =
+  | ({ readonly kind: "line" } & LogLine)
+  /** A fault's start or end, among the lines. */
+  | { readonly kind: "mark"; readonly atMs: number; readonly text: string }
+  /** Of a large log, only the lines that were read are counted. */
+  | { readonly kind: "gap"; readonly count: number; readonly isExact: boolean };
 
+const MAX_LINES = 30;
 const WINDOW_MS = 2000;
-const MAX_LINES = 20;
-const MAX_LINE_LENGTH = 400;
-/** Of a larger log, only this much is read for each moment. */
-const SCAN_BYTES = 2 * 2 ** 20;
-const PROBE_BYTES = 64 * 1024;
-const ZONE_STEP_MS = 15 * 60_000;
-/** ISO 8601, or log4j's "[2025-01-31 12:00:00,123]". */
-const STAMP = /^\[?(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)[.,](\d{3})\d*(Z|[+-]\d\d:\d\d)?\]? */;
+/** A restart or a recovery can take long. */
+const TELLING_WINDOW_MS = 20_000;
+/** What a node said before a moment is this many times less likely to be about it. */
+const HINDSIGHT = 8;
+const TELLING =
+  /\b(warn|error|fatal|exception)|recover|restor|checkpoint|savepoint|truncat|abort|fenc|expir|lease|elect|corrupt|\blost\b|timed out/i;
+const LAST_LINES_OF_STALLED_NODE = 2;
 
-/** For each moment, the nearest lines in order of time. A log that cannot be read is added to `problems`. */
+/** For each context, its rows in order of time. A log that cannot be read is added to `problems`. */
 export function logsAround(
   { folder, problems }: { readonly folder: string | undefined; readonly problems: string[] },
   startedAtMs: number,
   faults: readonly FaultSpan[],
-  moments: readonly number[],
-): LogLine[][] {
-  const found = moments.map((): LogLine[] => []);
-  if (folder === undefined || moments.length === 0 || !existsSync(join(folder, "logs"))) return found;
-  const files = readdirSync(join(folder, "logs")).filter((name) => name.endsWith(".log"));
-  for (const file of files.sort()) {
-    const node = file.slice(0, -".log".length);
-    const skews = faults.filter(({ nodes, offsetMs }) => offsetMs !== undefined && nodes.includes(node));
-    let fd: number | undefined;
+  contexts: readonly Context[],
+): LogRow[][] {
+  if (folder === undefined || contexts.length === 0 || !existsSync(join(folder, "logs"))) return [];
+  const fds: number[] = [];
+  function orNoted<T>(node: string, read: () => readonly T[]): readonly T[] {
     try {
-      fd = openSync(join(folder, "logs", file), "r");
-      const log = new NodeLog(fd, node, startedAtMs, skews);
-      const share = Math.ceil((2 * MAX_LINES) / files.length);
-      for (const [index, atMs] of moments.entries()) found[index].push(...nearest(log.around(atMs), atMs, share));
+      return read();
     } catch (error) {
-      problems.push(`logs/${file} could not be read (${messageOf(error)}).`);
-    } finally {
-      if (fd !== undefined) closeSync(fd);
+      const problem = `logs/${node}.log could not be read (${messageOf(error)}).`;
+      if (!problems.includes(problem)) problems.push(problem);
+      return [];
     }
   }
-  return found.map((lines, index) => nearest(lines, moments[index], MAX_LINES));
-}
-
-function nearest(lines: readonly LogLine[], atMs: number, most: number): LogLine[] {
-  const byDistance = lines.toSorted((a, b) => Math.abs(a.atMs - atMs) - Math.abs(b.atMs - atMs));
-  const kept = new Set(byDistance.slice(0, most));
-  return lines.filter((line) => kept.has(line)).sort((a, b) => a.atMs - b.atMs);
-}
-
-class NodeLog {
-  private readonly size: number;
-  /** What to take from a time that names no zone. The first such line is taken to be from the start of the run. */
-  private zoneMs: number | undefined;
-  private scanned: { readonly start: number; readonly lines: readonly LogLine[] } | undefined;
-
-  constructor(
-    private readonly fd: number,
-    private readonly node: string,
-    private readonly startedAtMs: number,
-    private readonly skews: readonly FaultSpan[],
-  ) {
-    this.size = fstatSync(fd).size;
-    this.read(0, PROBE_BYTES);
-  }
-
-  around(atMs: number): LogLine[] {
-    const start = this.size <= SCAN_BYTES ? 0 : Math.max(0, this.positionOf(atMs) - SCAN_BYTES / 2);
-    if (this.scanned?.start !== start) this.scanned = { start, lines: this.read(start, SCAN_BYTES) };
-    const lines: LogLine[] = [];
-    for (const line of this.scanned.lines) {
-      if (Math.abs(line.atMs - atMs) > WINDOW_MS) continue;
-      const last = lines.at(-1);
-      if (last?.text === line.text) lines[lines.length - 1] = { ...last, repeats: last.repeats + 1 };
-      else lines.push(line);
-    }
-    return lines;
-  }
-
-  private positionOf(atMs: number): number {
-    let [low, high] = [0, this.size];
-    while (high - low > PROBE_BYTES) {
-      const middle = Math.floor((low + high) / 2);
-      if ((this.read(middle, PROBE_BYTES)[0]?.atMs ?? atMs) < atMs) low = middle;
-      else high = middle;
-    }
-    return low;
-  }
-
-  /** Lines without a time, such as those of a stack trace, are passed over. */
-  private read(position: number, length: number): LogLine[] {
-    const lines: LogLine[] = [];
-    for (const line of readAt(this.fd, position, length).toString("utf8").split(/\r?\n/)) {
-      const stamp = STAMP.exec(line);
-      if (stamp === null) continue;
-      const [whole, date, time, fraction, zone] = stamp;
-      let shownMs = Date.parse(`${date}T${time}.${fraction}${zone ?? "Z"}`) - this.startedAtMs;
-      if (Number.isNaN(shownMs)) continue;
-      if (zone === undefined) {
-        this.zoneMs ??= Math.round(shownMs / ZONE_STEP_MS) * ZONE_STEP_MS;
-        shownMs -= this.zoneMs;
-      }
-      const text = clipped(line.slice(whole.length), MAX_LINE_LENGTH);
-      lines.push({ node: this.node, atMs: this.trueTime(shownMs, lines.at(-1)?.atMs), text, repeats: 1 });
-    }
-    return lines;
-  }
-
-  /** Of the times at which the node's clock showed this, the first that is not before the line above. */
-  private trueTime(shownMs: number, previousMs = Number.NEGATIVE_INFINITY): number {
-    const isDuring = (atMs: number, { from, to }: FaultSpan) => atMs >= from && atMs <= to;
-    const skewed = this.skews.flatMap((skew) => {
-      const atMs = shownMs - (skew.offsetMs ?? 0);
-      return isDuring(atMs, skew) ? [atMs] : [];
+  try {
+    const nodes = readdirSync(join(folder, "logs")).flatMap((name) => /^(.*)\.log$/s.exec(name)?.[1] ?? []);
+    const logs = nodes.sort().flatMap((node) =>
+      orNoted(node, () => {
+        const fd = openSync(join(folder, "logs", `${node}.log`), "r");
+        fds.push(fd);
+        const skews = faults.filter((fault) => fault.offsetMs !== undefined && fault.nodes.includes(node));
+        return [new NodeLog(fd, node, startedAtMs, skews)];
+      }),
+    );
+    const isExact = logs.every(({ isReadWhole }) => isReadWhole);
+    return contexts.map((context) => {
+      const lines = logs.flatMap((log) => orNoted(log.node, () => log.around(momentsOf(context))));
+      lines.sort((a, b) => a.atMs - b.atMs);
+      return rowsOf(lines, choose(lines, context), context, isExact);
     });
-    if (skewed.length === 0) return shownMs;
-    const couldBeTrue = !this.skews.some((skew) => !skew.strobes && isDuring(shownMs, skew));
-    const times = [...skewed, ...(couldBeTrue ? [shownMs] : [])].sort((a, b) => a - b);
-    return times.find((atMs) => atMs >= previousMs) ?? times[times.length - 1];
+  } finally {
+    for (const fd of fds) closeSync(fd);
   }
+}
+
+function momentsOf({ at, loggedFaults }: Context): number[] {
+  return [...new Set([at, ...loggedFaults.flatMap(({ from, to }) => [from, to])])];
+}
+
+/** The nodes and the moments take turns, so that one node's chatter crowds out no other's one line. */
+function choose(lines: readonly LogLine[], context: Context): Set<LogLine> {
+  const moments = momentsOf(context);
+  const candidates = lines.flatMap((line) => {
+    if (line.atMs < context.runFrom) return [];
+    const aways = moments.map((at) => (line.atMs >= at ? line.atMs - at : (at - line.atMs) * HINDSIGHT));
+    const away = Math.min(...aways);
+    const isNear = moments.some((at) => Math.abs(line.atMs - at) <= WINDOW_MS);
+    if (!isNear && away > TELLING_WINDOW_MS) return [];
+    const dullness = TELLING.test(line.text) ? 0 : 2;
+    return isNear || dullness === 0 ? [{ line, away, dullness, moment: aways.indexOf(away) }] : [];
+  });
+  const turns = new Map<string, number>();
+  const turnOf = (queue: string) => turns.set(queue, (turns.get(queue) ?? -1) + 1).get(queue) as number;
+  const ranked = candidates
+    .sort((a, b) => a.dullness - b.dullness || a.away - b.away)
+    .map(({ line, away, dullness, moment }) => {
+      const echoes = turnOf(`${moment} ${line.text.replace(/\d+/g, "")}`);
+      // An echo takes no turn from its node's other lines.
+      const turn = echoes > 0 ? 2 + echoes : turnOf(`${line.node}\n${moment}`);
+      return { line, away, rank: dullness + turn + Math.floor(away / WINDOW_MS) };
+    })
+    .sort((a, b) => a.rank - b.rank || a.away - b.away);
+  const lastWords = (context.stall?.nodes ?? []).flatMap((stalled) =>
+    lines.filter(({ node, atMs }) => node === stalled && atMs <= context.at).slice(-LAST_LINES_OF_STALLED_NODE),
+  );
+  return new Set([...new Set([...lastWords, ...ranked.map(({ line }) => line)])].slice(0, MAX_LINES));
+}
+
+function rowsOf(lines: readonly LogLine[], chosen: ReadonlySet<LogLine>, context: Context, isExact: boolean): LogRow[] {
+  if (chosen.size === 0) return [];
+  const marks = context.loggedFaults.flatMap(({ from, to, description }) => [
+    { kind: "mark" as const, atMs: from, text: `${to > from ? "Began" : "Happened"}: ${description}` },
+    ...(to > from ? [{ kind: "mark" as const, atMs: to, text: `Ended: ${description}` }] : []),
+  ]);
+  const rows: LogRow[] = [];
+  let count = 0;
+  function closeGap(): void {
+    if (count > 0) rows.push({ kind: "gap", count, isExact });
+    count = 0;
+  }
+  for (const each of [...marks, ...lines].sort((a, b) => a.atMs - b.atMs)) {
+    if ("kind" in each || chosen.has(each)) {
+      closeGap();
+      rows.push("kind" in each ? each : { kind: "line", ...each });
+    } else count += each.repeats;
+  }
+  closeGap();
+  return rows;
 }

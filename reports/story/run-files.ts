@@ -1,7 +1,7 @@
 /** What a run directory holds besides the history. All of it is optional, and damage to it costs only a note. */
 
 import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../src/env/errors.js";
 import type { Archive } from "../../src/history/read.js";
@@ -32,6 +32,12 @@ export type RunConfig = z.infer<typeof CONFIG>;
 /** One Kafka request and its reply. Times are nanoseconds on the history's clock. */
 export type WireRequest = z.infer<typeof WIRE_REQUEST>;
 
+/** Another page that belongs with a run's report. */
+export interface RelatedPage {
+  readonly relation: "suite" | "shrunk" | "whole";
+  readonly file: string;
+}
+
 export class RunFiles {
   readonly problems: string[] = [];
 
@@ -56,6 +62,21 @@ export class RunFiles {
       WIRE_HEADER.parse(JSON.parse(header));
       return lines.map((line) => WIRE_REQUEST.parse(JSON.parse(line)));
     });
+  }
+
+  /** They are known by where they lie, so that a report which is drawn again keeps its links. */
+  relatedPages(): RelatedPage[] {
+    if (this.folder === undefined) return [];
+    const folder = resolve(this.folder);
+    const parent = dirname(folder);
+    const pages: RelatedPage[] = [];
+    const addIfThere = (relation: RelatedPage["relation"], home: string, sign: string, page: string) => {
+      if (existsSync(join(home, sign))) pages.push({ relation, file: join(home, page) });
+    };
+    if (basename(parent) === "cases") addIfThere("suite", dirname(parent), "suite.json", "index.html");
+    if (basename(folder) === "shrunk") addIfThere("whole", parent, "history.jsonl", "report.html");
+    addIfThere("shrunk", join(folder, "shrunk"), "report.html", "report.html");
+    return pages;
   }
 
   private read<T>(name: string, parse: (text: string) => T): T | undefined {

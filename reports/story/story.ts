@@ -3,11 +3,15 @@ import type { Findings } from "../../checkers/findings.js";
 import type { Example } from "../../checkers/result.js";
 import { NONE } from "../../src/history/store/columns.js";
 import type { PageView } from "../page-view.js";
+import { type Actors, PROCESSES } from "./actors.js";
+import { type Affected, affectedBy, opsCitedBy } from "./affected.js";
 import { Axis, type Span } from "./axis.js";
+import { type Context, contextOf } from "./context.js";
 import { type FaultSpan, faultSpans } from "./faults.js";
 import { type Incident, incidentsOf } from "./incidents.js";
-import { type LogLine, logsAround } from "./logs.js";
-import { type RunConfig, RunFiles, type WireRequest } from "./run-files.js";
+import { type LogRow, logsAround } from "./logs.js";
+import { phrasesOf } from "./operations.js";
+import { type RelatedPage, type RunConfig, RunFiles, type WireRequest } from "./run-files.js";
 
 const MAX_CARDS = 24;
 const MAX_CARDS_OF_A_KIND = 3;
@@ -17,6 +21,8 @@ const MAX_LISTED = 200;
 export interface Proof {
   readonly example: Example;
   readonly ops: readonly number[];
+  /** For each of those operations its phrases, which hold all the records that the example cites. */
+  readonly quotes: readonly (readonly string[])[];
 }
 
 /** An incident that is told in full. */
@@ -24,7 +30,10 @@ export interface Card extends Proof {
   readonly incident: Incident;
   /** The operation at which its example began. */
   readonly focus: Span;
-  readonly logs: readonly LogLine[];
+  /** One for each of its symptoms. */
+  readonly affected: readonly Affected[];
+  readonly context: Context;
+  readonly logs: readonly LogRow[];
 }
 
 /** All that a report tells, before any of it is drawn. */
@@ -32,13 +41,17 @@ export interface Story {
   readonly analysis: Analysis;
   readonly view: PageView;
   readonly axis: Axis;
+  readonly actors: Actors;
   readonly config: RunConfig | undefined;
   readonly wire: readonly WireRequest[] | undefined;
+  readonly relatedPages: readonly RelatedPage[];
   readonly faults: readonly FaultSpan[];
   readonly incidents: readonly Incident[];
   readonly cards: readonly Card[];
   /** The incidents that get one line each. */
   readonly listed: readonly Incident[];
+  /** By name, the example of each anomaly that was found and is allowed. */
+  readonly allowed: ReadonlyMap<string, Proof>;
   /** Files of the run directory that could not be read. */
   readonly problems: readonly string[];
 }
@@ -50,26 +63,45 @@ export function storyOf(analysis: Analysis, view: PageView): Story {
   const faults = faultSpans(analysis.timeline, axis, analysis.archive.header !== undefined);
   const incidents = incidentsOf(analysis, axis, view);
   const told = firstOfEachKind(incidents);
-  const focuses = told.map(({ symptoms: [{ origin }], from, to }) =>
-    origin === NONE ? { from, to } : { from: axis.start(origin), to: axis.end(origin) },
-  );
-  const moments = focuses.map(({ to }) => to);
-  const logs = config && axis.unit === "ms" ? logsAround(files, Date.parse(config.startedAt), faults, moments) : [];
-  const cards = told.map((incident, index) => {
-    const [{ findings, first }] = incident.symptoms;
-    return { incident, ...proofOf(analysis, findings, first), focus: focuses[index], logs: logs[index] ?? [] };
+  const unlogged = told.map((incident) => {
+    const [{ findings, first, origin }] = incident.symptoms;
+    const focus =
+      origin === NONE ? { from: incident.from, to: incident.to } : { from: axis.start(origin), to: axis.end(origin) };
+    const card = { incident, ...proofOf(analysis, view, findings, first), focus, affected: affectedBy(incident, view) };
+    return { ...card, context: contextOf({ analysis, view, axis, faults }, card) };
   });
+  const contexts = unlogged.map(({ context }) => context);
+  const logs = config && axis.unit === "ms" ? logsAround(files, Date.parse(config.startedAt), faults, contexts) : [];
+  const cards = unlogged.map((card, index) => ({ ...card, logs: logs[index] ?? [] }));
   const listed = incidents
     .slice(0, MAX_LISTED + MAX_CARDS)
     .filter((incident) => !told.includes(incident))
     .slice(0, MAX_LISTED);
-  const wire = cards.length > 0 && axis.unit === "ms" ? files.wire() : undefined;
-  return { analysis, view, axis, config, wire, faults, incidents, cards, listed, problems: files.problems };
+  const allowed = [...analysis.findings.values()].filter(({ name }) => analysis.allows(name));
+  return {
+    analysis,
+    view,
+    axis,
+    actors: view.actors?.(analysis) ?? PROCESSES,
+    config,
+    wire: cards.length > 0 && axis.unit === "ms" ? files.wire() : undefined,
+    relatedPages: files.relatedPages(),
+    faults,
+    incidents,
+    cards,
+    listed,
+    allowed: new Map(allowed.map((findings) => [findings.name, proofOf(analysis, view, findings, 0)])),
+    problems: files.problems,
+  };
 }
 
-export function proofOf(analysis: Analysis, findings: Findings, index: number): Proof {
-  const cited = findings.claim(index).operations.map(([, op]) => op);
-  return { example: analysis.example(findings, index), ops: cited.filter((op) => op !== NONE) };
+export function proofOf(analysis: Analysis, { notation }: PageView, findings: Findings, index: number): Proof {
+  const { operations, records = [] } = analysis.example(findings, index, true);
+  return {
+    example: analysis.example(findings, index),
+    ops: opsCitedBy(findings.claim(index)),
+    quotes: operations.map(({ event }) => phrasesOf(event, notation, records)),
+  };
 }
 
 function firstOfEachKind(incidents: readonly Incident[]): Incident[] {

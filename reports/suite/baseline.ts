@@ -1,5 +1,5 @@
 import { listed } from "../words.js";
-import type { CaseRecord, SuiteRecord } from "./record.js";
+import { type CaseRecord, plainName, type SuiteRecord } from "./record.js";
 
 export const CHANGE_TITLES = {
   new: "New",
@@ -31,11 +31,13 @@ export function changesSince(baseline: readonly CaseRecord[], { cases, shard }: 
   return changes.sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
 }
 
-function changeOf(before: CaseRecord | undefined, { name, status, anomalies }: CaseRecord): Change[] {
+function changeOf(before: CaseRecord | undefined, { name, status, anomalies, titles }: CaseRecord): Change[] {
   const was = before ? `${before.status} in the baseline` : "no result in the baseline";
   if (status === "passed") return before && before.status !== "passed" ? [{ kind: "fixed", name, detail: was }] : [];
   if (before?.status !== status) return [{ kind: "new", name, detail: `${status} now; ${was}` }];
-  const added = Object.keys(anomalies).filter((anomaly) => !Object.hasOwn(before.anomalies, anomaly));
+  const added = Object.keys(anomalies)
+    .filter((anomaly) => !Object.hasOwn(before.anomalies, anomaly))
+    .map((anomaly) => plainName(anomaly, titles?.[anomaly]));
   if (added.length > 0) return [{ kind: "new", name, detail: `${status} before too, but now with ${listed(added)}` }];
   return [{ kind: "unchanged", name, detail: `${status} both times` }];
 }

@@ -39,12 +39,12 @@ export function indexPage(suite: SuiteRecord, changes: readonly Change[] | undef
       section(
         "baseline",
         "Since the baseline",
-        html`<div class="card">${changeRows.length > 0 ? table("Changes", ["Change", "Case", "Detail"], changeRows) : NO_CHANGES}</div>`,
+        html`<div class="card">${changeRows.length > 0 ? table("Changes", ["Change", "Case", "*Detail"], changeRows) : NO_CHANGES}</div>`,
       ),
     section(
       "cases",
       "Cases",
-      html`<div class="card">${table("Cases", ["Status", "Case", ">Time", "Files"], worstFirst(suite).map(row))}</div>`,
+      html`<div class="card">${table("Cases", ["Status", "*Case", ">Time", "Files"], worstFirst(suite).map(row))}</div>`,
     ),
   ];
   return document({ title: `${word}: ${titleOf(suite)}`, links: [], body, hasScript: false });

@@ -19,6 +19,8 @@ const CASE = z.object({
   expected: z.array(z.string()),
   /** The counts of the forbidden anomalies that were found. */
   anomalies: z.record(z.string(), z.number()),
+  /** Their plain names. */
+  titles: z.record(z.string(), z.string()).optional(),
   /** Relative to suite.json. Each is absent if there is no such file. */
   report: z.string().optional(),
   output: z.string().optional(),
@@ -40,6 +42,13 @@ export type Status = CaseRecord["status"];
 
 export function isGreen({ cases }: SuiteRecord): boolean {
   return cases.length > 0 && cases.every(({ status }) => status === "passed");
+}
+
+/** Such as "aborted read (G1a)". A code that already says as much stands alone. */
+export function plainName(code: string, title: string | undefined): string {
+  if (title === undefined) return code;
+  const words = title.replace(/^[A-Z](?![A-Z])/, (initial) => initial.toLowerCase());
+  return words === code ? code : `${words} (${code})`;
 }
 
 export function statusWord(status: Status): string {

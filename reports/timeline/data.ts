@@ -12,6 +12,8 @@ export interface TimelineData extends Stretch {
   readonly incidents: readonly IncidentMark[];
   /** Faults, rebalances and checkpoints. */
   readonly tracks: readonly Track[];
+  /** Who does the operations, as in "Process" and "Processes". */
+  readonly actor: { readonly noun: string; readonly plural: string };
   /** The labels of the operations' rows. */
   readonly lanes: readonly string[];
   /** In order of invocation. */
@@ -27,6 +29,8 @@ export interface IncidentMark extends Stretch {
   readonly title: string;
   /** What a link to it zooms in on. */
   readonly focus: Stretch;
+  /** Of the operations that prove it. */
+  readonly lines: readonly number[];
 }
 
 export interface Track {

@@ -1,6 +1,6 @@
 import { add, tenths } from "../charts/d3.js";
-import { clipped } from "../words.js";
-import { type Op, OUTCOME_NAMES, type Overview, type Stretch } from "./data.js";
+import { fitted } from "../charts/text.js";
+import { type IncidentMark, type Op, OUTCOME_NAMES, type Overview, type Stretch } from "./data.js";
 import { type Canvas, LANE, overlaps, pixelsOf } from "./layout.js";
 
 /** How each outcome ends, as a path from the middle of its bar's end. */
@@ -9,11 +9,16 @@ const END_MARK_PITCH = 7;
 /** In fewer pixels than this, a stretch of single operations is drawn as counts like the rest. */
 const LEAST_DETAIL_WIDTH = 60;
 
-export function drawLanes(canvas: Canvas, found: readonly Op[]): void {
+export function drawLanes(canvas: Canvas, found: readonly Op[], marked: IncidentMark | undefined): void {
   const { data, layout, view, plot, margin } = canvas;
-  add(margin, "text", { x: 0, y: layout.lanes - 5, class: "strong" }, "Processes");
+  add(margin, "text", { x: 0, y: layout.lanes - 5, class: "strong" }, data.actor.plural);
   for (const [lane, label] of data.lanes.entries()) {
-    add(margin, "text", { x: 0, y: layout.lanes + lane * LANE + 11, class: "small muted" }, clipped(label, 16));
+    add(
+      margin,
+      "text",
+      { x: 0, y: layout.lanes + lane * LANE + 11, class: "small muted" },
+      fitted(label, "small", layout.left - 8),
+    );
   }
   const roomy = data.overview?.detailed.filter((stretch) => pixelsOf(canvas, stretch).width > LEAST_DETAIL_WIDTH);
   const isRoomy = (op: Op) => roomy === undefined || op.isEvidence || roomy.some((stretch) => overlaps(stretch, op));
@@ -24,7 +29,7 @@ export function drawLanes(canvas: Canvas, found: readonly Op[]): void {
     add(plot, "path", { class: `op ${name}`, d: barsOf(canvas, ops, outcome === 0 ? 7 : 2, 0) });
     if (outcome > 0) add(plot, "path", { class: `op-end ${name}`, d: endMarksOf(canvas, ops, END_MARKS[outcome]) });
   }
-  const evidence = visible.filter(({ isEvidence }) => isEvidence);
+  const evidence = visible.filter(({ isEvidence, line }) => (marked ? marked.lines.includes(line) : isEvidence));
   add(plot, "path", { class: "ring evidence", d: barsOf(canvas, evidence, 13, 3) });
   add(plot, "path", {
     class: "ring found",

@@ -17,12 +17,12 @@ function drawPlot(canvas: Canvas, { label, unit, start, step, lines }: Plot, top
   const shown = lines.map(({ values }) => values.slice(first, end));
   const most = Math.max(0, ...shown.flat().map((value) => value ?? 0));
   const bottom = top + PLOT - 1;
-  const y = d3.scaleLinear([0, most || 1], [bottom, top + 17]);
+  const y = d3.scaleLinear([0, most || 1], [bottom, top + 21]);
 
   add(margin, "line", { x1: 0, x2: layout.right, y1: top, y2: top, class: "rule" });
   add(margin, "text", { x: 0, y: top + 17, class: "strong" }, label);
   const peak = unit === "ms" ? duration(most) : most < 10 ? String(most) : number(most);
-  add(margin, "text", { x: layout.left + 4, y: top + 13, class: "small muted" }, `peak ${peak}`);
+  add(margin, "text", { x: layout.right, y: top + 13, class: "small muted end" }, `peak ${peak}`);
   for (const [index, values] of shown.entries()) {
     const { name } = lines[index];
     if (name)

@@ -1,8 +1,9 @@
+import { lineOf } from "../html/lines.js";
 import type { Story } from "../story/story.js";
 import { clipped, counted, number } from "../words.js";
 import type { IncidentMark, Mark, TimelineData, Track } from "./data.js";
 import { lanesOf } from "./lanes.js";
-import { MAX_VALUES_PER_OP, operationsOf, rounded } from "./operations.js";
+import { MAX_VALUES_PER_OP, operationsOf, opsOfListed, rounded } from "./operations.js";
 import { plotsOf } from "./plots.js";
 
 const MAX_FAULT_TRACKS = 8;
@@ -13,7 +14,7 @@ const MAX_MARK_TEXT = 100;
 /** The timeline of a story, and a sentence for each thing that it leaves out to stay small. */
 export function timelineOf(story: Story): { data: TimelineData; leftOut: string[] } {
   const { axis, analysis } = story;
-  const lanes = lanesOf(analysis.timeline);
+  const lanes = lanesOf(analysis.timeline, story.actors);
   const { ops, overview, cutCount } = operationsOf(story, lanes);
   const opCount = analysis.timeline.ops.count;
   const leftOut: string[] = [];
@@ -39,20 +40,36 @@ export function timelineOf(story: Story): { data: TimelineData; leftOut: string[
     return { ...track, marks: joined(track.marks, most) };
   });
   const { unit, from, to } = axis;
+  const { noun, plural } = story.actors;
   const incidents = incidentMarks(story);
   return {
-    data: { unit, from, to, incidents, tracks, lanes: lanes.labels, ops, opCount, overview, plots: plotsOf(story) },
+    data: {
+      unit,
+      from,
+      to,
+      incidents,
+      tracks,
+      actor: { noun, plural },
+      lanes: lanes.labels,
+      ops,
+      opCount,
+      overview,
+      plots: plotsOf(story),
+    },
     leftOut,
   };
 }
 
-function incidentMarks({ analysis, cards, listed }: Story): IncidentMark[] {
-  return [...cards, ...listed.map((incident) => ({ incident, focus: incident }))].map(({ incident, focus }) => ({
+function incidentMarks(story: Story): IncidentMark[] {
+  const { analysis, cards, listed } = story;
+  const untold = listed.map((incident) => ({ incident, focus: incident, ops: opsOfListed(incident) }));
+  return [...cards, ...untold].map(({ incident, focus, ops }) => ({
     number: incident.number,
     title: analysis.definitions[incident.symptoms[0].findings.name].title,
     from: incident.from,
     to: incident.to,
     focus: { from: focus.from, to: focus.to },
+    lines: ops.map((op) => lineOf(story, op)),
   }));
 }
 

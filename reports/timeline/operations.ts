@@ -2,9 +2,11 @@
 
 import { lastEventOf, NEVER, OK } from "../../src/history/timeline.js";
 import { embeddedJson } from "../markup.js";
+import { opsCitedBy } from "../story/affected.js";
 import { firstWhere } from "../story/axis.js";
+import type { Incident } from "../story/incidents.js";
 import { phrasesOf, recordsOf } from "../story/operations.js";
-import type { Story } from "../story/story.js";
+import type { Proof, Story } from "../story/story.js";
 import { clipped } from "../words.js";
 import type { Op, Overview, Stretch } from "./data.js";
 import type { Lanes } from "./lanes.js";
@@ -12,6 +14,7 @@ import type { Lanes } from "./lanes.js";
 const MAX_BYTES = 2_000_000;
 export const MAX_VALUES_PER_OP = 1000;
 const MAX_TEXT = 300;
+const MAX_QUOTE = 3000;
 const MAX_NAME = 80;
 const MAX_CENTRES = 40;
 const DENSITY_STEPS = 500;
@@ -24,13 +27,13 @@ export interface Operations {
 }
 
 export function operationsOf(story: Story, lanes: Lanes): Operations {
-  const { analysis, axis, cards, view } = story;
+  const { analysis, axis, cards, view, actors } = story;
   const { timeline, archive } = analysis;
   const evidence = new Set(cards.flatMap(({ ops }) => ops));
   const kept = new Map<number, Op>();
   let [bytes, cutCount] = [0, 0];
 
-  function keep(op: number): void {
+  function keep(op: number, phrases?: readonly string[]): void {
     if (kept.has(op)) return;
     const last = lastEventOf(timeline, op);
     const event = archive.event(last);
@@ -45,10 +48,12 @@ export function operationsOf(story: Story, lanes: Lanes): Operations {
       from: rounded(axis.start(op)),
       to: rounded(timeline.ops.completion[op] === NEVER ? axis.to : axis.end(op)),
       lane: lanes.laneOf[timeline.ops.process[op]],
-      process: clipped(String(timeline.processes[timeline.ops.process[op]]), MAX_NAME),
+      process: clipped(actors.nameOf(timeline.processes[timeline.ops.process[op]]), MAX_NAME),
       outcome: timeline.ops.outcome[op],
       line: timeline.events.line[last],
-      text: clipped(phrasesOf(event, view.notation).join(" · "), MAX_TEXT),
+      text: phrases
+        ? clipped(phrases.join(" · "), MAX_QUOTE)
+        : clipped(phrasesOf(event, view.notation).join(" · "), MAX_TEXT),
       records,
       ...(evidence.has(op) && { isEvidence: true }),
     };
@@ -56,7 +61,8 @@ export function operationsOf(story: Story, lanes: Lanes): Operations {
     kept.set(op, row);
   }
 
-  for (const op of evidence) keep(op);
+  for (const [op, phrases] of quotesOf([...cards, ...story.allowed.values()])) keep(op, phrases);
+  for (const op of linkedOps(story)) if (bytes < MAX_BYTES / 2) keep(op);
   // Each window gets an equal share of the room that is left, and grows by one operation at each end in turn.
   const windows = centresOf(story).map((op) => ({ first: op, end: op }));
   for (const [index, window] of windows.entries()) {
@@ -72,6 +78,33 @@ export function operationsOf(story: Story, lanes: Lanes): Operations {
     .filter(({ first, end }) => end > first)
     .map(({ first, end }) => ({ from: rounded(axis.start(first)), to: rounded(axis.start(end - 1)) }));
   return { ops, cutCount, overview: { detailed: merged(detailed), density: densityOf(story, lanes) } };
+}
+
+/** By operation, its phrases in each proof that quotes it, so that whichever link leads to it finds what was cited. */
+function quotesOf(proofs: readonly Proof[]): Map<number, string[]> {
+  const phrases = new Map<number, string[]>();
+  for (const { ops, quotes } of proofs) {
+    for (const [index, op] of ops.entries()) {
+      const earlier = phrases.get(op) ?? [];
+      phrases.set(op, [...earlier, ...quotes[index].filter((phrase) => !earlier.includes(phrase))]);
+    }
+  }
+  return phrases;
+}
+
+export function opsOfListed({ symptoms: [{ findings, first }] }: Incident): number[] {
+  return opsCitedBy(findings.claim(first));
+}
+
+/** Those that the page's other sentences and lists link to. */
+function linkedOps({ cards, listed }: Story): number[] {
+  const affected = cards.flatMap((card) => card.affected);
+  return [
+    ...cards.flatMap(({ context }) => context.stall?.lastWorked ?? []),
+    ...affected.flatMap(({ claim }) => opsCitedBy(claim)),
+    ...listed.flatMap(opsOfListed),
+    ...affected.flatMap(({ items }) => items.flatMap(({ claim }) => opsCitedBy(claim))),
+  ];
 }
 
 /** The operations around which detail matters most: the incidents, or else the start, the first faults and the end. */

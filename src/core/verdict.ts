@@ -60,7 +60,7 @@ async function draw(analysis: Analysis, judges: Judges, file: string, announces:
     // A page from an earlier check must not stay beside a newer verdict.
     rmSync(file, { force: true });
     const { reportOf } = await import("../../reports/html/report.js");
-    save(file, await reportOf(analysis, judges));
+    save(file, await reportOf(analysis, judges, file));
     if (announces) process.stdout.write(`Report: ${plainText(file)}\n`);
   } catch (error) {
     // A broken plug-in is for its author to mend, so it must not pass for a success.

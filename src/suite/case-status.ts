@@ -1,21 +1,26 @@
 import { effort, type HuntRecord } from "../../reports/hunt/record.js";
 import { forbiddenIn } from "../../reports/junit.js";
-import type { CaseRecord } from "../../reports/suite/record.js";
+import { type CaseRecord, plainName } from "../../reports/suite/record.js";
 import { counted, listed, number } from "../../reports/words.js";
 import type { Ending } from "../core/launch.js";
 
-export type CaseStatus = Pick<CaseRecord, "status" | "message" | "anomalies">;
+export type CaseStatus = Pick<CaseRecord, "status" | "message" | "anomalies" | "titles">;
 
 /** `whyStopped` is used if the run was stopped. Only a run that came to its own end with a verdict can pass. */
 export function statusOf(
   { result, crash, wasStopped }: Ending,
   expected: readonly string[],
   whyStopped: string,
+  definitions: AnomalyDefinitions = {},
 ): CaseStatus {
   const forbidden = result ? forbiddenIn(result) : [];
   const anomalies = Object.fromEntries(forbidden.map(([name, { count }]) => [name, count]));
-  const found = listed(forbidden.map(([name, { count }]) => `${name} (${number(count)})`));
-  const as = (status: CaseStatus["status"], message: string) => ({ status, message, anomalies });
+  const titles = Object.fromEntries(
+    forbidden.flatMap(([name]) => (definitions[name] ? [[name, definitions[name].title]] : [])),
+  );
+  const named = (name: string) => plainName(name, definitions[name]?.title);
+  const found = listed(forbidden.map(([name, { count }]) => `${named(name)} ×${number(count)}`));
+  const as = (status: CaseStatus["status"], message: string) => ({ status, message, anomalies, titles });
 
   if (expected.length === 0 && result?.valid === false) return as("failed", `Found ${found}.`);
   if (wasStopped) return as("unknown", `Stopped before its end: ${whyStopped}.`);
@@ -29,12 +34,12 @@ export function statusOf(
   if (present.length === 0) {
     return as(
       "failed",
-      `Expected ${listed(expected, "or")}, but ${result.valid ? "the run was valid" : `found only ${found}`}.`,
+      `Expected ${listed(expected.map(named), "or")}, but ${result.valid ? "the run was valid" : `found only ${found}`}.`,
     );
   }
   // Expecting something harmless, such as G0, must not excuse something that is not.
   if (!result.valid && present.every((name) => result.anomalies[name]?.allowed)) return as("failed", `Found ${found}.`);
-  return as("passed", `Found ${listed(present)}, as expected.`);
+  return as("passed", `Found ${listed(present.map(named))}, as expected.`);
 }
 
 export function statusOfHunt(

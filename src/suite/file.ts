@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { z } from "zod";
+import type { AnomalyDefinitions } from "../../checkers/anomaly.js";
 import { anomalyNamesOf } from "../../checkers/models.js";
 import { judgesFor } from "../core/judges.js";
 import { defaultTimeoutSeconds } from "../core/launch.js";
@@ -60,6 +61,8 @@ export interface Case {
   readonly huntArgs?: readonly string[];
   /** At least one of these must be found. Empty if the run must be valid. */
   readonly expected: readonly string[];
+  /** Of the anomalies that its workload can find. */
+  readonly definitions: AnomalyDefinitions;
   readonly timeoutSeconds: number;
 }
 
@@ -118,7 +121,8 @@ async function expand(
     const name = [stem, ...coordinates].join(" ");
     try {
       const request = await parseRequest(merged(...[defaults, run, point].map(inCamelCase)), plugins);
-      const known = anomalyNamesOf(await judgesFor(request.spec.plugins));
+      const judges = await judgesFor(request.spec.plugins);
+      const known = anomalyNamesOf(judges);
       const unknown = expect.find((anomaly) => !known.includes(anomaly));
       if (unknown) throw new Error(`expect: there is no anomaly "${unknown}"; choose from ${known.join(", ")}`);
       const asRun = { name, request, expected: expect, timeoutSeconds: timeout ?? defaultTimeoutSeconds(request) };

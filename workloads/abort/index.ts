@@ -1,3 +1,4 @@
+import { KEYS_PER_TOPIC } from "../../checkers/queue/topics.js";
 import {
   type Draw,
   type Gen,
@@ -30,7 +31,12 @@ export function abortWorkload(consume: Consume, context: WorkloadContext): Workl
     operations: perSlot((slot) => rounds((round) => onOneKey(round * concurrency + slot, consume))),
     isStanding: isAssignment,
     start: async (run) =>
-      queueSession(run, { consume, rewind: false, keysPerTopic: 1, maxPollRecords: MAX_POLL_RECORDS }),
+      queueSession(run, {
+        consume,
+        rewind: false,
+        keysPerTopic: KEYS_PER_TOPIC.abort,
+        maxPollRecords: MAX_POLL_RECORDS,
+      }),
   };
 }
 

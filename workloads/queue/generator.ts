@@ -1,3 +1,4 @@
+import { KEYS_PER_TOPIC } from "../../checkers/queue/topics.js";
 import type { Random } from "../../src/env/random.js";
 import {
   type Draw,
@@ -19,7 +20,6 @@ export interface QueueShape {
   readonly inFlight?: number;
 }
 
-export const KEYS_PER_TOPIC = 2;
 const LIVE_KEYS = 10;
 const MAX_STEPS = 4;
 const MAX_ASSIGNED = 5;
@@ -93,5 +93,5 @@ function drawAssignment({ consume }: QueueShape, { live }: KeyPool, random: Rand
 }
 
 function siblings(key: number): number[] {
-  return Array.from({ length: KEYS_PER_TOPIC }, (_, i) => key - (key % KEYS_PER_TOPIC) + i);
+  return Array.from({ length: KEYS_PER_TOPIC.queue }, (_, i) => key - (key % KEYS_PER_TOPIC.queue) + i);
 }

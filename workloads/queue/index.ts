@@ -1,6 +1,7 @@
+import { KEYS_PER_TOPIC } from "../../checkers/queue/topics.js";
 import type { Workload } from "../../src/harness/workload.js";
 import type { WorkloadContext } from "../../src/parts/workload.js";
-import { KEYS_PER_TOPIC, type QueueShape, queueOperations } from "./generator.js";
+import { type QueueShape, queueOperations } from "./generator.js";
 import { isAssignment } from "./operations.js";
 import { headerOptions, queueSession } from "./session.js";
 

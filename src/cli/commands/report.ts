@@ -38,7 +38,7 @@ async function report(path: string, { out, plugin = [], ...given }: Flags): Prom
   const analysis = await analyse(path, judges, options);
   try {
     const { reportOf } = await import("../../../reports/html/report.js");
-    save(file, await reportOf(analysis, judges));
+    save(file, await reportOf(analysis, judges, file));
     process.stdout.write(`${plainText(file)}\n`);
   } finally {
     analysis.close();

@@ -1,0 +1,23 @@
+import { html, type Markup } from "../markup.js";
+import type { Proof, Story } from "../story/story.js";
+import { capitalised, clipped, moment } from "../words.js";
+import { badge, type Tone, table } from "./document.js";
+import { lineLink } from "./lines.js";
+
+const OUTCOME_TONES: Record<string, Tone> = { ok: "good", fail: "quiet", info: "doubt" };
+
+export function operationsTable({ view: { notation }, actors }: Story, { example, quotes }: Proof): Markup {
+  const rows = example.operations.map(({ role, process, outcome, line, time }, index) => [
+    capitalised(role),
+    clipped(actors.nameOf(process), 40),
+    badge(OUTCOME_TONES[outcome], outcome),
+    html`<div class="steps">${quotes[index].map((phrase) => html`<code>${phrase}</code>`)}</div>`,
+    time !== null && moment(time / 1e6, "ms"),
+    lineLink(line, String(line)),
+  ]);
+  const isAbridged = example.operations.some(({ abridged }) => abridged);
+  const legend = [notation?.legend?.(quotes.flat()), isAbridged && "Long operations are cut down to what is cited."];
+  return html`${table("Operations", ["Role", actors.noun, "Outcome", "*Operation", ">Ended", ">Line"], rows)}${
+    legend.some(Boolean) && html`<p class="legend">${legend.filter(Boolean).join(" ")}</p>`
+  }`;
+}

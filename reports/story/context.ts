@@ -1,0 +1,89 @@
+/** The faults that may bear on an incident, and the moments at which the nodes' logs may tell of it. */
+
+import { lastEventOf, OK } from "../../src/history/timeline.js";
+import { distance, type Span } from "./axis.js";
+import type { FaultSpan } from "./faults.js";
+import type { Card, Story } from "./story.js";
+
+const MAX_FAULTS = 6;
+const MAX_FAULTS_OF_A_STALL = 12;
+const LOGGED_FAULTS = 2;
+const LOGGED_FAULTS_OF_A_STALL = 4;
+const MAX_OPS_SEARCHED = 20_000;
+
+export interface Context {
+  /** In order of time. */
+  readonly faults: readonly FaultSpan[];
+  /** How many more would qualify. */
+  readonly moreFaults: number;
+  /** Those of the faults around whose start and end the logs are quoted. */
+  readonly loggedFaults: readonly FaultSpan[];
+  /** When it began, and when the first operation began. */
+  readonly at: number;
+  readonly runFrom: number;
+  /** For a stall. `lastWorked` is the last operation that showed the workload at work, if one did. */
+  readonly stall?: { readonly nodes: readonly string[]; readonly lastWorked: number | undefined };
+}
+
+type Run = Pick<Story, "analysis" | "view" | "axis" | "faults">;
+
+export function contextOf(
+  run: Run,
+  { ops, focus, affected: [lead] }: Pick<Card, "ops" | "focus" | "affected">,
+): Context {
+  const { axis } = run;
+  const faults = run.faults.filter(({ hadEffect }) => hadEffect);
+  const moments = { at: focus.to, runFrom: run.analysis.timeline.ops.count > 0 ? axis.start(0) : axis.from };
+  const chosen = (ranked: readonly FaultSpan[], most: number, logged: number) => ({
+    faults: ranked.slice(0, most).sort((a, b) => a.from - b.from),
+    moreFaults: Math.max(0, ranked.length - most),
+    loggedFaults: ranked.slice(0, logged),
+  });
+  if (lead.symptom.findings.name === "stalled") {
+    const nodes = lead.items.flatMap(({ claim }) => claim.via ?? []);
+    const lastWorked = lastSignOfLife(run, lead.symptom.origin);
+    const ranked = suspectsOfStall(faults, nodes, lastWorked === undefined ? axis.from : axis.end(lastWorked));
+    return {
+      ...moments,
+      ...chosen(ranked, MAX_FAULTS_OF_A_STALL, LOGGED_FAULTS_OF_A_STALL),
+      stall: { nodes, lastWorked },
+    };
+  }
+  // A record is often lost or repeated well after its send, though before the operation that shows it.
+  const proof: Span = { from: focus.from, to: Math.max(focus.to, ...ops.map((op) => axis.end(op))) };
+  const isWithinProof = (fault: FaultSpan) => Number(distance(fault, proof) === 0);
+  const ranked = faults
+    .filter((fault) => isWithinProof(fault) || distance(fault, focus) <= 2 * axis.near)
+    .sort((a, b) => isWithinProof(b) - isWithinProof(a) || distance(a, focus) - distance(b, focus));
+  return { ...moments, ...chosen(ranked, MAX_FAULTS, LOGGED_FAULTS) };
+}
+
+function lastSignOfLife({ analysis: { timeline, archive }, view }: Run, check: number): number | undefined {
+  const { ops, fs } = timeline;
+  for (let op = check - 1; op >= Math.max(0, check - MAX_OPS_SEARCHED); op--) {
+    if (ops.outcome[op] !== OK || fs[ops.f[op]] === "recover") continue;
+    if (view.showsLife?.(archive.event(lastEventOf(timeline, op))) ?? true) return op;
+  }
+  return undefined;
+}
+
+/**
+ * The history does not say which node an operation went through, so one node may have been dead long before the
+ * workload last worked. No earlier fault is ruled out, then, but those on the stalled nodes come before the rest.
+ */
+function suspectsOfStall(faults: readonly FaultSpan[], nodes: readonly string[], lastWorked: number): FaultSpan[] {
+  const since = faults.filter(({ to }) => to >= lastWorked);
+  const latestFirst = faults.toReversed();
+  const onNodes = latestFirst.filter((fault) => fault.nodes.some((node) => nodes.includes(node)));
+  const before = latestFirst.filter(({ to }) => to < lastWorked);
+  return [
+    ...new Set([
+      ...since.slice(0, 1),
+      ...onNodes.slice(0, MAX_FAULTS),
+      ...before.slice(0, 1),
+      ...since,
+      ...onNodes,
+      ...before,
+    ]),
+  ];
+}
