@@ -38,7 +38,9 @@ function otherName(story: Story, affected: Affected, lead: Affected): Content {
 function counts(story: Story, { symptom, records }: Affected, lead?: Affected): string {
   const { count, findings } = symptom;
   const distinct = records && records.count < count ? ` of ${counted(records.count, "record")}` : "";
-  const overlap = records && lead?.records ? overlapOf(records, lead.records.count) : "";
+  // A transaction is listed whole, so there is no record above to point at.
+  const isOfRecords = lead && story.analysis.definitions[lead.symptom.findings.name].unit !== "transaction";
+  const overlap = records && isOfRecords && lead.records ? overlapOf(records, lead.records.count) : "";
   const elsewhere = findings.count - count;
   const rest =
     elsewhere > 0 ? `. With ${number(elsewhere)} in other incidents, the run has ${number(findings.count)}` : "";

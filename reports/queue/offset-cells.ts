@@ -7,7 +7,6 @@ import { NONE } from "../../src/history/store/columns.js";
 import { OK } from "../../src/history/timeline.js";
 import { firstWhere } from "../story/axis.js";
 import type { Proof } from "../story/story.js";
-import { counted } from "../words.js";
 
 /** Records that an example cites only as landmarks. */
 export const BYSTANDERS = new Set(["delivered", "before", "proof of commit", "delivered beyond it", "sent first"]);
@@ -34,11 +33,12 @@ export interface Cell {
   readonly state: "empty" | "plain" | "wrong" | "hole";
 }
 
-export function cellOf({ records, messages }: QueueFacts, row: Row, offset: number): Cell {
+export function cellOf({ records, messages }: QueueFacts, row: Row, offset: number, { example }: Proof): Cell {
   const here = [...new Set(row.records.filter((record) => records.offset[record] === offset))];
   if (here.length === 0) return row.owes(offset) ? { text: "✕", state: "hole" } : { text: "", state: "empty" };
-  if (here.length > 2) return { text: counted(here.length, "value"), state: "wrong" };
-  const text = here.map((record) => show(messages.value(records.message[record]))).join(" / ");
+  const values = here.map((record) => show(messages.value(records.message[record])));
+  const cited = example.records?.map(({ value }) => show(value)).find((value) => values.includes(value));
+  const text = values.length > 2 ? `${cited ?? values[0]} +${values.length - 1}` : values.join(" / ");
   return { text, state: here.length > 1 ? "wrong" : "plain" };
 }
 

@@ -31,14 +31,14 @@ export function offsetGrid(facts: QueueFacts, proof: Proof): Markup | undefined 
   });
   if (wide.columns.length === 0) return undefined;
   const caption =
-    "Each box holds the value at that offset, and ✕ marks a record that is missing. Offsets with no known record are left out.";
+    "Each box holds the value or values at that offset, and ✕ marks a record that is missing. Offsets with no known record are left out.";
   return figure({ wide: drawGrid(wide, example), width: wide.width, narrow: drawGrid(narrow, example) }, caption);
 }
 
 function gridOf(facts: QueueFacts, key: number, proof: Proof, count: number, form: typeof WIDE_FORM) {
   const columns = columnsOf(facts, key, proof, count);
   const rows = rowsOf(facts, key, proof, columns);
-  const cells = rows.map((row) => columns.map(({ offset }) => cellOf(facts, row, offset)));
+  const cells = rows.map((row) => columns.map(({ offset }) => cellOf(facts, row, offset, proof)));
   const widths = [
     ...cells.flat().map(({ text }) => Math.min(MAX_PITCH, widthOf(text, "mono") + 18)),
     ...columns.map(

@@ -43,13 +43,16 @@ function factsOf({ timeline }: Analysis): QueueFacts {
 function recordsTile(records: RecordCounts | undefined): Content {
   if (records === undefined) return false;
   const { delivered, acknowledged, undelivered } = records;
-  const remark =
+  const arrivals =
     undelivered > 0
       ? `of the ${number(acknowledged)} acknowledged, ${number(undelivered)} never arrived`
-      : acknowledged > 0
-        ? `all ${number(acknowledged)} acknowledged ones arrived`
-        : "no record was acknowledged";
-  return tile("Records delivered", number(delivered), remark);
+      : `all ${number(acknowledged)} acknowledged ones arrived`;
+  const others = delivered - (acknowledged - undelivered);
+  const remarks = [
+    acknowledged > 0 ? arrivals : "no record was acknowledged",
+    ...(others > 0 ? [`${number(others)} arrived with no acknowledgement`] : []),
+  ];
+  return tile("Records delivered", number(delivered), remarks.join("; "));
 }
 
 function readsTile(facts: QueueFacts): Markup {
@@ -66,7 +69,8 @@ function readsTile(facts: QueueFacts): Markup {
   return finalReadsTile("not recorded", `${counted(seeks, "reader")} started again from the beginning`);
 }
 
-function subjectOf({ records = [], cycle }: Claim): string | undefined {
+function subjectOf({ records = [], cycle, operations }: Claim): string | undefined {
+  if (operations[0]?.[0] === "transaction") return "transaction on";
   const accused = records.find(({ role }) => !BYSTANDERS.has(role));
   if (accused === undefined || cycle) return undefined;
   const { key, offset, value } = accused;

@@ -18,9 +18,9 @@ export interface Context {
   readonly moreFaults: number;
   /** Those of the faults around whose start and end the logs are quoted. */
   readonly loggedFaults: readonly FaultSpan[];
-  /** When it began, and when the first operation began. */
   readonly at: number;
-  readonly runFrom: number;
+  /** Log lines before this tell of the start-up, and those after it of a later fault. */
+  readonly logged: Span;
   /** For a stall. `lastWorked` is the last operation that showed the workload at work, if one did. */
   readonly stall?: { readonly nodes: readonly string[]; readonly lastWorked: number | undefined };
 }
@@ -33,18 +33,21 @@ export function contextOf(
 ): Context {
   const { axis } = run;
   const faults = run.faults.filter(({ hadEffect }) => hadEffect);
-  const moments = { at: focus.to, runFrom: run.analysis.timeline.ops.count > 0 ? axis.start(0) : axis.from };
-  const chosen = (ranked: readonly FaultSpan[], most: number, logged: number) => ({
-    faults: ranked.slice(0, most).sort((a, b) => a.from - b.from),
-    moreFaults: Math.max(0, ranked.length - most),
-    loggedFaults: ranked.slice(0, logged),
-  });
+  function chosen(ranked: readonly FaultSpan[], most: number, mostLogged: number): Context {
+    const loggedFaults = ranked.slice(0, mostLogged);
+    const last = Math.max(focus.to, ...loggedFaults.map(({ to }) => to));
+    const logged = {
+      from: run.analysis.timeline.ops.count > 0 ? axis.start(0) : axis.from,
+      to: faults.find(({ from, to }) => from > last + axis.near && to > from)?.from ?? Number.POSITIVE_INFINITY,
+    };
+    const shown = ranked.slice(0, most).sort((a, b) => a.from - b.from);
+    return { faults: shown, moreFaults: ranked.length - shown.length, loggedFaults, at: focus.to, logged };
+  }
   if (lead.symptom.findings.name === "stalled") {
     const nodes = lead.items.flatMap(({ claim }) => claim.via ?? []);
     const lastWorked = lastSignOfLife(run, lead.symptom.origin);
     const ranked = suspectsOfStall(faults, nodes, lastWorked === undefined ? axis.from : axis.end(lastWorked));
     return {
-      ...moments,
       ...chosen(ranked, MAX_FAULTS_OF_A_STALL, LOGGED_FAULTS_OF_A_STALL),
       stall: { nodes, lastWorked },
     };
@@ -55,7 +58,7 @@ export function contextOf(
   const ranked = faults
     .filter((fault) => isWithinProof(fault) || distance(fault, focus) <= 2 * axis.near)
     .sort((a, b) => isWithinProof(b) - isWithinProof(a) || distance(a, focus) - distance(b, focus));
-  return { ...moments, ...chosen(ranked, MAX_FAULTS, LOGGED_FAULTS) };
+  return chosen(ranked, MAX_FAULTS, LOGGED_FAULTS);
 }
 
 function lastSignOfLife({ analysis: { timeline, archive }, view }: Run, check: number): number | undefined {

@@ -71,7 +71,7 @@ function momentsOf({ at, loggedFaults }: Context): number[] {
 function choose(lines: readonly LogLine[], context: Context): Set<LogLine> {
   const moments = momentsOf(context);
   const candidates = lines.flatMap((line) => {
-    if (line.atMs < context.runFrom) return [];
+    if (line.atMs < context.logged.from || line.atMs >= context.logged.to) return [];
     const aways = moments.map((at) => (line.atMs >= at ? line.atMs - at : (at - line.atMs) * HINDSIGHT));
     const away = Math.min(...aways);
     const isNear = moments.some((at) => Math.abs(line.atMs - at) <= WINDOW_MS);

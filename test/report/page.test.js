@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { analyse } from "../../dist/checkers/analyse.js";
 import { reportOf } from "../../dist/reports/html/report.js";
+import { summarise } from "../../dist/reports/terminal.js";
 import { judgesFor } from "../../dist/src/core/judges.js";
 import { writeLongRun } from "../../testkit/long-run.js";
 import { historyOf, input } from "../pipeline/histories.js";
 import { ROOT, scratch } from "../support/cli.js";
 import { cutOff, History, oneLoss, saveHostileRun, valid, withLosses } from "./histories.js";
+import { cycleRun } from "./workloads.js";
 
 async function page(source, options) {
   const analysis = await analyse(source, await judgesFor([]), options);
@@ -34,7 +36,11 @@ test("a pass says what it is worth", async () => {
   const verdict = words(await page(valid().events), "section");
   expect(verdict).toMatch(/Valid Nothing happened that the kafka model forbids/);
   expect(verdict).toMatch(/Faults that took effect 0 .* succeeded 100% .* Final reads finished 1 of 1/);
-  expect(verdict).toMatch(/Checks that could not run .*Aborted reads: no send failed or aborted/);
+  expect(verdict).toMatch(
+    /all 6 acknowledged ones arrived.* What held A committed record is delivered .*\(6 acknowledged records\)/,
+  );
+  expect(verdict).toMatch(/What was not tried Any fault: none took effect.*Aborted reads: no send failed or aborted/);
+  expect(verdict).not.toMatch(/failed or was aborted is never read|fall in one order/);
 });
 
 test("an unknown verdict says why", async () => {
@@ -55,7 +61,7 @@ test("a torn transaction shows its visible and its missing writes", async () => 
     ])
     .finalRead(9, { 1: [[0, 10]], 2: [] });
   expect(words(await page(history.events), "figure")).toMatch(
-    /send 10 .* ✓ visible .* send 20 .* ✕ missing never delivered/,
+    /value 10 .* ✓ visible .* value 20 .* ✕ missing never delivered/,
   );
 });
 
@@ -91,6 +97,15 @@ test("the abort workload has its table", async () => {
   const history = valid();
   history.events[0].workload = "abort";
   expect(await page(history.events)).toMatch(/<h2>After an abort.*rewind-further/s);
+  expect(await page(history.events)).not.toContain('class="notice');
+});
+
+test("in the terminal, what is allowed comes last, in plain words", async () => {
+  const judges = await judgesFor([]);
+  const text = await summarise((await analyse(cycleRun(2), judges)).result, judges);
+  expect(text).toMatch(
+    /^VALID.*\n\nOperations: .*\n\nAlso seen, which is allowed[^\n]*\n {2}Write cycle \(G0\): 1 cycle\n/s,
+  );
 });
 
 test("the ordering workload has its table of orders, with a counter-example for each that broke", async () => {
@@ -114,6 +129,7 @@ test.each([
   ],
   ["an output from nowhere", { outputs: [...[1, 2, 3].map(total), "junk"] }, /no such input .* ✕ "junk"/],
   ["an input from nowhere", { stored: [1, 2, 3, 9], outputs: [] }, /no such input Input topic ✕ offset 3/],
+  ["a lost input", { stored: [1, 3], outputs: [] }, /Sent input 2 .* Input topic ✕ not there/],
   ["a stall", { outputs: [total(1)], endings: { recover: "fail" } }, /all healed .* ✕ still failing/],
 ])("a pipeline's record has its path drawn: %s", async (_, parts, path) => {
   expect(
@@ -138,8 +154,10 @@ test("a history without times is laid out by line", async () => {
 test("a version 1 wire log shows a late EndTxn landing in the next transaction", async () => {
   const card = words(await page(join(ROOT, "test/report/frozen")), "article");
   expect(card).toMatch(
-    /EndTxn commit, epoch 0 arrives .* of the operation on line 5 reached agent1 246 ms after it was sent, during the operation on line 7/,
+    /timeline The EndTxn .* of the operation on line 5 reached agent1 246 ms after it was sent, during the operation on line 7 . The transaction .* failed, yet its value 26 .* ✕ visible .* EndTxn commit, epoch 0 arrives/,
   );
+  expect(card).toContain("Produce key 0,");
+  expect(card).not.toContain("sim-0");
 });
 
 test("hostile text makes no markup and keeps no control character", async () => {

@@ -138,9 +138,45 @@ test("log lines are found by the true time, whatever the node's skew, zone or si
     }),
   );
   const of = (name) => cards[0].logs.filter(({ node }) => node === name);
-  expect(of("a")).toEqual([{ node: "a", atMs: 100_100, text: "skewed", repeats: 2 }]);
+  expect(of("a")).toEqual([{ kind: "line", node: "a", atMs: 100_100, text: "skewed", repeats: 2 }]);
   expect(of("b")).toMatchObject([{ atMs: 99_900, text: "WARN in another zone" }]);
   expect(of("c").map(({ atMs }) => atMs)).toContain(100_000);
+});
+
+test("logs are quoted around a fault and the recovery from it, ahead of start-up and chatter, with their gaps counted", async () => {
+  const kill = { id: 0, fault: "kill", nodes: ["a"], description: "kill a" };
+  const history = new History()
+    .wait(500)
+    .txn(0, [[1, 0, 10]])
+    .wait(3000)
+    .fault("start", kill)
+    .wait(2000)
+    .fault("stop", kill);
+  history
+    .wait(9000)
+    .txn(0, [[1, 1, 11]])
+    .finalRead(9, { 1: [[1, 11]] });
+  const log = (count, atMs, text) =>
+    range(0, count)
+      .map((tick) => `${stamp(atMs(tick))} ${text} ${tick}\n`)
+      .join("");
+  const { cards } = await story(
+    history.save(scratch(), {
+      "logs/a.log":
+        log(40, (tick) => tick, "starting") +
+        log(60, (tick) => 5600 + tick, "loading") +
+        log(1, () => 11_000, "restored snapshot"),
+      "logs/b.log": log(1400, (tick) => 600 + tick * 10, "tick"),
+    }),
+  );
+  const [{ logs }] = cards;
+  const texts = logs.map(({ text }) => text);
+  expect(texts.filter((text) => /^(Began|Ended|restored|starting)/.test(text))).toEqual([
+    "Began: kill a",
+    "Ended: kill a",
+    "restored snapshot 0",
+  ]);
+  expect(logs.reduce((sum, { count = 0, repeats = 0 }) => sum + count + repeats, 0)).toBe(1501);
 });
 
 test("a damaged file beside the history costs a note, not the report", async () => {

@@ -35,6 +35,8 @@ test("a sweep groups its failures, and shrinks one to a file that replays it", a
   expect((await weirtest(["sim", "--replay", failures[0].replay, "--out", again])).code).toBe(1);
   const read = (...path) => readFileSync(join(...path), "utf8");
   expect(read(again, "history.jsonl")).toBe(read(out, "seed-1/shrunk/history.jsonl"));
+  expect(read(out, "seed-1/report.html")).toContain('<a href="shrunk/report.html">');
+  expect(read(out, "seed-1/shrunk/report.html")).toContain('<a href="../report.html">');
 
   const requests = read(again, "wire.jsonl").trim().split("\n").map(JSON.parse);
   const late = requests.find(({ fault }) => fault === "held");

@@ -32,6 +32,7 @@ test("a case that crashes is red everywhere, and a later shard, given it as a ba
   expect(fixed.read("step.md").trim()).toBe(fixed.read("out/summary.md").trim());
   const [, link] = /href="([^"]*report\.html)"/.exec(fixed.read("out/index.html"));
   expect(fixed.read(join("out", link))).toContain("<title>Valid");
+  expect(fixed.read(join("out", link))).toContain('<a href="../../index.html">');
 
   const again = await suite(cases, [], fixed.cwd);
   expect(again).toMatchObject({ code: 3, stderr: expect.stringContaining("already holds a suite") });

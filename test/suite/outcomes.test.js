@@ -1,6 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { QUEUE_ANOMALIES } from "../../dist/checkers/queue/part.js";
 import { changesSince } from "../../dist/reports/suite/baseline.js";
 import { junitOfSuite } from "../../dist/reports/suite/junit.js";
 import { markdown } from "../../dist/reports/suite/markdown.js";
@@ -80,4 +81,12 @@ test("a name stays text in Markdown", () => {
   const text = markdown({ name: "s", cases: [record("a|b\n# <img src=x> [c](http://d) `e` \u001b[2J", "passed")] });
   const name = String.raw`a\|b \# \<img src=x\> \[c\](http\://d) \`e\` \\u001b\[2J`;
   expect(text.trimEnd().split("\n").at(-1)).toBe(`| ✓ passed | ${name} | ${name} | 1 s |  |`);
+});
+
+test("a case's message has a plain name beside each code", () => {
+  const result = { valid: false, anomalies: { G1a: { count: 124, allowed: false } } };
+  const messageFor = (expected) => statusOf({ result }, expected, "", QUEUE_ANOMALIES).message;
+  expect(messageFor([])).toBe("Found aborted read (G1a) ×124.");
+  expect(messageFor(["G1a"])).toBe("Found aborted read (G1a), as expected.");
+  expect(messageFor(["G0"])).toBe("Expected write cycle (G0), but found only aborted read (G1a) ×124.");
 });

@@ -1,64 +1,19 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
-import { analyse } from "../../dist/checkers/analyse.js";
-import { reportOf } from "../../dist/reports/html/report.js";
+import { expect, test } from "vitest";
 import { indexPage } from "../../dist/reports/suite/index-page.js";
-import { judgesFor } from "../../dist/src/core/judges.js";
-import { launchChromium } from "../../testkit/chromium.js";
 import { writeLongRun } from "../../testkit/long-run.js";
 import { HOSTILE, saveHostileRun, withLosses } from "../report/histories.js";
 import { ROOT, scratch } from "../support/cli.js";
-import { needTools } from "../support/tools.js";
-
-const DEADLINE = { timeout: 30_000 };
-let browser;
-
-beforeEach(async (context) => {
-  needTools(context, "chromium");
-  browser ??= await launchChromium();
-});
-afterAll(() => browser?.close());
-
-/** The test fails if the page throws, logs an error, opens a dialog or asks for any other file. */
-async function openHtml(html, options = {}, hash = "") {
-  const file = join(scratch(), "page.html");
-  writeFileSync(file, html);
-  const page = await browser.newPage(options);
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(String(error)));
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("dialog", (dialog) => faults.push("a dialog") && dialog.dismiss());
-  page.on("request", (request) => request.isNavigationRequest() || faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(pathToFileURL(file).href + hash);
-  return page;
-}
-
-async function open(source, options, hash) {
-  const analysis = await analyse(source, await judgesFor([]));
-  onTestFinished(() => analysis.close());
-  return openHtml(await reportOf(analysis, await judgesFor([])), options, hash);
-}
+import { DEADLINE, open, openHtml, textOf, viewWhen } from "./report-pages.js";
 
 /** Sixty writes over a minute, of which two are lost, at about 10 s and 50 s. */
 const minute = () => withLosses(60, (offset) => offset === 10 || offset === 50, 1000).events;
-const textOf = (page, selector) => expect.poll(() => page.locator(selector).textContent(), DEADLINE);
-
-/** The seconds at which the timeline's view begins and ends, once they satisfy `holds`. */
-async function viewWhen(page, holds) {
-  const view = async () => (await page.locator("#range").textContent()).match(/[\d.]+/g)?.map(Number) ?? [];
-  await expect.poll(async () => holds(...(await view())), DEADLINE).toBe(true);
-}
 
 test("with scripts off, the verdict, the pictures and the timeline are there, and no dead control is", async () => {
   const page = await open(minute(), { javaScriptEnabled: false });
   expect(await page.locator("h1").textContent()).toBe("Committed records were lost.");
-  for (const part of ["#incident-1 figure svg", "#plot .op.ok", "#plot .axis"]) {
+  for (const part of ["#incident-1 .wide-form svg", "#plot .op.ok", "#plot .axis"]) {
     expect(await page.locator(part).isVisible(), part).toBe(true);
   }
   expect(await page.locator("button:visible, input:visible").count()).toBe(0);
@@ -132,7 +87,7 @@ test("hostile text stays text in the page, its pictures and its search", async (
   await textOf(page, "#operations").toContain("<img src=x onerror=alert(1)>");
   for (const part of [
     "#command",
-    "#incident-1 .sentence",
+    "#incident-1 > .sentence",
     "#incident-1 .logs",
     "#incident-1 figure >> nth=1",
     "#plot",
