@@ -1,8 +1,9 @@
-/** What an instance printed up to a moment. Its lines need no times: the run notes how long each log was when. */
+/** What an instance printed up to a moment. */
 
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { basename, join } from "node:path";
 import { readAt } from "../../src/history/spool.js";
+import { readLogTimes, STACK_FRAME } from "../story/log-times.js";
 import { clipped } from "../words.js";
 
 const MAX_LINES = 10;
@@ -10,18 +11,13 @@ const MAX_LINE_LENGTH = 300;
 const TAIL_BYTES = 32 * 1024;
 /** The log's length is noted only now and then. */
 const NOTING_MS = 120;
-const STACK_FRAME = /^\s+at /;
 
 /** Undefined if the run directory does not have it. */
 export function linesUpTo(folder: string, node: string, wallMs: number): string[] | undefined {
   const path = join(folder, "logs", basename(node));
   let fd: number | undefined;
   try {
-    const notes = readFileSync(`${path}.times`, "utf8")
-      .trim()
-      .split("\n")
-      .map((line) => line.split(" ").map(Number));
-    const [, end = 0] = notes.findLast(([atMs]) => atMs <= wallMs + NOTING_MS) ?? [];
+    const [, end = 0] = readLogTimes(path).findLast(([atMs]) => atMs <= wallMs + NOTING_MS) ?? [];
     const start = Math.max(0, end - TAIL_BYTES);
     fd = openSync(`${path}.log`, "r");
     const lines = readAt(fd, start, end - start)

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { messageOf } from "../../src/env/errors.js";
 import type { Context } from "./context.js";
 import type { FaultSpan } from "./faults.js";
+import { readLogTimes } from "./log-times.js";
 import { type LogLine, NodeLog } from "./node-log.js";
 
 export type LogRow =
@@ -46,10 +47,11 @@ export function logsAround(
     const nodes = readdirSync(join(folder, "logs")).flatMap((name) => /^(.*)\.log$/s.exec(name)?.[1] ?? []);
     const logs = nodes.sort().flatMap((node) =>
       orNoted(node, () => {
-        const fd = openSync(join(folder, "logs", `${node}.log`), "r");
+        const stem = join(folder, "logs", node);
+        const fd = openSync(`${stem}.log`, "r");
         fds.push(fd);
         const skews = faults.filter((fault) => fault.offsetMs !== undefined && fault.nodes.includes(node));
-        return [new NodeLog(fd, node, startedAtMs, skews)];
+        return [new NodeLog(fd, node, startedAtMs, skews, existsSync(`${stem}.times`) ? readLogTimes(stem) : [])];
       }),
     );
     const isExact = logs.every(({ isReadWhole }) => isReadWhole);

@@ -3,7 +3,9 @@
 import { fstatSync } from "node:fs";
 import { readAt } from "../../src/history/spool.js";
 import { clipped } from "../words.js";
+import { firstWhere } from "./axis.js";
 import type { FaultSpan } from "./faults.js";
+import { type LogTimes, STACK_FRAME } from "./log-times.js";
 
 export interface LogLine {
   readonly node: string;
@@ -36,6 +38,7 @@ export class NodeLog {
     readonly node: string,
     private readonly startedAtMs: number,
     private readonly skews: readonly FaultSpan[],
+    private readonly times: LogTimes,
   ) {
     this.size = fstatSync(fd).size;
     this.read(0, PROBE_BYTES);
@@ -68,8 +71,10 @@ export class NodeLog {
 
   /** Lines without a time, such as those of a stack trace, are passed over. */
   private read(position: number, length: number): LogLine[] {
+    const text = readAt(this.fd, position, length).toString("utf8");
+    if (this.times.length > 0) return this.timedByNotes(text, position);
     const lines: LogLine[] = [];
-    for (const line of readAt(this.fd, position, length).toString("utf8").split(/\r?\n/)) {
+    for (const line of text.split(/\r?\n/)) {
       const stamp = STAMP.exec(line);
       if (stamp === null) continue;
       const [whole, date, time, fraction, zone] = stamp;
@@ -79,10 +84,22 @@ export class NodeLog {
         this.zoneMs ??= Math.round(shownMs / ZONE_STEP_MS) * ZONE_STEP_MS;
         shownMs -= this.zoneMs;
       }
-      const text = clipped(line.slice(whole.length), MAX_LINE_LENGTH);
-      lines.push({ node: this.node, atMs: this.trueTime(shownMs, lines.at(-1)?.atMs), text, repeats: 1 });
+      const said = clipped(line.slice(whole.length), MAX_LINE_LENGTH);
+      lines.push({ node: this.node, atMs: this.trueTime(shownMs, lines.at(-1)?.atMs), text: said, repeats: 1 });
     }
     return lines;
+  }
+
+  private timedByNotes(text: string, position: number): LogLine[] {
+    const { times, node } = this;
+    let next = position;
+    return text.split("\n").flatMap((line, index) => {
+      const start = next;
+      next += Buffer.byteLength(line) + 1;
+      if ((index === 0 && position > 0) || line.trim() === "" || STACK_FRAME.test(line)) return [];
+      const [wallMs] = times[firstWhere(0, times.length - 1, (note) => times[note][1] > start)];
+      return [{ node, atMs: wallMs - this.startedAtMs, text: clipped(line.trimEnd(), MAX_LINE_LENGTH), repeats: 1 }];
+    });
   }
 
   /** Of the times at which the node's clock showed this, the first that is not before the line above. */

@@ -179,6 +179,19 @@ test("logs are quoted around a fault and the recovery from it, ahead of start-up
   expect(logs.reduce((sum, { count = 0, repeats = 0 }) => sum + count + repeats, 0)).toBe(1501);
 });
 
+test("an application's lines, which have no times, are placed by the notes of its log's length", async () => {
+  const wallMs = (ms) => Date.parse(STARTED_AT) + ms;
+  const { cards } = await story(
+    lossUnderSkew().save(scratch(), {
+      "logs/app1.log": "héllo\ncould not send\n    at send (a.js:1)\n",
+      "logs/app1.times": `${wallMs(0)} 0\n${wallMs(50)} 7\n${wallMs(100_200)} 43\n`,
+    }),
+  );
+  expect(cards[0].logs.filter(({ kind }) => kind === "line")).toMatchObject([
+    { atMs: 100_200, text: "could not send" },
+  ]);
+});
+
 test("a damaged file beside the history costs a note, not the report", async () => {
   const { cards, problems } = await story(
     oneLoss().save(scratch(), { "config.json": '{"version":2}', "wire.jsonl": "{" }),

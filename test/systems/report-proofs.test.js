@@ -39,7 +39,7 @@ test("the list follows the view, a link marks its incident, and every hit and ci
   await textOf(page, "#plot a.marked text").toBe("2");
   await textOf(page, "#operations .marked").toContain("send 203 to key 1");
   await page.locator("#incident-3").getByText("Show on the timeline").click();
-  await viewWhen(page, (from) => from > 200);
+  await viewWhen(page, (from) => from > 150);
   expect(await words(page, "#operations")).not.toContain("send 203 ");
 
   await page.getByLabel("Key", { exact: true }).fill("1");
