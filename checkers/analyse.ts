@@ -4,7 +4,7 @@ import { type Judged, judgeBestCopy } from "./best-copy.js";
 import type { Checkers, Judgement } from "./checker.js";
 import { evidenceOf, gapsOf } from "./evidence/rules.js";
 import { spokenNotes } from "./evidence/spoken.js";
-import { exampleMaker } from "./examples.js";
+import { type ExampleMaker, exampleMaker } from "./examples.js";
 import { faultNotes } from "./fault-notes.js";
 import type { Findings } from "./findings.js";
 import { type CheckOptions, validatePolicy } from "./models.js";

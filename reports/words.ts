@@ -38,6 +38,11 @@ export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** A title within a sentence. One that starts with an abbreviation keeps it. */
+export function lowered(title: string): string {
+  return title.replace(/^[A-Z](?![A-Z])/, (initial) => initial.toLowerCase());
+}
+
 /** What a history's axis measures: milliseconds, or line numbers if it has no times. */
 export type AxisUnit = "ms" | "line";
 
@@ -47,4 +52,11 @@ export function moment(at: number, unit: AxisUnit): string {
 
 export function extent(length: number, unit: AxisUnit): string {
   return unit === "line" ? counted(length, "line") : duration(length);
+}
+
+/** Such as "aborted read (G1a)". A code that already says as much stands alone. */
+export function plainName(code: string, title: string | undefined): string {
+  if (title === undefined) return code;
+  const words = lowered(title);
+  return words === code ? code : `${words} (${code})`;
 }

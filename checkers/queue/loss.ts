@@ -1,6 +1,7 @@
 /** Records that should have been delivered and never were. */
 
 import { NONE, noRows } from "../../src/history/store/columns.js";
+import { FAIL } from "../../src/history/timeline.js";
 import { Findings } from "../findings.js";
 import { isAcknowledged, type QueueFacts } from "./facts.js";
 import type { Gaps } from "./gaps.js";

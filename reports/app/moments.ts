@@ -10,7 +10,7 @@ import { clipped, duration } from "../words.js";
 import { explanationsOf, headingOf } from "./explanations.js";
 import { linesUpTo } from "./instance-log.js";
 
-const OPEN_CARDS = 2;
+const OPEN_CARDS = 1;
 const REQUEST_CHARACTERS = 160;
 
 export function momentsSection(story: Story, episodes: readonly Episode[]): Content {

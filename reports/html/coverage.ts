@@ -2,7 +2,7 @@
 
 import { type Content, html } from "../markup.js";
 import type { Story } from "../story/story.js";
-import { capitalised, counted, someOf } from "../words.js";
+import { capitalised, counted, lowered, someOf } from "../words.js";
 import { bullets } from "./document.js";
 
 const FAULT_KINDS_NAMED = 8;
@@ -45,7 +45,7 @@ function notPromised({ analysis, allowed }: Story): Content[] {
   const names = Object.keys(analysis.definitions).filter((name) => analysis.allows(name));
   if (names.length === 0) return [];
   const items = names.map((name, index) => {
-    const { title } = analysis.definitions[name];
+    const title = lowered(analysis.definitions[name].title);
     return [index > 0 && ", ", allowed.has(name) ? html`<a href="#allowed-${name}">${title}</a>` : title];
   });
   return [html`Allowed, and so no cause to fail: ${items}.`];

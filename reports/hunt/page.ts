@@ -13,8 +13,8 @@ export function huntPage(record: HuntRecord): string {
     html`<section class="verdict ${tone}"><p class="status">${badge(tone, word)}</p>
 <h1>${headline(record)}</h1>
 <p class="tested">${effort(record)}</p>${reasons.map((reason) => html`<p>${reason}</p>`)}
-<p><code>${command}</code></p></section>`,
-    listing("findings", "Findings", ["Anomaly", "What happened", "Files"], findings.map(findingRow)),
+<div class="command"><span>Run it again</span><code id="command">${command}</code></div></section>`,
+    listing("findings", "Findings", ["Anomaly", "*What happened", "Files"], findings.map(findingRow)),
     listing("faults", "Faults", ["Fault", ">Tried", ">Took effect"], faults.map(counts)),
     listing("left-out", "Left out", ["What", "Why"], Object.entries(leftOut)),
     listing("calls", "Calls", ["Call", ">Tried", ">Worked"], calls.map(counts)),
@@ -28,9 +28,9 @@ function listing(id: string, title: string, heads: string[], rows: Content[][]):
 }
 
 function findingRow(finding: Finding): Content[] {
-  const { anomaly, sentence, shrunk, folder, replay } = finding;
+  const { anomaly, title, sentence, shrunk, folder, replay } = finding;
   return [
-    badge("bad", anomaly),
+    html`<b>${title}</b> ${badge("bad", anomaly)}`,
     html`${sentence}<br><span class="muted">${provenance(finding)} ${shrunk}</span>`,
     html`<span class="tight"><a href="${folder}/report.html">report</a>${replay && html` · <a href="${replay}">replay</a>`}</span>`,
   ];

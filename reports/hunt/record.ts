@@ -1,7 +1,7 @@
 /** What hunt.json holds, and all that a hunt's summaries are made from. */
 
 import type { Verdict } from "../../checkers/result.js";
-import { counted, duration, listed, number } from "../words.js";
+import { counted, duration, listed, number, plainName } from "../words.js";
 
 export const HUNT_FORMAT = "weirtest-hunt";
 export const HUNT_VERSION = 1;
@@ -10,6 +10,8 @@ export const HUNT_FILE = "hunt.json";
 /** The trials that failed in the same way. Paths are relative to hunt.json. */
 export interface Finding {
   readonly anomaly: string;
+  /** Its plain name. */
+  readonly title?: string;
   /** The counts of all forbidden anomalies in the first such trial. */
   readonly anomalies: Readonly<Record<string, number>>;
   readonly sentence: string;
@@ -64,7 +66,7 @@ export function faultCount({ faults }: Pick<HuntRecord, "faults">): number {
 }
 
 export function headline({ findings, valid }: HuntRecord): string {
-  if (findings.length > 0) return `Found ${listed(findings.map(({ anomaly }) => anomaly))}.`;
+  if (findings.length > 0) return `Found ${listed(findings.map(({ anomaly, title }) => plainName(anomaly, title)))}.`;
   return valid === true ? "Nothing found." : "Nothing found, but the hunt is no pass.";
 }
 

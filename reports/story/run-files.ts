@@ -34,7 +34,7 @@ export type WireRequest = z.infer<typeof WIRE_REQUEST>;
 
 /** Another page that belongs with a run's report. */
 export interface RelatedPage {
-  readonly relation: "suite" | "shrunk" | "whole";
+  readonly relation: "suite" | "hunt" | "shrunk" | "whole";
   readonly file: string;
 }
 
@@ -74,6 +74,7 @@ export class RunFiles {
       if (existsSync(join(home, sign))) pages.push({ relation, file: join(home, page) });
     };
     if (basename(parent) === "cases") addIfThere("suite", dirname(parent), "suite.json", "index.html");
+    if (basename(folder).startsWith("trial-")) addIfThere("hunt", parent, "hunt.json", "report.html");
     if (basename(folder) === "shrunk") addIfThere("whole", parent, "history.jsonl", "report.html");
     addIfThere("shrunk", join(folder, "shrunk"), "report.html", "report.html");
     return pages;

@@ -1,5 +1,5 @@
-import { listed } from "../words.js";
-import { type CaseRecord, plainName, type SuiteRecord } from "./record.js";
+import { listed, plainName } from "../words.js";
+import type { CaseRecord, SuiteRecord } from "./record.js";
 
 export const CHANGE_TITLES = {
   new: "New",

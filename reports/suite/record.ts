@@ -44,13 +44,6 @@ export function isGreen({ cases }: SuiteRecord): boolean {
   return cases.length > 0 && cases.every(({ status }) => status === "passed");
 }
 
-/** Such as "aborted read (G1a)". A code that already says as much stands alone. */
-export function plainName(code: string, title: string | undefined): string {
-  if (title === undefined) return code;
-  const words = title.replace(/^[A-Z](?![A-Z])/, (initial) => initial.toLowerCase());
-  return words === code ? code : `${words} (${code})`;
-}
-
 export function statusWord(status: Status): string {
   return status.replace("-", " ");
 }

@@ -27,8 +27,8 @@ export function drawTimeline(d3: D3, svg: Selection, { data, layout, view, found
   const x = d3.scaleLinear([view.from, view.to], [left, right]);
   const clip = add(svg, "clipPath", { id: "timeline-clip" });
   add(clip, "rect", { x: left - 4, y: 0, width: right - left + 8, height });
-  const tickCount = Math.max(1, Math.floor((right - left) / TICK_PITCH));
-  const [tick, next = tick + 1] = x.ticks(tickCount);
+  const tickCount = Math.max(2, Math.floor((right - left) / TICK_PITCH));
+  const [tick, next = tick + (view.to - view.from) / 2] = x.ticks(tickCount);
   const digits = Math.max(0, Math.min(6, 3 - Math.floor(Math.log10(next - tick) + 1e-6)));
   const axis = d3
     .axisTop(x)

@@ -14,7 +14,10 @@ import {
   sum,
 } from "../../reports/hunt/record.js";
 import { forbiddenIn } from "../../reports/junit.js";
+import { judgeOf } from "../../reports/view.js";
 import { counted } from "../../reports/words.js";
+import { type Judges, judgesFor } from "../core/judges.js";
+import { relinkReport } from "../core/relink.js";
 import { REPLAY_FILE } from "../core/run-replay.js";
 import { save } from "../core/save.js";
 import { messageOf } from "../env/errors.js";
@@ -115,7 +118,7 @@ export class Hunt {
     this.simulatedMs += tried.simulatedMs;
     this.coverage.add(number, result);
     for (const [fault, reason] of Object.entries(result.evidence.leftOut)) this.search.giveUp(fault, reason);
-    if (result.valid === false) await this.note(number, tried);
+    if (result.valid === false) await this.note(number, tried, await judgesFor(drawn.spec.plugins));
     else if (outcomeOf(result) === "undecided" && !this.hasKeptDoubt) {
       this.hasKeptDoubt = true;
       await tried.keep(join(this.setting.outDir, `trial-${number}`));
@@ -124,7 +127,7 @@ export class Hunt {
   }
 
   /** Only the first trial of each kind is kept, which bounds the disk. */
-  private async note(number: number, { result, keep }: Tried): Promise<void> {
+  private async note(number: number, { result, keep }: Tried, judges: Judges): Promise<void> {
     const { outDir, keepsGoing, say } = this.setting;
     const [[anomaly, { examples }]] = forbiddenIn(result);
     const known = this.findings.get(anomaly);
@@ -132,7 +135,14 @@ export class Hunt {
     if (known || (this.findings.size > 0 && !keepsGoing)) return;
     const folder = `trial-${number}`;
     const first = { trials: 1, firstTrial: number, afterSeconds: this.seconds(), folder };
-    this.findings.set(anomaly, { anomaly, sentence: examples[0].sentence, ...first, ...circumstancesOf(result) });
+    const { title } = judgeOf(result, judges).checker.anomalies[anomaly];
+    this.findings.set(anomaly, {
+      anomaly,
+      title,
+      sentence: examples[0].sentence,
+      ...first,
+      ...circumstancesOf(result),
+    });
     say(`Trial ${number} found ${anomaly}.`);
     await keep(join(outDir, folder));
     const replay = existsSync(join(outDir, folder, REPLAY_FILE)) ? `${folder}/${REPLAY_FILE}` : undefined;
@@ -165,6 +175,7 @@ export class Hunt {
     };
     save(join(outDir, HUNT_FILE), `${JSON.stringify(record, null, 2)}\n`);
     save(join(outDir, "report.html"), huntPage(record));
+    relinkReport(outDir);
     this.publishedAtMs = performance.now();
     return record;
   }

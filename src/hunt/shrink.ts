@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { forbiddenIn } from "../../reports/junit.js";
 import { counted } from "../../reports/words.js";
 import type { Registry } from "../core/registry.js";
+import { relinkReport } from "../core/relink.js";
 import {
   formatRunReplay,
   isRunReplay,
@@ -93,6 +94,7 @@ async function shrinkReal(registry: Registry, folder: string, spent: () => numbe
     shown = replay;
     rmSync(join(folder, SHRUNK_FOLDER), { recursive: true, force: true });
     await keep(join(folder, SHRUNK_FOLDER));
+    relinkReport(folder);
     // Each step is saved, so that an error in a later run loses nothing.
     write(replay);
     return true;

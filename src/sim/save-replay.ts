@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Registry } from "../core/registry.js";
+import { relinkReport } from "../core/relink.js";
 import { REPLAY_FILE } from "../core/run-replay.js";
 import { save } from "../core/save.js";
 import { checkAndReport } from "../core/verdict.js";
@@ -17,5 +18,6 @@ export async function saveReplay(registry: Registry, replay: Replay, folder: str
   await simulateInto(outDir, replay, replayCommand(registry, file));
   const { model, allow, forbid, plugins } = replay.spec;
   await checkAndReport({ historyPath: join(outDir, HISTORY_FILE), outDir, model, allow, forbid, plugins, quiet: true });
+  relinkReport(folder);
   return file;
 }

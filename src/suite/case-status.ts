@@ -1,10 +1,19 @@
+import type { AnomalyDefinitions } from "../../checkers/anomaly.js";
 import { effort, type HuntRecord } from "../../reports/hunt/record.js";
 import { forbiddenIn } from "../../reports/junit.js";
-import { type CaseRecord, plainName } from "../../reports/suite/record.js";
-import { counted, listed, number } from "../../reports/words.js";
+import type { CaseRecord } from "../../reports/suite/record.js";
+import { counted, listed, number, plainName } from "../../reports/words.js";
 import type { Ending } from "../core/launch.js";
 
 export type CaseStatus = Pick<CaseRecord, "status" | "message" | "anomalies" | "titles">;
+
+function wording(anomalies: CaseStatus["anomalies"], definitions: AnomalyDefinitions) {
+  const titles = Object.fromEntries(Object.keys(anomalies).map((name) => [name, definitions[name]?.title ?? name]));
+  return {
+    named: (name: string) => plainName(name, definitions[name]?.title),
+    as: (status: CaseStatus["status"], message: string): CaseStatus => ({ status, message, anomalies, titles }),
+  };
+}
 
 /** `whyStopped` is used if the run was stopped. Only a run that came to its own end with a verdict can pass. */
 export function statusOf(
@@ -15,12 +24,8 @@ export function statusOf(
 ): CaseStatus {
   const forbidden = result ? forbiddenIn(result) : [];
   const anomalies = Object.fromEntries(forbidden.map(([name, { count }]) => [name, count]));
-  const titles = Object.fromEntries(
-    forbidden.flatMap(([name]) => (definitions[name] ? [[name, definitions[name].title]] : [])),
-  );
-  const named = (name: string) => plainName(name, definitions[name]?.title);
+  const { named, as } = wording(anomalies, definitions);
   const found = listed(forbidden.map(([name, { count }]) => `${named(name)} ×${number(count)}`));
-  const as = (status: CaseStatus["status"], message: string) => ({ status, message, anomalies, titles });
 
   if (expected.length === 0 && result?.valid === false) return as("failed", `Found ${found}.`);
   if (wasStopped) return as("unknown", `Stopped before its end: ${whyStopped}.`);
@@ -46,13 +51,14 @@ export function statusOfHunt(
   { result, crash, wasStopped }: Ending<HuntRecord>,
   expected: readonly string[],
   whyStopped: string,
+  definitions: AnomalyDefinitions = {},
 ): CaseStatus {
   const anomalies: Record<string, number> = Object.assign(
     {},
     ...(result?.findings ?? []).map((each) => each.anomalies),
   );
-  const found = listed(Object.keys(anomalies));
-  const as = (status: CaseStatus["status"], message: string) => ({ status, message, anomalies });
+  const { named, as } = wording(anomalies, definitions);
+  const found = listed(Object.keys(anomalies).map(named));
 
   if (expected.length === 0 && result?.valid === false) return as("failed", `Found ${found}.`);
   if (wasStopped) return as("unknown", `Stopped before its end: ${whyStopped}.`);
@@ -60,9 +66,9 @@ export function statusOfHunt(
   if (result.valid === "unknown") return as("unknown", result.reasons.join(" "));
   if (expected.length === 0) return as("passed", `Nothing found. ${effort(result)}`);
   const present = expected.filter((name) => Object.hasOwn(anomalies, name));
-  if (present.length > 0) return as("passed", `Found ${listed(present)}, as expected.`);
+  if (present.length > 0) return as("passed", `Found ${listed(present.map(named))}, as expected.`);
   return as(
     "failed",
-    `Expected ${listed(expected, "or")}, but the hunt found ${result.valid ? "nothing" : `only ${found}`}.`,
+    `Expected ${listed(expected.map(named), "or")}, but the hunt found ${result.valid ? "nothing" : `only ${found}`}.`,
   );
 }

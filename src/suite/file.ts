@@ -61,7 +61,7 @@ export interface Case {
   readonly huntArgs?: readonly string[];
   /** At least one of these must be found. Empty if the run must be valid. */
   readonly expected: readonly string[];
-  /** Of the anomalies that its workload can find. */
+  /** Of every workload, since a hunt may try several. */
   readonly definitions: AnomalyDefinitions;
   readonly timeoutSeconds: number;
 }
@@ -125,7 +125,8 @@ async function expand(
       const known = anomalyNamesOf(judges);
       const unknown = expect.find((anomaly) => !known.includes(anomaly));
       if (unknown) throw new Error(`expect: there is no anomaly "${unknown}"; choose from ${known.join(", ")}`);
-      const asRun = { name, request, expected: expect, timeoutSeconds: timeout ?? defaultTimeoutSeconds(request) };
+      const definitions = Object.assign({}, ...[...judges.values()].map(({ checker }) => checker.anomalies));
+      const asRun = { name, request, expected: expect, definitions, timeoutSeconds: timeout ?? defaultTimeoutSeconds(request) };
       if (!hunt) return asRun;
       const { budget, "keep-going": keepsGoing, shrink = true } = hunt;
       const own = [

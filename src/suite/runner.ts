@@ -91,7 +91,7 @@ async function runCase(each: Case, outDir: string, folder: string, stop: AbortSi
   return [record, output];
 }
 
-async function perform({ request, huntArgs, expected }: Case, folder: string, stop: AbortSignal) {
+async function perform({ request, huntArgs, expected, definitions }: Case, folder: string, stop: AbortSignal) {
   const unmade = (error: unknown): Ending<never> => ({
     crash: `could not be made: ${messageOf(error)}`,
     wasStopped: false,
@@ -99,10 +99,10 @@ async function perform({ request, huntArgs, expected }: Case, folder: string, st
   });
   if (huntArgs) {
     const ending = await launchCommand<HuntRecord>(["hunt", ...huntArgs], HUNT_FILE, folder, stop).catch(unmade);
-    return { status: statusOfHunt(ending, expected, stop.reason), output: ending.output };
+    return { status: statusOfHunt(ending, expected, stop.reason, definitions), output: ending.output };
   }
   const ending = await launch(request, folder, stop).catch(unmade);
-  return { status: statusOf(ending, expected, stop.reason), output: ending.output };
+  return { status: statusOf(ending, expected, stop.reason, definitions), output: ending.output };
 }
 
 /** Safe as a file name and in a link. */

@@ -68,6 +68,13 @@ test("the help gives the defaults of real systems", async () => {
   const help = (await weirtest(["run", "--help"])).stdout.replace(/\s+/g, " ");
   expect(help).toContain("(default: 20; 60 on a real system)");
   expect(help).toContain("20 with --system flink");
+  expect(help).toMatch(/Examples: weirtest run .* Most used: --app .* --out .* Run: --plugin/);
+});
+
+test("-h stops after the examples and the most used flags, and says where the rest are", async () => {
+  const { stdout } = await weirtest(["run", "-h"]);
+  expect(stdout.match(/^ {2}--[a-z-]+/gm)).toHaveLength(7);
+  expect(stdout).toMatch(/Examples:.*--help lists every flag/s);
 });
 
 test("a sweep draws every workload that can be simulated, and only those that take a given option", () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { huntPage } from "../../dist/reports/hunt/page.js";
 import { huntSummary } from "../../dist/reports/hunt/text.js";
+import { plainName } from "../../dist/reports/words.js";
 import { scratch, weirtest } from "../support/cli.js";
 
 const jsonIn = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
@@ -13,7 +14,8 @@ test("a hunt finds a switch with none of its preset, and leaves a replay that fa
   const { code, stdout } = await weirtest(["hunt", ...flags.split(" "), "--out", out]);
   expect(code).toBe(1);
   const [finding] = jsonIn(out, "hunt.json").findings;
-  expect(stdout).toContain(`Found ${finding.anomaly}.`);
+  expect(stdout).toContain(`Found ${plainName(finding.anomaly, finding.title)}.`);
+  expect(readFileSync(join(out, finding.folder, "report.html"), "utf8")).toContain('<a href="../report.html">');
   expect(finding.anomalies).toHaveProperty("G1a");
   // The preset would have taken the faults away.
   expect(jsonIn(out, finding.replay).faults.length).toBeGreaterThan(0);

@@ -17,6 +17,6 @@ export function queueWorkload(
     options: { ...headerOptions(context), ...(traffic && { wholeRecords: true }) },
     operations: queueOperations(shape),
     isStanding: isAssignment,
-    start: async (run) => queueSession(run, { consume, rewind, traffic, keysPerTopic: KEYS_PER_TOPIC }),
+    start: async (run) => queueSession(run, { consume, rewind, traffic, keysPerTopic: KEYS_PER_TOPIC.queue }),
   };
 }

@@ -5,6 +5,7 @@ import { runForReal, runRequest } from "../../core/run.js";
 import { withoutSecrets } from "../../core/run-directory.js";
 import { readRunReplay, requestOfReplay } from "../../core/run-replay.js";
 import { givenValues, pluginsIn } from "../flags.js";
+import { leadWithBasics } from "../run-help.js";
 import { exitSoon } from "../stopping.js";
 import { addTestFlags, realDefaults } from "../test-flags.js";
 
@@ -33,4 +34,5 @@ export async function register(program: Command, args: readonly string[]): Promi
     }
     exitSoon();
   });
+  leadWithBasics(command, args);
 }
