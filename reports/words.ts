@@ -58,5 +58,5 @@ export function extent(length: number, unit: AxisUnit): string {
 export function plainName(code: string, title: string | undefined): string {
   if (title === undefined) return code;
   const words = lowered(title);
-  return words === code ? code : `${words} (${code})`;
+  return words.replaceAll(" ", "-") === code ? code : `${words} (${code})`;
 }

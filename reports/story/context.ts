@@ -37,7 +37,10 @@ export function contextOf(
     const loggedFaults = ranked.slice(0, mostLogged);
     const last = Math.max(focus.to, ...loggedFaults.map(({ to }) => to));
     const logged = {
-      from: Math.min(run.analysis.timeline.ops.count > 0 ? axis.start(0) : axis.from, ...loggedFaults.map(({ from }) => from)),
+      from: Math.min(
+        run.analysis.timeline.ops.count > 0 ? axis.start(0) : axis.from,
+        ...loggedFaults.map(({ from }) => from),
+      ),
       to: faults.find(({ from, to }) => from > last + axis.near && to > from)?.from ?? Number.POSITIVE_INFINITY,
     };
     const shown = ranked.slice(0, most).sort((a, b) => a.from - b.from);

@@ -126,7 +126,13 @@ async function expand(
       const unknown = expect.find((anomaly) => !known.includes(anomaly));
       if (unknown) throw new Error(`expect: there is no anomaly "${unknown}"; choose from ${known.join(", ")}`);
       const definitions = Object.assign({}, ...[...judges.values()].map(({ checker }) => checker.anomalies));
-      const asRun = { name, request, expected: expect, definitions, timeoutSeconds: timeout ?? defaultTimeoutSeconds(request) };
+      const asRun = {
+        name,
+        request,
+        expected: expect,
+        definitions,
+        timeoutSeconds: timeout ?? defaultTimeoutSeconds(request),
+      };
       if (!hunt) return asRun;
       const { budget, "keep-going": keepsGoing, shrink = true } = hunt;
       const own = [
