@@ -3,7 +3,7 @@
 import { closeSync, openSync } from "node:fs";
 import { basename, join } from "node:path";
 import { readAt } from "../../src/history/spool.js";
-import { readLogTimes, STACK_FRAME } from "../story/log-times.js";
+import { gistOf, readLogTimes } from "../story/app-log.js";
 import { clipped } from "../words.js";
 
 const MAX_LINES = 10;
@@ -24,7 +24,7 @@ export function linesUpTo(folder: string, node: string, wallMs: number): string[
       .toString("utf8")
       .split(/\r?\n/)
       .slice(start > 0 ? 1 : 0);
-    const telling = lines.filter((line) => line.trim() !== "" && !STACK_FRAME.test(line));
+    const telling = lines.flatMap((line) => gistOf(line) ?? []);
     return telling.slice(-MAX_LINES).map((line) => clipped(line, MAX_LINE_LENGTH));
   } catch {
     return undefined;

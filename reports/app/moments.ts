@@ -33,7 +33,7 @@ function card(story: Story, explanation: Explanation, episode: Episode | undefin
 <p class="sentence">${headingOf(explanation)}</p>
 ${remedy && html`<p class="guarantee"><b>The usual remedy:</b> ${remedy}</p>`}
 ${command && html`<div class="command"><span>${fault ? "That fault alone" : "With no faults"}</span><code>${command}</code></div>`}
-${episode && node !== undefined && html`<details${isOpen && html` open`}><summary>What ${node} was doing</summary>${requests(episode)}${logLines(story, episode, node)}</details>`}
+${episode && node !== undefined && html`<details${isOpen && html` open`}><summary>What ${node.replace(/^app(\d+)$/, "instance $1 ($&)")} was doing</summary>${requests(episode)}${logLines(story, episode, node)}</details>`}
 </article>`;
 }
 

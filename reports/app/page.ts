@@ -20,10 +20,12 @@ export const APP_PAGE: PageView = {
   picture({ analysis: { archive } }, name, { example }) {
     const shape = parseShape(archive.header?.options.app as Datum | undefined);
     const lanes = { input: lanesOf(shape.inputs), output: lanesOf(shape.outputs) };
-    return recordPath(name, "your application", example, (role, partition) => {
+    const namePartition = (role: "input" | "output", partition: number) => {
       const { at } = lanes[role][partition];
       return at && `${at.topic}/${at.partition}`;
-    });
+    };
+    const lane = lanes.input[Number(example.records?.find(({ role }) => role === "input")?.key)];
+    return recordPath(name, "your application", example, namePartition, lane && shape.inputs[lane.end].name);
   },
   // An application tells of no checkpoints.
   sectionsAfterTimeline: undefined,

@@ -18,6 +18,7 @@ export function recordPath(
   job: string,
   { records = [], operations }: Example,
   namePartition: NamePartition = (_, partition) => `partition ${partition}`,
+  noun = "input",
 ): Markup | undefined {
   const inputs = records.filter(({ role }) => role === "input");
   const outputs = records.filter(({ role }) => role === "output");
@@ -30,7 +31,7 @@ export function recordPath(
       ? stage(
           "Sent",
           "plain",
-          `input ${id} of key ${key}`,
+          `${noun} ${id} of key ${key}`,
           `process ${sender.process}, line ${sender.line}: ${sender.outcome}`,
         )
       : stage("Sent", "absent", "no such input", ""),
@@ -40,7 +41,7 @@ export function recordPath(
   const stops = outputs.map(
     (output, index): Stop => ({
       state: index === outputs.length - 1 ? "wrong" : "plain",
-      text: contentOf(output, id),
+      text: contentOf(output, id, noun),
       detail: placeOf(output, namePartition("output", Number(output.key))),
     }),
   );
@@ -73,13 +74,15 @@ function fieldsOf(record: RecordFact | undefined): Record<string, string> {
   );
 }
 
-function contentOf(output: RecordFact, cited: string | undefined): string {
+function contentOf(output: RecordFact, cited: string | undefined, noun: string): string {
   const { ids, count, sum, late } = fieldsOf(output);
   if (ids === undefined) return textOf(output.value);
-  if (late) return `input ${ids}, as late`;
+  if (late) return `${noun} ${ids}, as late`;
   if (count !== undefined) return `count ${count}, sum ${sum}`;
   const all = isFields(output.value) && isList(output.value.ids) ? output.value.ids.map(textOf) : [];
-  return all.length > 2 && cited !== undefined && all.includes(cited) ? `input ${cited}, among others` : `input ${ids}`;
+  return all.length > 2 && cited !== undefined && all.includes(cited)
+    ? `${noun} ${cited}, among others`
+    : `${noun} ${ids}`;
 }
 
 export function pipelineSubject({ records = [] }: Claim): string | undefined {

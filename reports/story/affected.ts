@@ -36,11 +36,14 @@ export function affectedBy({ symptoms }: Incident, view: PageView): Affected[] {
   return symptoms.map((symptom) => {
     const messages = messagesOf(symptom);
     const shared = [...messages].filter((message) => ofLead.has(message)).length;
+    const listing = itemsOf(symptom, view);
+    // A finding that takes a whole sentence to name is about more than its one record.
+    const isOfRecords = messages.size > 0 && !listing.items[0].isSentence;
     return {
       symptom,
       claim: symptom.findings.claim(symptom.first),
-      ...itemsOf(symptom, view),
-      ...(messages.size > 0 && { records: { count: messages.size, shared } }),
+      ...listing,
+      ...(isOfRecords && { records: { count: messages.size, shared } }),
     };
   });
 }

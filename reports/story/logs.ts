@@ -3,9 +3,9 @@
 import { closeSync, existsSync, openSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../src/env/errors.js";
+import { readLogTimes } from "./app-log.js";
 import type { Context } from "./context.js";
 import type { FaultSpan } from "./faults.js";
-import { readLogTimes } from "./log-times.js";
 import { type LogLine, NodeLog } from "./node-log.js";
 
 export type LogRow =

@@ -3,9 +3,9 @@
 import { fstatSync } from "node:fs";
 import { readAt } from "../../src/history/spool.js";
 import { clipped } from "../words.js";
+import { gistOf, type LogTimes } from "./app-log.js";
 import { firstWhere } from "./axis.js";
 import type { FaultSpan } from "./faults.js";
-import { type LogTimes, STACK_FRAME } from "./log-times.js";
 
 export interface LogLine {
   readonly node: string;
@@ -96,9 +96,10 @@ export class NodeLog {
     return text.split("\n").flatMap((line, index) => {
       const start = next;
       next += Buffer.byteLength(line) + 1;
-      if ((index === 0 && position > 0) || line.trim() === "" || STACK_FRAME.test(line)) return [];
+      const gist = gistOf(line);
+      if ((index === 0 && position > 0) || gist === undefined) return [];
       const [wallMs] = times[firstWhere(0, times.length - 1, (note) => times[note][1] > start)];
-      return [{ node, atMs: wallMs - this.startedAtMs, text: clipped(line.trimEnd(), MAX_LINE_LENGTH), repeats: 1 }];
+      return [{ node, atMs: wallMs - this.startedAtMs, text: clipped(gist, MAX_LINE_LENGTH), repeats: 1 }];
     });
   }
 

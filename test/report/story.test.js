@@ -183,12 +183,12 @@ test("an application's lines, which have no times, are placed by the notes of it
   const wallMs = (ms) => Date.parse(STARTED_AT) + ms;
   const { cards } = await story(
     lossUnderSkew().save(scratch(), {
-      "logs/app1.log": "héllo\ncould not send\n    at send (a.js:1)\n",
-      "logs/app1.times": `${wallMs(0)} 0\n${wallMs(50)} 7\n${wallMs(100_200)} 43\n`,
+      "logs/app1.log": 'héllo\n{"level":"ERROR","pid":7,"message":"could not send"}\n    at send (a.js:1)\n',
+      "logs/app1.times": `${wallMs(0)} 0\n${wallMs(50)} 7\n${wallMs(100_200)} 81\n`,
     }),
   );
   expect(cards[0].logs.filter(({ kind }) => kind === "line")).toMatchObject([
-    { atMs: 100_200, text: "could not send" },
+    { atMs: 100_200, text: "ERROR could not send" },
   ]);
 });
 
