@@ -100,6 +100,7 @@ class Members {
   readonly spare: string;
   private readonly operator: Operator;
   private readonly patienceMs: number;
+  private hasEntered = false;
 
   constructor(
     private readonly context: FaultContext,
@@ -119,7 +120,12 @@ class Members {
 
   /** Gives its id, once the cluster lists it. */
   async enter(node: string): Promise<number> {
-    await startCleanly(this.context, node);
+    await startCleanly(this.context, node).catch(async (error) => {
+      // It holds nothing, and would otherwise be started again and again for the rest of the run.
+      if (node === this.spare && !this.hasEntered) await this.context.nodes.kill(node);
+      throw error;
+    });
+    this.hasEntered = true;
     return this.listedId(node);
   }
 

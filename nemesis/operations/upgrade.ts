@@ -70,7 +70,9 @@ export const upgrade: Fault<Roll> = {
       for (const node of isWhole ? upgrades.keys() : []) upgraded.add(node);
       const features = isWhole ? [...upgrades.values()].flatMap((each) => each.features) : [];
       proofs.push(...(await raiseFeatures(context, [...new Set(features)])));
-      if (proofs.length === 0) throw new NoEffectError("no node was running its old version");
+      const missed = wanted.filter((node) => !upgraded.has(node));
+      if (missed.length > 0) throw new NoEffectError(`${missed.join(", ")} was not running, and keeps its old version`);
+      if (proofs.length === 0) throw new NoEffectError("no node still had its old version");
       await sleep(env.clock, AFTERMATH_MS);
       return proofs.join("; ");
     }

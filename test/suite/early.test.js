@@ -52,7 +52,13 @@ test("faults that a case can take are not refused", async () => {
     { system: written("throw new Error('run')", "mine.mjs"), nemesis: "kill:mine" },
     { inject: "true", heal: "true", nemesis: "command" },
   ];
-  const shipped = [".ci/suite.yaml", "examples/ci/suite.yaml", "examples/findings.yaml", "examples/processors.yaml"];
+  const shipped = [
+    ".ci/suite.yaml",
+    "examples/ci/suite.yaml",
+    "examples/findings.yaml",
+    "examples/operations.yaml",
+    "examples/processors.yaml",
+  ];
   for (const file of [written(suiteOf(...runs)), ...shipped.map((name) => join(ROOT, name))]) {
     await expect(check(file)).resolves.toBeUndefined();
   }

@@ -27,7 +27,13 @@ test("a version 1 file expands to its matrix, with each layer of flags over the 
   expect(flagsOf(cases[4].request.spec)).toMatchObject({ seed: 9, bug: "no-rewind", consume: "assign" });
 });
 
-const SUITES = [".ci/suite.yaml", "examples/ci/suite.yaml", "examples/findings.yaml", "examples/processors.yaml"];
+const SUITES = [
+  ".ci/suite.yaml",
+  "examples/ci/suite.yaml",
+  "examples/findings.yaml",
+  "examples/operations.yaml",
+  "examples/processors.yaml",
+];
 
 test.each(SUITES)("%s is a suite", async (file) => {
   expect((await readSuite(join(ROOT, file))).cases.length).toBeGreaterThan(2);

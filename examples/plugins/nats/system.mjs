@@ -13,9 +13,10 @@ export const natsSystem = defineSystem({
   protocol: "nats",
   options: {
     natsVersion: { kind: "text", default: "2.12.1", help: "the release of nats-server to build with go install" },
+    natsUpgradeTo: { kind: "text", help: "the release of nats-server that the upgrade fault goes to" },
   },
   defaults: { client: "jetstream" },
-  async define({ natsVersion }, { set, say }) {
+  async define({ natsVersion, natsUpgradeTo }, { set, say }) {
     const server = {
       count: 3,
       ports: ["nats", "cluster", "monitor"],
@@ -23,6 +24,10 @@ export const natsSystem = defineSystem({
       folders: { bin: await installServer(natsVersion, say) },
       command: ["bin/nats-server", "--config", "nats.conf"],
       ready: { http: "monitor", path: "/healthz" },
+      upgrade: natsUpgradeTo && {
+        folders: { bin: await installServer(natsUpgradeTo, say) },
+        log: `Version: +${natsUpgradeTo.replaceAll(".", "\\.")}$`,
+      },
     };
     return { version: 1, roles: { server }, unpromised: [LAZY_SYNC] };
   },

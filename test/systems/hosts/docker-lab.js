@@ -18,13 +18,14 @@ export async function startDockerLab() {
   const docker = new Docker({ socketPath, host: undefined, protocol: "http" });
   const finish = (stream) => new Promise((resolve) => stream.on("end", resolve).resume());
 
-  /** `more` are further files of this machine, and `changes` are lines of a Dockerfile. */
-  async function importImage(name, { without = [], more = [], changes = [] }) {
+  /** `more` are further programs of this machine, `data` are other files, and `changes` are lines of a Dockerfile. */
+  async function importImage(name, { without = [], more = [], data = [], changes = [] }) {
     const root = join(lab.folder, "root");
     fillRoot(
       root,
       TOOLS.filter((tool) => !without.includes(tool)),
       more,
+      data,
     );
     const tar = spawn("tar", ["-cf", "-", "-C", root, "."], { stdio: ["ignore", "pipe", "inherit"] });
     const [repo, tag] = name.split(":");
@@ -62,12 +63,12 @@ function iptablesPlugins() {
 }
 
 /** The tools go to /usr/bin, and the other files and all the libraries to where they are on this machine. */
-function fillRoot(root, tools, more) {
+function fillRoot(root, tools, more, data) {
   const copy = (from, to = from) => cpSync(from, join(root, to), { dereference: true });
   const programs = tools.map(findTool);
   for (const [i, program] of programs.entries()) copy(program, `usr/bin/${tools[i]}`);
   const linked = execFileSync("ldd", [...programs, ...more], { encoding: "utf8" }).match(/\/\S+(?= \(0x)/g);
-  for (const file of new Set([...more, ...linked])) copy(file);
+  for (const file of new Set([...more, ...data, ...linked])) copy(file);
   symlinkSync("usr/bin", join(root, "bin"));
   for (const folder of ["tmp", "var/tmp", "etc"]) mkdirSync(join(root, folder), { recursive: true });
   execFileSync("chmod", ["1777", join(root, "tmp"), join(root, "var/tmp")]);
