@@ -1,5 +1,6 @@
 import type { Env } from "../env/env.js";
 import { CheckedLog } from "../storage/checked-log.js";
+import { Slabs } from "../storage/slabs.js";
 import { serveRpc } from "../wire/rpc.js";
 import type { StoreConfig } from "./config.js";
 import type { StoreService } from "./services.js";
@@ -7,6 +8,7 @@ import type { StoreService } from "./services.js";
 /** Keeps immutable chunks of records. A chunk means nothing until the coordinator commits it. */
 export async function startStore(env: Env, config: StoreConfig): Promise<void> {
   const chunks = new Map<string, Buffer>();
+  const slabs = new Slabs();
   const remember = (record: Buffer): void => {
     const idEnd = record.indexOf("\n");
     chunks.set(record.toString("utf8", 0, idEnd), record.subarray(idEnd + 1));
@@ -18,7 +20,7 @@ export async function startStore(env: Env, config: StoreConfig): Promise<void> {
     async put({ id, bytes }) {
       const record = Buffer.concat([Buffer.from(`${id}\n`), bytes]);
       await log.syncThrough(log.append(record));
-      remember(record);
+      remember(slabs.keep(record));
       return {};
     },
     async get({ ids }) {

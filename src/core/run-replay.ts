@@ -18,6 +18,7 @@ const FORMAT = "weirtest-run-replay";
 const VERSION = 1;
 /** Their defaults give way to a workload's own model, or to a broker that has less. */
 const YIELDING = ["model", "transactions", "consume", "idempotence"];
+const MARGIN_MS = 5000;
 const MAX_BYTES = 64 << 20;
 
 const time = z
@@ -63,15 +64,21 @@ export async function replayOf(
   startMs: number,
 ): Promise<RunReplay> {
   const pace = spec.faults.scripted ? "script" : (spec.faults.checklist ?? "clock");
-  const injected = pace === "script" ? [] : await faultsIn(history, startMs);
+  const { injected, endMs } = await faultsIn(history, startMs);
   const faults =
-    pace === "clock" ? injected : [...new Map(injected.map((each) => [nameOfRequest(each), each])).values()];
+    pace === "script"
+      ? []
+      : pace === "clock"
+        ? injected
+        : [...new Map(injected.map((each) => [nameOfRequest(each), each])).values()];
   const { nemesis: _, ...options } = withoutSecrets(flagsOf(spec));
-  return { anomalies, options, pace, faults };
+  // A run that stopped early says nothing of the time that it had left.
+  const timeLimit = Math.min(spec.timeLimit, Math.ceil((endMs + MARGIN_MS) / 1000));
+  return { anomalies, options: { ...options, ...(pace === "clock" && { timeLimit }) }, pace, faults };
 }
 
 /** One that was still on when the history ended lasts until then. */
-async function faultsIn(history: string, startMs: number): Promise<PlannedFault[]> {
+async function faultsIn(history: string, startMs: number): Promise<{ injected: PlannedFault[]; endMs: number }> {
   const faults = new Map<number, PlannedFault>();
   const open = new Set<number>();
   const sinceStartMs = (line: string): number =>
@@ -96,7 +103,7 @@ async function faultsIn(history: string, startMs: number): Promise<PlannedFault[
     } else if (planned) faults.set(id, { ...planned, action: { ...planned.action, ...action } });
   }
   for (const id of open) end(id, last);
-  return [...faults.values()];
+  return { injected: [...faults.values()], endMs: sinceStartMs(last) };
 }
 
 export function formatRunReplay({ anomalies, repeats, options, pace, faults }: RunReplay): string {

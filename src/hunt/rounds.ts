@@ -63,7 +63,9 @@ export function planRounds(requests: readonly FaultRequest[], options: RoundOpti
   let atMs = whole(Math.min(limitMs, LONGEST_LEAD_MS) * between(0.1, 0.3));
   for (let rounds = 0; requests.length > 0 && atMs < limitMs && rounds < MOST_ROUNDS; rounds++) {
     const round = drawRound(atMs);
-    plan.push(...round.map((planned, i) => (isPaced && i === 0 ? { ...planned, awaitsRecovery: true } : planned)));
+    plan.push(
+      ...round.map((planned, i) => (isPaced && rounds > 0 && i === 0 ? { ...planned, awaitsRecovery: true } : planned)),
+    );
     const endMs = Math.max(atMs, ...round.map((planned) => planned.atMs + planned.durationMs));
     atMs = endMs + whole(isPaced ? 0 : Math.min(2 * intervalMs, LONGEST_REST_MS) * between(0.2, 1));
   }

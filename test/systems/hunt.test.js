@@ -12,6 +12,7 @@ test("a run stops at its first anomaly, and its replay is shrunk to what it need
   expect(run.code, run.stderr).toBe(1);
   expect(run.stderr).toMatch(/the history proves .*; stopping the nodes/);
   const before = jsonIn(out, "replay.json");
+  expect(before.options.timeLimit).toBeLessThan(3000);
   expect(before.faults[0]).toMatchObject({ fault: "pause", target: "agent" });
 
   // The budget lets one smaller plan start. The bug needs no fault, so that one fails too.

@@ -1,4 +1,5 @@
 import type { Address, Env } from "../../env/env.js";
+import { Slabs } from "../../storage/slabs.js";
 import { RpcClient, UnavailableError } from "../../wire/rpc.js";
 import type { Location, StoreService } from "../services.js";
 import { PATIENCE_MS } from "./lease.js";
@@ -17,6 +18,7 @@ interface OpenChunk {
 export class Chunks {
   private readonly store: RpcClient<StoreService>;
   private readonly cache = new Map<string, Buffer>();
+  private readonly slabs = new Slabs();
   private cachedBytes = 0;
   private open: OpenChunk | undefined;
   private count = 0;
@@ -73,7 +75,7 @@ export class Chunks {
       this.cache.clear();
       this.cachedBytes = 0;
     }
-    this.cache.set(id, bytes);
+    this.cache.set(id, this.slabs.keep(bytes));
     this.cachedBytes += bytes.length;
     return bytes;
   }

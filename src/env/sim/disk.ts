@@ -4,7 +4,8 @@ import type { Random } from "../random.js";
 import type { SimProcess } from "./process.js";
 
 interface SimFile {
-  pieces: Buffer[];
+  /** With room to grow. Keeping the buffers that were appended would keep the pools that they were cut from. */
+  bytes: Buffer;
   length: number;
   durableLength: number;
 }
@@ -17,13 +18,15 @@ export class SimDisk {
 
   mount(process: SimProcess, random: Random): Disk {
     const { files } = this;
-    const under = (path: string): string[] =>
-      [...files.keys()].filter((name) => name === canonical(path) || name.startsWith(folder(path)));
+    function under(path: string): string[] {
+      const [self, inside] = [canonical(path), folder(path)];
+      return [...files.keys()].filter((name) => name === self || name.startsWith(inside));
+    }
     return {
       open: (path) => this.open(canonical(path), process, random),
       read(path) {
         const file = files.get(canonical(path));
-        return file && Buffer.concat(file.pieces);
+        return file && Buffer.from(file.bytes.subarray(0, file.length));
       },
       list: (path) => [...new Set(under(path).map((name) => name.slice(folder(path).length).split("/")[0]))].sort(),
       rename(from, to) {
@@ -39,13 +42,13 @@ export class SimDisk {
   }
 
   private open(path: string, process: SimProcess, random: Random): AppendFile {
-    const file = this.files.get(path) ?? { pieces: [], length: 0, durableLength: 0 };
+    const file = this.files.get(path) ?? { bytes: Buffer.alloc(0), length: 0, durableLength: 0 };
     this.files.set(path, file);
     const forget = process.onDeath(() => tear(file, random));
     return {
       append(bytes) {
-        file.pieces.push(bytes);
-        file.length += bytes.length;
+        makeRoom(file, file.length + bytes.length);
+        file.length += bytes.copy(file.bytes, file.length);
       },
       flush() {},
       sync: () =>
@@ -69,11 +72,19 @@ function tear(file: SimFile, random: Random): void {
   const synced = file.durableLength;
   if (file.length === synced) return;
   cut(file, random.chance(0.5) ? synced : random.between(synced, file.length));
-  if (file.length > synced && random.chance(0.5)) file.pieces[0][file.length - 1] ^= 0xff;
+  if (file.length > synced && random.chance(0.5)) file.bytes[file.length - 1] ^= 0xff;
+}
+
+function makeRoom(file: SimFile, length: number): void {
+  if (length <= file.bytes.length) return;
+  const larger = Buffer.allocUnsafeSlow(Math.max(length, 2 * file.bytes.length));
+  file.bytes.copy(larger, 0, 0, file.length);
+  file.bytes = larger;
 }
 
 function cut(file: SimFile, length: number): void {
-  file.pieces = [Buffer.concat(file.pieces, length)];
+  makeRoom(file, length);
+  if (length > file.length) file.bytes.fill(0, file.length, length);
   file.length = length;
   file.durableLength = length;
 }
