@@ -7,6 +7,7 @@ import { MAX_SEED, nemesisOf, type TestSpec, withFaults } from "../core/spec.js"
 import { UserError } from "../env/errors.js";
 import { Random } from "../env/random.js";
 import { type Physics, World } from "../env/sim/world.js";
+import { ignore } from "../env/wait.js";
 import type { FaultRequest } from "../harness/plan.js";
 import { AIMED } from "../history/event.js";
 import type { Hosts } from "../hosts/hosts.js";
@@ -52,10 +53,18 @@ export class Search {
     private readonly fixed: Values,
     private readonly seed: number,
     private readonly isSimulated: boolean,
+    private readonly say: (message: string) => void = ignore,
   ) {
     this.base = resolve(registry, { given: fixed });
     const { areDefaults, nemesis, requests } = this.base.faults;
     this.named = areDefaults || (nemesis === AIMED && fixed.nemesis === undefined) ? undefined : requests;
+  }
+
+  /** Refuses a system that cannot be had at all. That may take long, so it must not be found out for every draw. */
+  async checkSystem(): Promise<void> {
+    if (this.isSimulated) return;
+    const spec = resolve(this.registry, { drawn: { transactions: false }, given: this.fixed });
+    await this.bodyOf(spec, this.hostsFor(spec));
   }
 
   /** Settings that do not go together, or not with the user's, are drawn again. */
@@ -173,8 +182,24 @@ export class Search {
     return (this.registry.hosts.get(hosts.name) as HostsPart).create(hosts.options, idleContext("rehearsal"));
   }
 
+  /** A module or a cluster that is already up is known only by asking it, so this is no mere rehearsal. */
+  private async bodyOf(spec: TestSpec, hosts: Hosts): Promise<TestBody> {
+    const cleanUps: (() => Promise<void>)[] = [];
+    const real = {
+      mode: "real",
+      say: this.say,
+      atEnd: (cleanUp: () => Promise<void>) => cleanUps.unshift(cleanUp),
+    } as const;
+    const context = { ...idleContext("simulated"), ...(!this.isSimulated && real), hosts, prefix: "survey" };
+    try {
+      return await bodyOf(this.registry, spec, context);
+    } finally {
+      for (const cleanUp of cleanUps) await cleanUp();
+    }
+  }
+
   private async rehearse(spec: TestSpec, hosts: Hosts): Promise<TestBody> {
-    const body = await bodyOf(this.registry, spec, { ...idleContext("rehearsal"), hosts, prefix: "rehearsal" });
+    const body = await this.bodyOf(spec, hosts);
     const { name, clientCommand } = spec.client;
     const has: Record<string, boolean | undefined> = this.registry.clients.get(name)?.features ?? {};
     const [lack] = Object.entries(body.features).find(([feature, isUsed]) => isUsed && !has[feature]) ?? [];

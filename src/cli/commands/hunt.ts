@@ -63,7 +63,16 @@ async function hunt(registry: Registry, given: Values, flags: Flags): Promise<nu
   const isSimulated = canBeSimulated(registry, blind);
   const fixed = isSimulated ? blind : await fitToMachine(registry, blind);
   const base = resolve(registry, { given: fixed });
-  const search = new Search(registry, fixed, base.seed, isSimulated);
+  const line: LiveLine = new LiveLine(() => running.progress());
+  const said = new Set<string>();
+  const say = (message: string): void => line.say(message.split("\n").map(plainText).join("\n"));
+  /** Every trial would repeat what its parts have to say. */
+  function sayOnce(message: string): void {
+    if (!said.has(message)) say(message);
+    said.add(message);
+  }
+  const search = new Search(registry, fixed, base.seed, isSimulated, sayOnce);
+  await search.checkSystem();
   const warnings = await warningsOfAll(registry, search, given, withSwitch);
 
   const outDir = out ?? defaultRunDirectory({ ...withSwitch(base), workload: { ...base.workload, name: "hunt" } });
@@ -77,14 +86,6 @@ async function hunt(registry: Registry, given: Values, flags: Flags): Promise<nu
     ...argumentsFor(registry, withoutSecrets({ ...given, seed: base.seed })),
   ]);
 
-  const line = new LiveLine(() => running.progress());
-  const said = new Set<string>();
-  const say = (message: string): void => line.say(message.split("\n").map(plainText).join("\n"));
-  /** Every trial would repeat what its parts have to say. */
-  function sayOnce(message: string): void {
-    if (!said.has(message)) say(message);
-    said.add(message);
-  }
   const stop = stopOnSignal();
   const ground = isSimulated
     ? simulatedGround(registry, withSwitch)
