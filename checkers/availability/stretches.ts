@@ -61,6 +61,8 @@ interface Worker {
 class Lane {
   private pending = 0;
   private wastedNs = 0;
+  /** Since the last failure. It counts only if another follows, as a try in that time might have worked. */
+  private pauseNs = 0;
   private open: { fromNs: number; toNs: number; firstOp: number; lastOp: number } | undefined;
 
   constructor(
@@ -75,7 +77,8 @@ class Lane {
 
   begin(op: number, ns: number): void {
     const busyNs = (this.worker?.wastedNs ?? 0) - this.wastedNs;
-    if (this.open && this.pending === 0 && ns - this.open.toNs - busyNs > LONGEST_PAUSE_NS) this.close();
+    if (this.pending === 0) this.pauseNs = this.open ? Math.max(0, ns - this.open.toNs - busyNs) : 0;
+    if (this.pauseNs > LONGEST_PAUSE_NS) this.close();
     this.open ??= { fromNs: ns, toNs: ns, firstOp: op, lastOp: op };
     this.pending++;
   }
@@ -85,7 +88,8 @@ class Lane {
     this.wastedNs = this.worker?.wastedNs ?? 0;
     if (!this.open) return;
     if (this.open.firstOp === NONE) this.open.firstOp = op;
-    this.open.toNs = ns;
+    this.open.toNs = worked ? ns - this.pauseNs : ns;
+    this.pauseNs = 0;
     this.open.lastOp = op;
     if (!worked) return;
     this.close();
@@ -96,6 +100,7 @@ class Lane {
     const { open } = this;
     if (open && open.toNs - open.fromNs >= SHORTEST_STRETCH_MS * 1e6) this.found.push({ ...this.who, ...open });
     this.open = undefined;
+    this.pauseNs = 0;
   }
 }
 

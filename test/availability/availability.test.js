@@ -46,10 +46,10 @@ const allFail = (from, to) => (_, at) => within(at, from, to);
 test("one stuck client shows beside one that works, though each failure ends its process", async () => {
   const events = history([KILL_A], (worker, at) => worker === 1 && within(at, 5, 15));
   const { availability, anomalies } = await check(events);
-  expect(availability).toMatchObject([{ fault: "kill", lastedMs: 10_000, allClientsMs: 500, oneClientMs: 10_050 }]);
+  expect(availability).toMatchObject([{ fault: "kill", lastedMs: 10_000, allClientsMs: expect.closeTo(0, -3), oneClientMs: 9600 }]);
   expect(anomalies["long-outage"]).toBeUndefined();
   expect((await outagesIn(events)).examples[0].sentence).toMatch(
-    /process 1 and those .* 10\.1 s.*still on.*Other work/,
+    /process 1 and those .* 9\.6 s.*still on.*Other work/,
   );
   expect(await outagesIn(events, 11)).toBeUndefined();
 });
@@ -60,6 +60,8 @@ test("a client that is stuck on one key shows, though it writes to another", asy
 });
 
 test("time in which nobody tried is no outage", async () => {
+  const once = history([KILL_A], allFail(5, 5.5), { isIdle: (at) => within(at, 5.5, 7) });
+  expect(await outagesIn(once, 1)).toBeUndefined();
   const events = history([KILL_A], allFail(5, 14), { isIdle: (at) => within(at, 6, 13) });
   expect(await outagesIn(events)).toBeUndefined();
 });

@@ -27,22 +27,22 @@ export async function register(program: Command): Promise<void> {
         console.log(`\n--hosts ${name}: ${verdict(blocked)}`);
         for (const fault of blocked ? [] : [...ALL_FAULTS, ...LINK_FAULTS, "restart", "upgrade"]) {
           const needs = faults.get(fault)?.create({}, idleContext("rehearsal")).needs;
-          console.log(`  ${fault.padEnd(10)} ${verdict(needs && (await obstacle({ [needs]: true }, options)))}`);
+          console.log(`  ${fault.padEnd(16)} ${verdict(needs && (await obstacle({ [needs]: true }, options)))}`);
         }
         if (blocked) continue;
         const noDisks = await obstacle({ ownDisks: true }, options);
-        console.log(`  power      ${noDisks ? `only on the built-in systems: ${noDisks}` : verdict(undefined)}`);
-        console.log(`  disk       ${verdict(noDisks)}`);
+        console.log(`  power            ${noDisks ? `only on the built-in systems: ${noDisks}` : verdict(undefined)}`);
+        console.log(`  disk             ${verdict(noDisks)}`);
       }
       const [java, javac, maven] = await Promise.all([javaObstacle(), javaObstacle("javac"), mavenObstacle()]);
       const skew = findFaketime() ? undefined : "libfaketime is missing; install the faketime package";
       console.log(`\n--system kafka: ${verdict(java ?? (maven && `${maven}, or give --kafka-home`))}`);
-      console.log(`  clock      ${verdict(skew)}`);
+      console.log(`  clock            ${verdict(skew)}`);
       console.log(
-        `  partition  ${verdict(await hosts.get("netns")?.obstacle({ partitions: true }, {}))} (not on local hosts)`,
+        `  partition        ${verdict(await hosts.get("netns")?.obstacle({ partitions: true }, {}))} (not on local hosts)`,
       );
-      console.log(`  upgrade    ${verdict(java ?? maven)} (with --upgrade-to)`);
-      for (const fault of CLUSTER_FAULTS) console.log(`  ${fault.padEnd(10)} ${verdict(java)}`);
+      console.log(`  upgrade          ${verdict(java ?? maven)} (with --upgrade-to)`);
+      for (const fault of CLUSTER_FAULTS) console.log(`  ${fault.padEnd(16)} ${verdict(java)}`);
       const compiled = verdict(java ?? javac ?? maven);
       console.log(`\n--system kafka-streams: ${compiled}\n--system flink: ${compiled}`);
       console.log(`\n--client java: ${compiled}\n--client franz-go: ${verdict(await goObstacle())}`);
