@@ -46,11 +46,11 @@ const allFail = (from, to) => (_, at) => within(at, from, to);
 test("one stuck client shows beside one that works, though each failure ends its process", async () => {
   const events = history([KILL_A], (worker, at) => worker === 1 && within(at, 5, 15));
   const { availability, anomalies } = await check(events);
-  expect(availability).toMatchObject([{ fault: "kill", lastedMs: 10_000, allClientsMs: expect.closeTo(0, -3), oneClientMs: 9600 }]);
+  expect(availability).toMatchObject([
+    { fault: "kill", lastedMs: 10_000, allClientsMs: expect.closeTo(0, -3), oneClientMs: 9600 },
+  ]);
   expect(anomalies["long-outage"]).toBeUndefined();
-  expect((await outagesIn(events)).examples[0].sentence).toMatch(
-    /process 1 and those .* 9\.6 s.*still on.*Other work/,
-  );
+  expect((await outagesIn(events)).examples[0].sentence).toMatch(/process 1 and those .* 9\.6 s.*still on.*Other work/);
   expect(await outagesIn(events, 11)).toBeUndefined();
 });
 
