@@ -27,6 +27,9 @@ const PATIENT: ClientSettings = {
 export const HASTY = { requestTimeoutMs: 1000, callTimeoutMs: 2500 };
 export const POLL_WAIT_MS = 100;
 export const PATIENCE_MS = 10_000;
+const FEWEST_TURNS = 15;
+/** The witness has nothing to prove about its speed. */
+const WITNESS_TIMEOUTS = { requestTimeoutMs: 15_000, callTimeoutMs: 30_000 };
 const QUIET_POLLS = 4;
 const FOR_EVER_MS = 600_000;
 
@@ -75,6 +78,7 @@ export class Bench {
     this.clientId = `${topic}-client`;
     this.witness = new Witness(this.env, {
       ...PATIENT,
+      ...WITNESS_TIMEOUTS,
       clientId: "witness",
       groupId: this.groupId,
       bootstrap: [broker],
@@ -167,9 +171,16 @@ export class Bench {
     this.tampering = undefined;
   }
 
-  /** Says whether the condition came to hold. */
-  soon(condition: () => boolean | Promise<boolean>): Promise<boolean> {
-    return waitUntil(this.env.clock, PATIENCE_MS, condition);
+  /** Says whether the condition came to hold. On a starved machine it waits longer, to give the client its turns. */
+  async soon(condition: () => boolean | Promise<boolean>): Promise<boolean> {
+    const { clock } = this.env;
+    const endMs = clock.monotonicMs() + PATIENCE_MS;
+    let [turns, holds] = [0, false];
+    await waitUntil(clock, 3 * PATIENCE_MS, async () => {
+      holds = await condition();
+      return holds || (++turns >= FEWEST_TURNS && clock.monotonicMs() >= endMs);
+    });
+    return holds;
   }
 
   async until(condition: () => boolean | Promise<boolean>, otherwise: string): Promise<void> {
