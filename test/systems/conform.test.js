@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { conformWith } from "../conform/support.js";
 import { weirtest } from "../support/cli.js";
@@ -25,6 +26,12 @@ test("a call that many scripts use is the only one blamed, and features that are
     ["assign"],
     ["sendRecords"],
   ]);
+  const frozen = JSON.parse(readFileSync(new URL("../conform/frozen/conform-1.json", import.meta.url), "utf8"));
+  expect(JSON.parse(outcome.stdout)).toMatchObject({
+    ...frozen,
+    client: expect.any(String),
+    rules: expect.arrayContaining(frozen.rules),
+  });
 });
 
 test.for([
