@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
 import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
@@ -16,8 +18,9 @@ const broker = serveForAll();
 async function runWithout(hidden, flags = [], options = {}) {
   const { address, strays } = await filtered(broker.address, hidden, options);
   const args = ["run", "--bootstrap", address, "--time-limit", "0.5", "--rate", "400", "--seed", "1", "--json"];
-  const { code, stdout, stderr } = await weirtest([...args, ...flags, "--out", scratch()]);
-  return { code, stderr, strays, result: stdout && JSON.parse(stdout) };
+  const out = scratch();
+  const { code, stdout, stderr } = await weirtest([...args, ...flags, "--out", out]);
+  return { out, code, stderr, strays, result: stdout && JSON.parse(stdout) };
 }
 
 test("a broker with only a log is tested as one, and the evidence says what was left out", async () => {
@@ -52,7 +55,7 @@ test("existing topics serve a run with transactions and groups, but only once", 
   expect(await run()).toMatchObject({ code: 3, stderr: expect.stringMatching(/made-\d, which holds records/) });
 });
 
-test("a broker that names no controller, and knows no group before its first offset, can be tested", async () => {
+test("a broker that names no controller, and knows no group before its first offset, is tested and traced", async () => {
   function reply(header, frame) {
     const api = API_NAMES.get(header.apiKey);
     if (api !== "Metadata" && api !== "OffsetFetch") return frame;
@@ -61,8 +64,13 @@ test("a broker that names no controller, and knows no group before its first off
     const isKnown = answer.topics.some(({ partitions }) => partitions.some(({ offset }) => offset >= 0));
     return isKnown ? frame : encodeResponse(api, header, { errorCode: CODE.GROUP_ID_NOT_FOUND });
   }
-  const { result } = await runWithout(TRANSACTION_APIS, [], { reply });
+  const { result, out } = await runWithout(TRANSACTION_APIS, ["--nemesis", "wire:drop-reply/Produce"], { reply });
   expect([forbiddenIn(result), Object.keys(result.evidence.leftOut)]).toEqual([[], ["transactions"]]);
+
+  const wire = readFileSync(join(out, "wire.jsonl"), "utf8").trimEnd().split("\n").map(JSON.parse);
+  const dropped = { api: "Produce", version: 7, node: "bootstrap1", fault: "reply dropped", answered: null };
+  expect(wire).toContainEqual(expect.objectContaining(dropped));
+  expect(result.evidence.spoken.Produce).toEqual([7]);
 });
 
 test.each([

@@ -49,6 +49,8 @@ export async function filtered(address, hidden, { makesTopics = true, reply = (_
       if (header.apiKey !== APIS.ApiVersions.key) {
         return rewriteAddresses(header, reply(header, frame), async () => ({ host: "127.0.0.1", port }));
       }
+      // A refusal of the version has another layout, and the client asks again.
+      if (frame.readInt16BE(8) !== 0) return frame;
       const offer = decodeResponse("ApiVersions", header.version, frame);
       return encodeResponse("ApiVersions", header, {
         ...offer,
