@@ -58,7 +58,7 @@ export class Bench {
   lastCall: Call = "open";
   hasTampered = false;
   /** The proxy's address, once it is set up. */
-  front!: Address;
+  private front!: Address;
   private readonly clients: Client[] = [];
   private tampering: ((request: SeenRequest) => Treatment | undefined) | undefined;
 

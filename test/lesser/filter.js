@@ -51,7 +51,7 @@ export async function filtered(address, hidden, { makesTopics = true, reply = (_
       }
       // A refusal of the version has another layout, and the client asks again.
       if (frame.readInt16BE(8) !== 0) return frame;
-      const offer = decodeResponse("ApiVersions", header.version, frame);
+      const offer = decodeResponse("ApiVersions", header.version, await rewriteAddresses(header, frame));
       return encodeResponse("ApiVersions", header, {
         ...offer,
         apis: offer.apis.filter(({ key }) => !keys.includes(key)),

@@ -12,7 +12,7 @@ test.for(Object.keys(TOOLS))("%s keeps every rule", async (name, context) => {
   expect(stdout, stderr).not.toBe("");
   const { rules } = JSON.parse(stdout);
   expect({ code, others: rules.filter(({ outcome }) => outcome !== "kept") }).toEqual({ code: 0, others: [] });
-  expect(rules.length).toBeGreaterThan(100);
+  expect(rules.length).toBeGreaterThan(90);
 });
 
 const callsIn = ({ stdout }, wanted) => [

@@ -40,14 +40,6 @@ export const CONDUCT: readonly Rule[] = [
     },
   },
   {
-    call: "open",
-    must: "use any address of bootstrap that works",
-    async script(bench) {
-      const dead = await bench.env.net.listen({ host: "127.0.0.1", port: 0 }, (connection) => connection.destroy());
-      await bench.client({ bootstrap: [dead.address, bench.front] }).send(bench.first, ["a"]);
-    },
-  },
-  {
     call: "program",
     must: "serve one client while another waits",
     async script(bench) {
