@@ -8,6 +8,7 @@ from protocol import Json
 LINGER_MS = 100
 # librdkafka takes no less for a transaction, or for setting up a connection.
 SHORTEST_TIMEOUT_MS = 1000
+LONGEST_REQUEST_MS = 300_000
 # A consumer that only assigns is no member, and the broker would refuse its commits if it spoke as one.
 MEMBER_SETTINGS = ("group.protocol", "group.remote.assignor", "group.instance.id")
 
@@ -87,7 +88,7 @@ class Options:
         config = {
             "bootstrap.servers": ",".join(given["bootstrap"]),
             "client.id": given["clientId"],
-            "socket.timeout.ms": given["requestTimeoutMs"],
+            "socket.timeout.ms": min(given["requestTimeoutMs"], LONGEST_REQUEST_MS),
             "socket.connection.setup.timeout.ms": max(given["requestTimeoutMs"], SHORTEST_TIMEOUT_MS),
             "socket.nagle.disable": True,
             "reconnect.backoff.ms": 20,

@@ -6,7 +6,14 @@ const PLAIN = header({ options: { transactions: false, wholeRecords: true } });
 /** Three sends in flight, of which the second failed and the others were acknowledged. */
 const burst = txn(0, [send(0, 0, 1), send(0, null, 2), send(0, 2, 3)], { type: "info" });
 const judged = (...records) =>
-  verdictOf([PLAIN, burst, txn(1, [send(0, 5, 9)]), txn(2, [poll({ 0: [...records, [5, 9]] })]), recovered, finalRead(3, { 0: [...records, [5, 9]] })]);
+  verdictOf([
+    PLAIN,
+    burst,
+    txn(1, [send(0, 5, 9)]),
+    txn(2, [poll({ 0: [...records, [5, 9]] })]),
+    recovered,
+    finalRead(3, { 0: [...records, [5, 9]] }),
+  ]);
 
 test("a send that failed need not arrive with those that were acknowledged", async () => {
   expect(await judged([0, 1], [2, 3])).toEqual({ valid: true });

@@ -43,7 +43,9 @@ test("every count equals the reference's when the system answers at random", asy
   // Every anomaly that the manual lists came up, and no other.
   const manual = readFileSync(new URL("../../docs/anomalies.md", import.meta.url), "utf8");
   const listed = [...manual.matchAll(/^\| `([\w-]+)` .*\| (?:allowed|forbidden) +\|$/gm)].map(([, name]) => name);
-  expect([...seen].sort()).toEqual(listed.sort());
+  // These rest on what a run measures or compares, which no system's answers can bring about here.
+  const measured = ["corrupt-record", "misplaced-record", "long-outage"];
+  expect([...seen].sort()).toEqual(listed.filter((name) => !measured.includes(name)).sort());
 });
 
 test("every example quotes the lines that it names, and every cycle is real and shortest", async () => {

@@ -29,16 +29,18 @@ export function tamperingProxy(env, edits) {
     if (!broker) return client.destroy();
     const asked = new Map();
     pipe(client, broker, (frame) => {
-      asked.set(wire.decodeRequestHeader(frame).correlationId, frame);
+      const { correlationId, apiKey } = wire.decodeRequestHeader(frame);
+      asked.set(correlationId, frame);
+      edits.onRequest?.(API_NAMES.get(apiKey));
       return frame;
     });
-    pipe(broker, client, (frame) => {
+    pipe(broker, client, async (frame) => {
       const request = asked.get(wire.correlationIdOf(frame));
       const header = wire.decodeRequestHeader(request);
       const api = API_NAMES.get(header.apiKey);
       if (!edits[api]) return rewriteAddresses(header, frame, front);
       const reply = wire.decodeResponse(api, header.version, frame);
-      edits[api](reply, wire.decodeRequest(api, request));
+      await edits[api](reply, wire.decodeRequest(api, request));
       return rewriteAddresses(header, wire.encodeResponse(api, header, reply), front);
     });
   }

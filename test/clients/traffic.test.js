@@ -41,7 +41,14 @@ test("whole records under gzip, several in flight, arrive intact, and the run re
   const Fetch = eachPartition(({ records }, name) => {
     for (const batch of batchesIn(records)) if (/sim-\d/.test(name) && !(batch[22] & 0x20)) codecs.add(batch[22] & 7);
   });
-  const flags = { timeLimit: 1, recordBytes: 20_000, inFlight: 4, clientSet: { "compression.type": "gzip" } };
+  const flags = {
+    timeLimit: 1,
+    rate: 20,
+    consume: "assign",
+    recordBytes: 2000,
+    inFlight: 3,
+    clientSet: { "compression.type": "gzip" },
+  };
   const { result, events } = await simulateBehind(() => ({ Fetch }), flags);
   expect({ valid: result.valid, codecs: [...codecs] }).toEqual({ valid: true, codecs: [1] });
   expect(JSON.stringify(result)).toContain("Corrupt and misplaced records");
@@ -82,7 +89,7 @@ test("kafkajs loses a write after a failed send only if its producer is kept", a
       if (since.start() > 500 && since.start() < 5000) partition.errorCode = CODE.REQUEST_TIMED_OUT;
     }),
   });
-  const flags = { ...PLAIN, timeLimit: 12 };
+  const flags = { ...PLAIN, timeLimit: 9, rate: 10 };
   const [replaced, kept] = [
     await simulateBehind(timingOut, flags),
     await simulateBehind(timingOut, { ...flags, keepProducer: true }),

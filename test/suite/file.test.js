@@ -30,6 +30,7 @@ test("a version 1 file expands to its matrix, with each layer of flags over the 
 const SUITES = [
   ".ci/suite.yaml",
   "examples/ci/suite.yaml",
+  "examples/clients.yaml",
   "examples/findings.yaml",
   "examples/operations.yaml",
   "examples/processors.yaml",

@@ -44,7 +44,8 @@ async function rig(context, name, edits) {
   const setting = { outDir: folder, atEnd: onTestFinished, giveUp: expect.unreachable };
   const open = DRIVERS[name] ? await driverClients(await DRIVERS[name](), setting) : openKafkajs;
   const bootstrap = [await tamperingProxy(env, edits)(address)];
-  const client = open(env, { ...SAFE_SETTINGS, clientId: "c", groupId: "g", bootstrap });
+  const options = { ...SAFE_SETTINGS, clientId: "c", groupId: "g", bootstrap };
+  const client = open(env, options);
   const seen = [];
   const errors = [];
   const pollUntil = (isDone, limitMs = PATIENCE_MS) =>
@@ -58,6 +59,8 @@ async function rig(context, name, edits) {
     address: `${address.host}:${address.port}`,
     topic,
     client,
+    openWith: (more) => open(env, { ...options, ...more }),
+    objectionTo: (set) => open.objectionTo({ ...options, bootstrap: [], set }),
     seen,
     errors,
     pollUntil,
@@ -105,6 +108,56 @@ test.for(["java", "franz-go", "librdkafka"])(
     expect(seen).toEqual(["a"]);
   },
 );
+
+test.for(Object.keys(DRIVERS))("%s takes settings, and has whole records in flight", async (name, context) => {
+  const codecs = [];
+  let requests = 0;
+  let replyWaitsFor = 0;
+  const { openWith, objectionTo } = await rig(context, name, {
+    onRequest: (api) => (requests += api === "Produce" ? 1 : 0),
+    Produce: () => expect.poll(() => requests, { timeout: PATIENCE_MS }).toBeGreaterThanOrEqual(replyWaitsFor),
+    Fetch: eachPartition(({ records }) => codecs.push(...batchesIn(records).map((batch) => batch[22] & 7))),
+  });
+  expect(await objectionTo({ "group.protocl": "consumer" })).toContain("group.protocl");
+  expect(await objectionTo({ "compression.type": "zip" })).toContain("zip");
+  expect(await objectionTo({ "group.protocol": "consumer", "group.instance.id": "a" })).toBeUndefined();
+
+  const whole = {
+    readsWhole: true,
+    maxBatchBytes: 1_048_588,
+    requestTimeoutMs: PATIENCE_MS,
+    callTimeoutMs: 2 * PATIENCE_MS,
+  };
+  const headers = { größe: [Buffer.of(0, 255), Buffer.of()] };
+  const record = (key, bytes) => ({ key, value: Buffer.alloc(bytes, "weir"), headers });
+  const sent = [];
+  for (const codec of ["gzip", "snappy", "lz4", "zstd"]) {
+    const sender = openWith({ ...whole, set: { "compression.type": codec } });
+    const send = (...records) => {
+      sent.push(...records);
+      return sender.sendRecords(
+        records.map((it) => ({ ...AT, ...it })),
+        200,
+      );
+    };
+    // A library may keep to one request until its first is answered.
+    await send(record(null, 1_048_300));
+    replyWaitsFor = requests + 2;
+    const outcomes = await send(record(Buffer.of(), 900), record(Buffer.of(200), 900));
+    expect(outcomes).toEqual([{ offset: sent.length - 2 }, { offset: sent.length - 1 }]);
+    await sender.close();
+  }
+
+  const reader = openWith(whole);
+  const read = [];
+  await reader.assign([AT], true);
+  const readOn = async () => read.push(...(await reader.poll(100)).flatMap(({ records }) => records));
+  await expect.poll(readOn, { timeout: PATIENCE_MS }).toBe(sent.length);
+  // Comparing a megabyte element by element would take seconds.
+  const brief = ({ value, ...rest }) => ({ ...rest, value: value.toString() });
+  expect(read.map(({ whole }) => brief(whole))).toEqual(sent.map(brief));
+  expect(new Set(codecs)).toEqual(new Set([1, 2, 3, 4]));
+});
 
 test("what franz-go compresses with each codec is stored and read", async (context) => {
   needTools(context, "go");
