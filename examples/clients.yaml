@@ -6,7 +6,13 @@ defaults:
   request-timeout: 3
 cases:
   - name: KAFKA-17754 with librdkafka
-    run: { client: librdkafka, nemesis: "wire:hold/EndTxn", time-limit: 40, fault-interval: 8, transaction-timeout: 10, abort-chance: 0.3 }
+    run:
+      client: librdkafka
+      nemesis: wire:hold/EndTxn
+      time-limit: 40
+      fault-interval: 8
+      transaction-timeout: 10
+      abort-chance: 0.3
     matrix: { system: [kafka, builtin], transaction-version: [1, 2] }
     expect: [G1a, lost-write, torn-transaction]
 
@@ -22,7 +28,7 @@ cases:
     matrix: { client: [java, franz-go, librdkafka] }
 
   - name: sends in flight, and the producer kept
-    run: &kept
+    run:
       transactions: false
       consume: assign
       in-flight: 5
