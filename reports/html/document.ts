@@ -50,7 +50,7 @@ export function badge(tone: Tone, word: string): Markup {
   return html`<span class="badge ${tone}"><span aria-hidden="true">${SIGNS[tone]}</span> ${word}</span>`;
 }
 
-const MOST_NARROW_COLUMNS = 4;
+const MOST_NARROW_COLUMNS = 3;
 
 type Rows = readonly (readonly Content[])[];
 

@@ -56,7 +56,10 @@ export function contextOf(
     };
   }
   // A record is often lost or repeated well after its send, though before the operation that shows it.
-  const proof: Span = { from: focus.from, to: Math.max(focus.to, ...ops.map((op) => axis.end(op))) };
+  // Where none does, as for a missing output, it may have been waiting its turn until the next fault.
+  const ends =
+    ops.length > 1 ? ops.map((op) => axis.end(op)) : [faults.find(({ from }) => from > focus.to)?.from ?? focus.to];
+  const proof: Span = { from: focus.from, to: Math.max(focus.to, ...ends) };
   const isWithinProof = (fault: FaultSpan) => Number(distance(fault, proof) === 0);
   const ranked = faults
     .filter((fault) => isWithinProof(fault) || distance(fault, focus) <= 2 * axis.near)

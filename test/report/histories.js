@@ -105,7 +105,7 @@ export function saveHostileRun(folder) {
   const request = { client: `process-${HOSTILE}`, ...text, sent: 3.1e6, arrived: 3.2e6, answered: 3.3e6 };
   return history.save(folder, {
     "config.json": JSON.stringify(config),
-    "logs/<img src=x>.log": `${STARTED_AT} ${HOSTILE}\n`,
+    "logs/<img src=x>.log": `${STARTED_AT.replace(".000", ".004")} ${HOSTILE}\n`,
     "wire.jsonl": `{"format":"weirtest-wire","version":1}\n${JSON.stringify(request)}\n`,
   });
 }

@@ -127,7 +127,7 @@ test.each([
     { outputs: [1, 2, 2, 3].map(total) },
     /Output topic count 2, sum 2 partition 0, offset 1 ✕ count 2, sum 2 partition 0, offset 2/,
   ],
-  ["an output from nowhere", { outputs: [...[1, 2, 3].map(total), "junk"] }, /no such input .* ✕ "junk"/],
+  ["an output from nowhere", { outputs: [...[1, 2, 3].map(total), "junk"] }, /no such input .* ✕ &quot;junk/],
   ["an input from nowhere", { stored: [1, 2, 3, 9], outputs: [] }, /no such input Input topic ✕ offset 3/],
   ["a lost input", { stored: [1, 3], outputs: [] }, /Sent input 2 .* Input topic ✕ not there/],
   ["a stall", { outputs: [total(1)], endings: { recover: "fail" } }, /all healed .* ✕ still failing/],
