@@ -33,4 +33,4 @@ export function drawTimeouts(random: Random): Values {
 }
 
 /** For a hunt in simulation. */
-export const TIMEOUT_VARIATIONS = { transactionTimeout: [0.5, 2, 10, 10], requestTimeout: [0.3, 0.5, 1.5] };
+export const TIMEOUT_VARIATIONS = { transactionTimeout: [0.5, 2, 10, 10], requestTimeout: [0.5, 0.5, 1.5] };

@@ -27,12 +27,16 @@ export class Coverage {
   private readonly behaviours = new Set<string>();
   /** For each kind of call: undefined once it has worked often enough in some trial, and until then why not. */
   private readonly callGaps = new Map<string, string | undefined>();
+  /** Whether one trial had both enough work and, if it asked for any, a fault that took effect. */
+  private hasFullTrial = false;
   private firstDoubt: string | undefined;
 
   add(trial: number, result: Result): void {
     const { workload, evidence, stats } = result;
     const outcome = outcomeOf(result);
     this.trials[outcome]++;
+    const hadFault = evidence.faults.length === 0 || evidence.faults.some(({ worked }) => worked > 0);
+    this.hasFullTrial ||= hadFault && evidence.calls.every(({ gaps }) => gaps.length === 0);
     if (outcome === "undecided") this.firstDoubt ??= `trial ${trial}: ${result.reasons[0]}`;
     this.workloads.set(workload, (this.workloads.get(workload) ?? 0) + 1);
     for (const type of ["ok", "fail", "info"] as const) this.operations[type] += stats.ops[type];
@@ -81,7 +85,7 @@ export class Coverage {
       ...(named === undefined && faultCount({ faults }) === 0 ? ["No fault took effect. Give a larger --budget."] : []),
       ...[...this.callGaps.values()].filter((gap) => gap !== undefined),
     ];
-    return gaps.length === 0 && valid === 0
+    return gaps.length === 0 && !this.hasFullTrial
       ? ["No trial had enough work and faults to pass. Give a larger --budget."]
       : gaps;
   }

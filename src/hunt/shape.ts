@@ -45,7 +45,9 @@ export function drawShape(
   const variations = parts.flatMap((part) => [part?.variations, isSimulated ? part?.simulatedVariations : undefined]);
   const drawn = varies ? drawVariations(Object.assign({}, ...variations), random) : {};
   const options = registry.options();
-  const isFree = (name: string): boolean => parts.every((part) => part?.defaults?.[name] === undefined);
+  // One key of a flag that the user gave can make another unsafe, so none of its keys is drawn.
+  const isFree = (name: string): boolean =>
+    fixed[name] === undefined && parts.every((part) => part?.defaults?.[name] === undefined);
   // A default that is left unsaid can still give way to a broker or a driver that has less.
   const departures = Object.entries(drawn).filter(
     ([name, value]) => isFree(name) && (isSimulated || typeof value !== "boolean" || value !== options[name].default),
@@ -57,7 +59,9 @@ export function drawShape(
   const affordable = SIMULATED_SPANS.filter(
     ({ timeLimit }, i) => i < 2 || timeLimit * Number(shape.rate ?? plain.workload.rate) <= MOST_SIMULATED_OPERATIONS,
   );
-  const span = random.pick(isSimulated ? affordable : isReal(fixed) ? REAL_SPANS : BUILTIN_SPANS);
+  // Software that is not ours may take seconds to start again.
+  const isOthers = isReal(fixed) || fixed.app !== undefined || fixed.pipeline !== undefined;
+  const span = random.pick(isSimulated ? affordable : isOthers ? REAL_SPANS : BUILTIN_SPANS);
   const faultInterval = Number(fixed.faultInterval ?? span.faultInterval);
   return { timeLimit: Math.max(span.timeLimit, faultInterval), faultInterval, ...shape };
 }

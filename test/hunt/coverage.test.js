@@ -38,6 +38,12 @@ test.each([
     [{ fault: "kill" }, { fault: "pause" }],
     "The pause fault was asked for",
   ],
+  [
+    "work and faults only in different trials",
+    [{ faults: [row("kill", 0, ["It missed."])] }, { calls: [row("send", 0, ["No send worked."])] }],
+    undefined,
+    "No trial had enough",
+  ],
   ["no fault at all", [{ faults: [] }], undefined, "No fault took effect"],
 ])("a hunt with %s is no pass", (_, trials, named, reason) => {
   expect(gapsOf(trials, named)).toContain(reason);

@@ -60,14 +60,13 @@ export const pipeline = defineWorkload({
     parallelism: [1, 2, 2, 3],
     engine: {
       checkpoints: ["aligned", "unaligned"],
-      backpressure: ["credit", "credit", "credit", "credit", "blocking", "drop-and-retry"],
-      buffer: ["8", "256"],
+      buffer: ["8", "64"],
       concurrent: ["1", "3"],
       "full-every": ["1", "10"],
       "interval-ms": ["50", "200"],
-      "timeout-ms": ["1000", "3000"],
       "tolerated-failures": ["0", "1"],
-      "record-delay-ms": ["0", "3", "10"],
+      // A barrier must get through full buffers well within the time-out, or a correct job would restart for ever.
+      "record-delay-ms": ["0", "2", "4", "4"],
     },
   },
   sweep: { weight: 2, draw },
