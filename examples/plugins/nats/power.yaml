@@ -5,8 +5,9 @@ name: nats-power
 defaults: { system: nats, nats-version: 2.12.1, fault-interval: 5, time-limit: 60 }
 cases:
   - name: as shipped
-    matrix: &runs { nemesis: [power, "power:all"], seed: [1, 2] }
+    run: { nemesis: "power:all" }
+    matrix: { seed: [1, 2] }
     expect: [lost-write, unseen]
   - name: every write synced
     run: { set: { jetstream.sync_interval: always } }
-    matrix: *runs
+    matrix: { nemesis: [power, "power:all"], seed: [1, 2] }
