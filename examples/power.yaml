@@ -1,16 +1,18 @@
-# The experiments on Kafka behind docs/findings-power.md. Run them as root with: weirtest suite examples/power.yaml
+# The experiments on Kafka behind docs/findings-power.md. From the package's root, as root:
+#   weirtest suite examples/power.yaml
 version: 1
 name: power
-defaults: { system: kafka, time-limit: 90, rate: 50, seed: 1 }
+defaults: { system: kafka, rate: 50, seed: 1 }
 cases:
   - name: all nodes lose their power
-    run: { nemesis: "power:all" }
+    run: { nemesis: "power:all", time-limit: 25 }
     expect: [lost-write, unseen]
   - name: one node loses its power
-    run: { nemesis: "power:one" }
+    run: { nemesis: "power:one", time-limit: 120 }
   - name: a flush after every message
-    run: { set: { log.flush.interval.messages: 1 } }
-    matrix: { nemesis: ["power:all", "power:one"] }
+    run: { script: examples/scripts/power-cut-twice.yaml, set: { log.flush.interval.messages: 1 } }
 
-  - name: one damaged disk
+  - name: one bad disk, step by step
+    run: { script: examples/scripts/bad-disk.yaml }
+  - name: one bad disk, at random
     matrix: { nemesis: ["disk:full", "disk:flip", "disk:truncate", "disk:old-copy"] }

@@ -1,8 +1,8 @@
-# Cuts the power of every node just after some writes, and goes on once the system takes writes again.
+# Cuts the power of every node just after some writes, and goes on until the system has taken writes again.
 version: 1
 steps:
-  - wait: { writes: 30 }
+  - wait: { writes: 50 }
   - inject: power:all
   - heal: all
   - wait: { writes: 100 }
-    within: 120
+    within: 300

@@ -7,6 +7,7 @@ import { parseFaults } from "../../dist/src/harness/plan.js";
 import { Promises } from "../../dist/src/harness/promises.js";
 import { check } from "../../dist/src/index.js";
 import { simulate } from "../../dist/src/sim/simulate.js";
+import { readSuite } from "../../dist/src/suite/file.js";
 import { builtinSystem } from "../../dist/src/systems/builtin.js";
 import { parseDefinition } from "../../dist/src/systems/file/schema.js";
 import { brokerOfFile } from "../../dist/src/systems/file/system.js";
@@ -94,4 +95,8 @@ describe("what a system does not promise", () => {
     const unpromised = [{ faults: ["power:most"], reason: "No." }];
     await expect(systemOf({ ...kafkaDefinition({}), unpromised })).rejects.toThrow(/unpromised.0.faults: .*"most"/);
   });
+});
+
+test("the long suite can be read", async () => {
+  expect((await readSuite("examples/power.yaml")).cases).toHaveLength(8);
 });
