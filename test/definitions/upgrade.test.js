@@ -40,17 +40,15 @@ test("a role's upgrade is the role with some fields changed, and a spare does no
   expect(system).toMatchObject({ replicationFactor: 2, stopTimeoutMs: 5000 });
 });
 
-test("the next version runs on the old one's data, under a load that outlasts the time limit", async () => {
+test("the next version runs on the old one's data, and the proof quotes it", async () => {
   const { code, stdout, stderr, read } = await runUpgrade({ env: { VERSION: 2 }, log: "version 2" }, "upgrade");
   expect(code, stdout + stderr).toBe(0);
   expect(read("logs/store.log").match(/^version \d/gm)).toEqual(["version 1", "version 2"]);
   const events = read("history.jsonl").trimEnd().split("\n").map(JSON.parse);
-  const { proof, time } = events.find((event) => event.proof);
+  const { proof } = events.find((event) => event.proof);
   expect(proof).toMatch(
     /^store ended \d+ ms after SIGTERM, was ready again with its new env, and printed "version 2"$/,
   );
-  const lastWork = events.findLast(({ f, type }) => type === "invoke" && (f === "send" || f === "txn"));
-  expect(time - lastWork.time).toBeLessThan(2e9);
 });
 
 test.each([

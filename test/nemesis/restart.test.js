@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { freshLines } from "../../dist/src/harness/fresh-lines.js";
+import { Overtime } from "../../dist/src/harness/overtime.js";
 import { check } from "../../dist/src/index.js";
 import { simulate } from "../../dist/src/sim/simulate.js";
 import { assembled, specOf } from "../support/spec.js";
@@ -40,6 +41,21 @@ test("other faults are healed before a roll begins", async () => {
     if (time === healedAt) healedForRoll++;
   }
   expect(healedForRoll).toBeGreaterThan(0);
+});
+
+test("the load stays on during slow work, and only work that succeeds buys time for the faults after it", async () => {
+  let nowMs = 0;
+  const overtime = new Overtime({ monotonicMs: () => nowMs });
+  const before = overtime.extraMs;
+  async function minute() {
+    nowMs += 60_000;
+    return overtime.extraMs;
+  }
+  expect(await overtime.during(minute)).toBe(Number.POSITIVE_INFINITY);
+  await expect(overtime.during(() => minute().then(() => Promise.reject(new Error("no"))))).rejects.toThrow("no");
+  expect(overtime.extraMs).toBe(before + 60_000);
+  overtime.settle();
+  expect(overtime.extraMs).toBe(0);
 });
 
 test("in a pipeline, a restart can take the broker's nodes", async () => {
