@@ -23,8 +23,9 @@ const PATIENT: ClientSettings = {
   callTimeoutMs: 8000,
   sessionTimeoutMs: 7000,
 };
-/** For the rules that wait for a call to give up. */
-export const HASTY = { requestTimeoutMs: 1000, callTimeoutMs: 2500 };
+const HASTY_CALL_MS = 2500;
+/** A new producer's first call takes a few times as long as the witness's, and needs room to spare. */
+const SET_UPS_A_CALL = 10;
 export const POLL_WAIT_MS = 100;
 export const PATIENCE_MS = 10_000;
 const FEWEST_TURNS = 15;
@@ -57,6 +58,8 @@ export class Bench {
   readonly used = new Set<Call>();
   lastCall: Call = "open";
   hasTampered = false;
+  /** For the rules that wait for a call to give up: as short as this machine allows just now. */
+  hasty: Partial<ClientOptions> = {};
   /** The proxy's address, once it is set up. */
   private front!: Address;
   private readonly clients: Client[] = [];
@@ -92,7 +95,11 @@ export class Bench {
       return this.tampering?.(request);
     };
     this.front = await proxy.frontsFor({ net: this.env.net, reach: (address) => address })(this.broker);
+    const startMs = this.env.clock.monotonicMs();
     await this.witness.client.createTopic(this.topic, 2);
+    const neededMs = Math.round(SET_UPS_A_CALL * (this.env.clock.monotonicMs() - startMs));
+    const callTimeoutMs = Math.min(PATIENT.callTimeoutMs, Math.max(HASTY_CALL_MS, neededMs));
+    this.hasty = { callTimeoutMs, requestTimeoutMs: Math.round(0.4 * callTimeoutMs) };
   }
 
   async tearDown(isClientGone: boolean): Promise<void> {

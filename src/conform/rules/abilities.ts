@@ -1,6 +1,6 @@
 import type { Client, OutgoingRecord, Partition, SendOutcome, WholeRecord } from "../../clients/client.js";
 import { CODE } from "../../wire/error-codes.js";
-import { type Bench, HASTY, POLL_WAIT_MS } from "../bench.js";
+import { type Bench, POLL_WAIT_MS } from "../bench.js";
 import { demand, eventually, mustFail, type Rule, same, tried } from "../rule.js";
 import { numbered } from "./polls.js";
 import { batchesOf } from "./sends.js";
@@ -127,7 +127,7 @@ const RECORDS: readonly Rule[] = [
     must: "give up near callTimeoutMs when the broker is silent",
     async script(bench) {
       bench.silence();
-      const { result = [] } = await tried(sendRecords(bench.client(HASTY), [plain(bench.first, "a")]));
+      const { result = [] } = await tried(sendRecords(bench.client(bench.hasty), [plain(bench.first, "a")]));
       same(
         "though the broker never answered, it gave",
         result.filter((each) => "offset" in each),

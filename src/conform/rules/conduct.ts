@@ -1,6 +1,6 @@
 import type { Client } from "../../clients/client.js";
 import { deferred, sleep } from "../../env/wait.js";
-import { type Bench, HASTY } from "../bench.js";
+import type { Bench } from "../bench.js";
 import { demand, mustFail, type Rule, same, tried } from "../rule.js";
 import { midTransaction } from "./transactions.js";
 
@@ -13,7 +13,7 @@ function givesUp(call: Rule["call"], make: (client: Client, bench: Bench) => Pro
     must: IN_TIME,
     async script(bench) {
       bench.silence();
-      const client = call === "begin" ? bench.transactor(HASTY) : bench.client(HASTY);
+      const client = call === "begin" ? bench.transactor(bench.hasty) : bench.client(bench.hasty);
       await mustFail(make(client, bench), "the broker never answered");
     },
   };
@@ -99,7 +99,7 @@ export const CONDUCT: readonly Rule[] = [
     call: "poll",
     must: IN_TIME,
     async script(bench) {
-      const client = await bench.reader(HASTY);
+      const client = await bench.reader(bench.hasty);
       bench.silence();
       await tried(bench.poll(client));
     },

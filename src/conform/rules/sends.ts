@@ -3,7 +3,7 @@ import { sleep } from "../../env/wait.js";
 import type { ApiName } from "../../wire/apis.js";
 import { CODE } from "../../wire/error-codes.js";
 import { type BatchHeader, inspectBatch } from "../../wire/record-batch.js";
-import { type Bench, HASTY, valuesIn } from "../bench.js";
+import { type Bench, valuesIn } from "../bench.js";
 import { demand, eventually, mustFail, type Rule, same, tried } from "../rule.js";
 
 const LATE_REPLY_MS = 400;
@@ -27,7 +27,7 @@ export async function mustAwait(bench: Bench, api: ApiName, call: () => Promise<
 
 /** A new producer may fail its first call on a busy machine, where its time-outs are short. */
 async function warmSender(bench: Bench): Promise<Client> {
-  const client = bench.client(HASTY);
+  const client = bench.client(bench.hasty);
   await eventually((value) => client.send(bench.second, [value]));
   return client;
 }

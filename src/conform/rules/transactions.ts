@@ -1,6 +1,6 @@
 import type { Client, ClientOptions } from "../../clients/client.js";
 import { CODE } from "../../wire/error-codes.js";
-import { type Bench, HASTY } from "../bench.js";
+import type { Bench } from "../bench.js";
 import { demand, eventually, mustFail, type Rule, same, tried } from "../rule.js";
 import { mustAwait } from "./sends.js";
 
@@ -19,7 +19,7 @@ export async function inTransaction(client: Client, work: () => Promise<unknown>
 
 /** A client with short time-outs, whose open transaction has written to the first partition. */
 export async function midTransaction(bench: Bench, overrides?: Partial<ClientOptions>): Promise<Client> {
-  const client = bench.transactor({ ...HASTY, ...overrides });
+  const client = bench.transactor({ ...bench.hasty, ...overrides });
   await eventually(() => inTransaction(client, () => client.send(bench.first, ["doomed"])));
   return client;
 }
@@ -131,7 +131,7 @@ const RULES: readonly Omit<Rule, "needs">[] = [
     call: "begin",
     must: "leave no transaction open when it fails, and work the next time",
     async script(bench) {
-      const client = bench.transactor(HASTY);
+      const client = bench.transactor(bench.hasty);
       bench.refuse("InitProducerId", CLUSTER_AUTHORIZATION_FAILED);
       await mustFail(client.begin(), "the broker refused its InitProducerId");
       await mustFail(client.abort(), "the begin before this abort had failed");

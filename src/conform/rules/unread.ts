@@ -1,6 +1,5 @@
 import type { Client } from "../../clients/client.js";
 import { CODE } from "../../wire/error-codes.js";
-import { HASTY } from "../bench.js";
 import { demand, type Rule, same, tried } from "../rule.js";
 import { numbered } from "./polls.js";
 
@@ -93,7 +92,7 @@ export const UNREAD: readonly Rule[] = [
     must: "not take a broker that is silent for the end",
     async script(bench) {
       await bench.witness.write(bench.first, "a");
-      const client = await bench.reader(HASTY);
+      const client = await bench.reader(bench.hasty);
       await bench.read(client, 1, { mayFail: true });
       bench.silence();
       await bench.witness.write(bench.first, "b");
