@@ -77,7 +77,7 @@ export class Explorer {
     const [key, value, process] = this.fields.map((field) => field.value.trim());
     const isEmpty = key + value + process === "";
     this.hits = isEmpty ? undefined : this.data.ops.filter((op) => matches({ key, value, process }, op));
-    this.picked = this.missingLine = undefined;
+    this.picked = this.missingLine = this.chart.marked = undefined;
     this.chart.pickOut(this.hits ?? []);
   }
 
