@@ -3,6 +3,8 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { z } from "zod";
+import type { Result } from "../../checkers/result.js";
+import { forbiddenIn } from "../../reports/junit.js";
 import { messageOf, UserError } from "../env/errors.js";
 import { nameOfRequest, type PlannedFault } from "../harness/plan.js";
 import { NEMESIS } from "../history/event.js";
@@ -39,6 +41,7 @@ const REPLAY = z.strictObject({
   format: z.literal(FORMAT),
   version: z.literal(VERSION),
   anomalies: z.array(z.string()).min(1),
+  suspectMs: time.optional(),
   repeats: z.strictObject({ runs: z.int().min(0), failed: z.int().min(0) }).optional(),
   options: z.record(z.string(), z.json()),
   pace: z.enum(["clock", "once", "repeated", "script"]),
@@ -48,6 +51,8 @@ const REPLAY = z.strictObject({
 export interface RunReplay {
   /** The forbidden ones of the run that it came from. */
   readonly anomalies: readonly string[];
+  /** When the first operation that proves one of them ended, on the clock of the faults. */
+  readonly suspectMs?: number;
   /** How often it failed when that was measured. */
   readonly repeats?: { readonly runs: number; readonly failed: number };
   readonly options: Values;
@@ -57,12 +62,7 @@ export interface RunReplay {
 }
 
 /** `startMs` is when the workload began, on the history's clock. */
-export async function replayOf(
-  spec: TestSpec,
-  anomalies: string[],
-  history: string,
-  startMs: number,
-): Promise<RunReplay> {
+export async function replayOf(spec: TestSpec, result: Result, history: string, startMs: number): Promise<RunReplay> {
   const pace = spec.faults.scripted ? "script" : (spec.faults.checklist ?? "clock");
   const { injected, endMs } = await faultsIn(history, startMs);
   const faults =
@@ -74,7 +74,16 @@ export async function replayOf(
   const { nemesis: _, ...options } = withoutSecrets(flagsOf(spec));
   // A run that stopped early says nothing of the time that it had left.
   const timeLimit = Math.min(spec.timeLimit, Math.ceil((endMs + MARGIN_MS) / 1000));
-  return { anomalies, options: { ...options, ...(pace === "clock" && { timeLimit }) }, pace, faults };
+  const forbidden = forbiddenIn(result);
+  const times = forbidden[0][1].examples[0].operations.flatMap(({ time }) => time ?? []);
+  const suspectMs = times.length > 0 ? Math.max(0, Math.round(Math.min(...times) / 1e6 - startMs)) : undefined;
+  return {
+    anomalies: forbidden.map(([name]) => name),
+    suspectMs,
+    options: { ...options, ...(pace === "clock" && { timeLimit }) },
+    pace,
+    faults,
+  };
 }
 
 /** One that was still on when the history ended lasts until then. */
@@ -106,8 +115,8 @@ async function faultsIn(history: string, startMs: number): Promise<{ injected: P
   return { injected: [...faults.values()], endMs: sinceStartMs(last) };
 }
 
-export function formatRunReplay({ anomalies, repeats, options, pace, faults }: RunReplay): string {
-  const head = Object.entries({ format: FORMAT, version: VERSION, anomalies, repeats, options, pace });
+export function formatRunReplay({ anomalies, suspectMs, repeats, options, pace, faults }: RunReplay): string {
+  const head = Object.entries({ format: FORMAT, version: VERSION, anomalies, suspectMs, repeats, options, pace });
   const fields = head.flatMap(([name, value]) => (value === undefined ? [] : `"${name}": ${JSON.stringify(value)}`));
   return `{\n  ${[...fields, `"faults": ${oneALine(faults)}`].join(",\n  ")}\n}\n`;
 }

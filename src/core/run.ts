@@ -3,7 +3,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CheckOptions } from "../../checkers/models.js";
-import { forbiddenIn } from "../../reports/junit.js";
 import { plainText } from "../../reports/plain-text.js";
 import { duration } from "../../reports/words.js";
 import { ClientLostError } from "../clients/client.js";
@@ -90,9 +89,9 @@ export async function conclude(
   const historyPath = join(outDir, HISTORY_FILE);
   const code = await checkAndReport({ historyPath, outDir, ...policyOf({ spec }), plugins: spec.plugins, ...how });
   if (code !== exitCodeOf(false)) return code;
-  const anomalies = forbiddenIn(JSON.parse(readFileSync(join(outDir, "results.json"), "utf8"))).map(([name]) => name);
+  const result = JSON.parse(readFileSync(join(outDir, "results.json"), "utf8"));
   const file = join(outDir, REPLAY_FILE);
-  save(file, formatRunReplay(await replayOf(spec, anomalies, historyPath, startMs)));
+  save(file, formatRunReplay(await replayOf(spec, result, historyPath, startMs)));
   if (!how.quiet && !how.json)
     process.stderr.write(
       `To make it smaller: ${plainText(commandLine("shrink", [...spec.plugins.flatMap((plugin) => ["--plugin", plugin]), outDir]))}\n`,

@@ -61,7 +61,7 @@ async function shrinkSimulated(registry: Registry, folder: string, spent: () => 
   await saveReplay(registry, { ...replay, plan }, folder);
   const size = ({ faults, operations }: typeof plan): string =>
     `${counted(faults.length, "fault")} and ${counted(operations.length, "operation")}`;
-  return { hasRepeated: true, sentence: `Shrunk from ${size(replay.plan)} to ${size(plan)}, which fail every time.` };
+  return { hasRepeated: true, sentence: `${change(size(replay.plan), size(plan))}, which fail every time.` };
 }
 
 async function shrinkReal(registry: Registry, folder: string, spent: () => number, setting: ShrinkSetting) {
@@ -113,15 +113,15 @@ async function shrinkReal(registry: Registry, folder: string, spent: () => numbe
     return { hasRepeated: false, sentence };
   }
   write({ ...replay, repeats });
-  const change =
-    sizeOf(replay) === sizeOf(original)
-      ? `It stays at ${sizeOf(original)}`
-      : `Shrunk from ${sizeOf(original)} to ${sizeOf(replay)}`;
   const rate =
     repeats.runs === 0
       ? "The budget left no time to see how often that fails"
       : `That plan failed in ${repeats.failed} of ${counted(repeats.runs, "further run")}`;
-  return { hasRepeated: true, sentence: `${change}. ${rate}.` };
+  return { hasRepeated: true, sentence: `${change(sizeOf(original), sizeOf(replay))}. ${rate}.` };
+}
+
+function change(before: string, after: string): string {
+  return before === after ? `It stays at ${before}` : `Shrunk from ${before} to ${after}`;
 }
 
 function sizeOf({ faults, pace, options: { concurrency, rate, timeLimit } }: RunReplay): string {

@@ -22,6 +22,8 @@ const MOST_TRIES = 3;
 const MEASURING_RUNS = 5;
 /** A plan that has not failed in this many runs was taken by luck. */
 const RUNS_TO_DOUBT = 3;
+/** The last faults before the anomaly are tried by themselves first. */
+const MOST_SUSPECTS = 3;
 const LONGEST_GAP_MS = 3000;
 const TAIL_MS = 2000;
 const LEAST = { concurrency: 1, rate: 10, timeLimit: 2 };
@@ -68,9 +70,11 @@ export async function shrinkRun(original: RunReplay, { fails, spent }: Shrinking
 
 /** The boldest cuts come first. */
 function* smallerThan(replay: RunReplay): Iterable<RunReplay> {
-  const { faults, options } = replay;
+  const { faults, options, suspectMs = -1 } = replay;
   const kinds = [...new Set(faults.map(nameOfRequest))];
   const only = (isKept: (planned: PlannedFault, i: number) => boolean) => tightened(replay, faults.filter(isKept));
+  const suspects = replay.pace === "clock" ? faults.filter(({ atMs }) => atMs <= suspectMs).slice(-MOST_SUSPECTS) : [];
+  if (suspects.length > 0 && suspects.length < faults.length) yield tightened(replay, suspects);
   if (kinds.length > 1) for (const kind of kinds) yield only((planned) => nameOfRequest(planned) === kind);
   if (kinds.length > 2) for (const kind of kinds) yield only((planned) => nameOfRequest(planned) !== kind);
   for (let size = Math.ceil(faults.length / 2); size >= 1; size = size === 1 ? 0 : Math.ceil(size / 2)) {
@@ -97,5 +101,5 @@ function tightened(replay: RunReplay, kept: readonly PlannedFault[]): RunReplay 
   });
   const before = Number(replay.options.timeLimit);
   const timeLimit = faults.length === 0 ? before : Math.min(before, Math.ceil((endMs + TAIL_MS) / 1000));
-  return { ...replay, faults, options: { ...replay.options, timeLimit } };
+  return { ...replay, suspectMs: undefined, faults, options: { ...replay.options, timeLimit } };
 }

@@ -40,3 +40,10 @@ test("one that comes in two runs of three is too, and its rate is told as it was
 test("one that never comes again is left as it was, within the budget", async () => {
   expect(await shrinkWith(0, 1, 9)).toEqual({ replay: original, repeats: { runs: 3, failed: 0 }, runs: 9 });
 });
+
+test("with time for one run, it tries the faults just before the anomaly", async () => {
+  let runs = 0;
+  const fails = async (replay) => ++runs > 0 && namesIn(replay).includes("fault 4");
+  const { replay } = await shrinkRun({ ...original, suspectMs: 23_000 }, { fails, spent: () => runs });
+  expect(namesIn(replay)).toEqual(["fault 2", "fault 3", "fault 4"]);
+});

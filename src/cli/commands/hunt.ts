@@ -92,7 +92,14 @@ async function hunt(registry: Registry, given: Values, flags: Flags): Promise<nu
     : realGround(registry, new RealRuns(registry, join(outDir, "scratch"), sayOnce), withSwitch);
   const secrets = isSimulated ? {} : secretsIn(given);
   const smaller = async (folder: string) =>
-    (await shrinkFolder(registry, folder, { budgetSeconds, given: secrets, stop, say })).sentence;
+    (
+      await shrinkFolder(registry, folder, {
+        budgetSeconds: Math.max(budgetSeconds, USUAL_BUDGET_SECONDS),
+        given: secrets,
+        stop,
+        say,
+      })
+    ).sentence;
   const setting = { command, outDir, budgetSeconds, keepsGoing: keepGoing, shard: shard ?? { index: 1, count: 1 } };
   const running = new Hunt(search, ground, { ...setting, stop, say, ...(shrink && { shrink: smaller }) });
 
