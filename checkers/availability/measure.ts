@@ -99,9 +99,10 @@ function claimOf({ fault, judged, all }: Ordeal, limitSeconds: number, timeline:
   const limitNs = limitSeconds * 1e9;
   const inSeconds = (ns: number): string => `${(ns / 1e9).toFixed(1)} s`;
   const others = isOfAll || lengthOf(all) > limitNs ? "" : " Other work went on meanwhile.";
+  const verb = stretch.work === "output" ? "was seen" : "succeeded";
   const state = fromNs + limitNs < fault.toNs ? "was still on" : "had been healed";
   return {
-    sentence: `No ${workOf(stretch)} by ${whoOf(stretch, timeline)} succeeded for ${inSeconds(lengthOf(judged))}, from ${inSeconds(fromNs)} on, under a fault that the system should tolerate: ${descriptionOf(fault)} (line ${fault.line}). It ${state} when the limit of ${limitSeconds} s had passed.${others}`,
+    sentence: `No ${workOf(stretch)} by ${whoOf(stretch, timeline)} ${verb} for ${inSeconds(lengthOf(judged))}, from ${inSeconds(fromNs)} on, under a fault that the system should tolerate: ${descriptionOf(fault)} (line ${fault.line}). It ${state} when the limit of ${limitSeconds} s had passed.${others}`,
     ...(key !== undefined && { key }),
     operations: [["first try", firstOp], ...(lastOp === firstOp ? [] : [["last try", lastOp] as const])],
   };

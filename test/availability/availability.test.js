@@ -130,6 +130,13 @@ test("a consumer that returns nothing while its key has more is stuck", async ()
   expect((await outagesIn(polls((at) => within(at, 5, 15)))).examples[0].sentence).toMatch(/^No poll/);
 });
 
+test("a pipeline's outage is the wait for its output", async () => {
+  const spec = specOf({ seed: 1, workload: "pipeline", nemesis: "pause:taskmanager/all", rate: 5, timeLimit: 3 });
+  const { availability } = await check((await simulate(spec)).history.trimEnd().split("\n").map(JSON.parse));
+  expect(availability[0]).toMatchObject({ stuck: expect.stringMatching(/^output by the app/), tolerable: false });
+  expect(availability[0].oneClientMs).toBeGreaterThan(availability[0].lastedMs / 2);
+});
+
 test("a real client that clings to a dead broker fails the limit, in check, the terminal and the report", async () => {
   const spec = specOf({
     seed: 1,
