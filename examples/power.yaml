@@ -5,7 +5,7 @@ name: power
 defaults: { system: kafka, rate: 50, seed: 1 }
 cases:
   - name: all nodes lose their power
-    run: { nemesis: "power:all", time-limit: 25 }
+    run: { nemesis: "power:all", time-limit: 25, rate: 100 }
     expect: [lost-write, unseen]
   - name: one node loses its power
     run: { nemesis: "power:one", time-limit: 120 }
