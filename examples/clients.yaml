@@ -28,7 +28,7 @@ cases:
     matrix: { client: [java, franz-go, librdkafka] }
 
   - name: sends in flight, and the producer kept
-    run:
+    run: &kept
       transactions: false
       consume: assign
       in-flight: 5
@@ -37,3 +37,6 @@ cases:
       script: examples/scripts/leaders-and-replies.yaml
       rate: 30
     matrix: { client: [java, franz-go, librdkafka] }
+  - name: sends in flight with kafkajs
+    run: *kept
+    expect: duplicate
