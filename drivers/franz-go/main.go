@@ -41,7 +41,8 @@ var (
 )
 
 func main() {
-	write(map[string]any{"protocol": 1, "features": map[string]bool{"settings": true, "records": true, "keepProducer": true}})
+	features := map[string]bool{"transactions": hasTransactions, "settings": true, "records": true, "keepProducer": true}
+	write(map[string]any{"protocol": 1, "features": features})
 	// Each client has a goroutine of its own, so one that blocks holds up no other.
 	queues := map[int]chan request{}
 	for requests := json.NewDecoder(os.Stdin); ; {

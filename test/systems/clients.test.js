@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { SAFE_SETTINGS } from "../../dist/src/clients/client.js";
 import { openKafkajs } from "../../dist/src/clients/kafkajs/index.js";
@@ -15,6 +16,7 @@ import { ignore, waitUntil } from "../../dist/src/env/wait.js";
 import { Cluster } from "../../dist/src/harness/cluster.js";
 import { LocalHosts } from "../../dist/src/hosts/local.js";
 import { builtinSystem } from "../../dist/src/systems/builtin.js";
+import { CODE } from "../../dist/src/wire/error-codes.js";
 import { batchesIn, eachPartition, repacked, staleLeader, tamperingProxy } from "../clients/tampering.js";
 import { ROOT, scratch, start, weirtest } from "../support/cli.js";
 import { asker, onTopic } from "../support/sim-broker.js";
@@ -157,6 +159,22 @@ test.for(Object.keys(DRIVERS))("%s takes settings, and has whole records in flig
   const brief = ({ value, ...rest }) => ({ ...rest, value: value.toString() });
   expect(read.map(({ whole }) => brief(whole))).toEqual(sent.map(brief));
   expect(new Set(codecs)).toEqual(new Set([1, 2, 3, 4]));
+});
+
+test("librdkafka overruns the time-out of sendOffsets while the group has no coordinator", async (context) => {
+  const asked = new Set();
+  const { openWith } = await rig(context, "librdkafka", {
+    onRequest: (api) => asked.add(api),
+    FindCoordinator(reply, { keyType }) {
+      if (keyType === 0) reply.errorCode = CODE.COORDINATOR_NOT_AVAILABLE;
+    },
+  });
+  const callTimeoutMs = 1500;
+  const client = openWith({ transactionalId: "t", transactionTimeoutMs: 60_000, callTimeoutMs });
+  await expect.poll(() => client.begin().then(() => true), { timeout: PATIENCE_MS }).toBe(true);
+  const call = client.sendOffsets([{ ...AT, offset: 1 }]).catch(({ message }) => message);
+  expect(await Promise.race([call, setTimeout(3 * callTimeoutMs, "still waiting")])).toBe("still waiting");
+  expect(asked).toContain("AddOffsetsToTxn");
 });
 
 test("what franz-go compresses with each codec is stored and read", async (context) => {

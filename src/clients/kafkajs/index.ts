@@ -1,4 +1,3 @@
-import { messageOf } from "../../env/errors.js";
 import { scope } from "../../env/scope.js";
 import { CODE } from "../../wire/error-codes.js";
 import type { ClientOptions, OpenClient } from "../client.js";
@@ -8,7 +7,7 @@ import { errorCodeOf } from "./internals.js";
 import type { Link } from "./link.js";
 import { committedOffsets, offsetsOfGroups } from "./offsets.js";
 import { Producer } from "./producer.js";
-import { tuningOf } from "./tuning.js";
+import { objectionTo } from "./tuning.js";
 
 const NO_RETENTION_LIMIT = ["retention.ms", "retention.bytes"].map((name) => ({ name, value: "-1" }));
 
@@ -60,16 +59,7 @@ const open: OpenClient = (parent, options) => {
   };
 };
 
-export const openKafkajs = Object.assign(open, {
-  async objectionTo(options: ClientOptions): Promise<string | undefined> {
-    try {
-      tuningOf(options);
-      return undefined;
-    } catch (error) {
-      return messageOf(error);
-    }
-  },
-});
+export const openKafkajs = Object.assign(open, { objectionTo: async (options: ClientOptions) => objectionTo(options) });
 
 async function listTopics(link: Link): Promise<string[]> {
   const controller = await (await link.ready()).findControllerBroker();

@@ -1,4 +1,3 @@
-import { UserError } from "../../env/errors.js";
 import type { ClientSettings } from "../client.js";
 
 /** What `--client-set` can change in kafkajs, which would itself pass over a name that it does not know. */
@@ -10,23 +9,26 @@ export interface Tuning {
   readonly compression: number;
 }
 
+const CODEC_KEY = "compression.type";
 const CLUSTER_SETTINGS = ["connectionTimeout", "maxInFlightRequests", "metadataMaxAge"];
 const RETRY_SETTINGS = ["factor", "initialRetryTime", "maxRetryTime", "multiplier", "retries"];
-const KEYS = ["compression.type", ...CLUSTER_SETTINGS, ...RETRY_SETTINGS.map((name) => `retry.${name}`)];
+const KEYS = [CODEC_KEY, ...CLUSTER_SETTINGS, ...RETRY_SETTINGS.map((name) => `retry.${name}`)];
 /** kafkajs ships no other. */
 const CODECS = ["none", "gzip"];
 
-export function tuningOf({ set = {} }: ClientSettings): Tuning {
-  const unknown = Object.keys(set).find((key) => !KEYS.includes(key));
-  if (unknown !== undefined) throw new UserError(`there is no setting ${unknown}; it has ${KEYS.join(", ")}`);
-  const compression = CODECS.indexOf(set["compression.type"] ?? "none");
-  if (compression < 0) throw new UserError(`compression.type must be ${CODECS.join(" or ")}`);
-
-  function numbers(names: readonly string[], prefix: string): Record<string, number> {
-    const given = names.filter((name) => set[prefix + name] !== undefined);
-    const odd = given.find((name) => !/^\d+(\.\d+)?$/.test(set[prefix + name]));
-    if (odd !== undefined) throw new UserError(`${prefix}${odd} must be a number`);
-    return Object.fromEntries(given.map((name) => [name, Number(set[prefix + name])]));
+export function objectionTo({ set = {} }: ClientSettings): string | undefined {
+  for (const [key, value] of Object.entries(set)) {
+    if (!KEYS.includes(key)) return `there is no setting ${key}; it has ${KEYS.join(", ")}`;
+    if (key === CODEC_KEY && !CODECS.includes(value)) return `${key} must be ${CODECS.join(" or ")}`;
+    if (key !== CODEC_KEY && !/^\d+(\.\d+)?$/.test(value)) return `${key} must be a number`;
   }
+  return undefined;
+}
+
+/** Passes over another library's settings, since weirtest looks at a cluster through kafkajs whatever client it tests. */
+export function tuningOf({ set = {} }: ClientSettings): Tuning {
+  const numbers = (names: readonly string[], prefix: string): Record<string, number> =>
+    Object.fromEntries(names.filter((name) => prefix + name in set).map((name) => [name, Number(set[prefix + name])]));
+  const compression = Math.max(0, CODECS.indexOf(set[CODEC_KEY]));
   return { cluster: numbers(CLUSTER_SETTINGS, ""), retry: numbers(RETRY_SETTINGS, "retry."), compression };
 }

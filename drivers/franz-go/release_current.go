@@ -4,4 +4,6 @@ package main
 
 import "github.com/twmb/franz-go/pkg/kgo"
 
+const hasTransactions = true
+
 func serverSideBalancer() kgo.Opt { return kgo.ServerSideBalancer() }
