@@ -79,6 +79,17 @@ export async function moveAll(operator: Operator, moves: readonly Move[]): Promi
   });
 }
 
+/** Waits until each move has finished or never began. Kafka can stall on a reassignment that replaces one under way. */
+export function awaitRest(operator: Operator, moves: readonly Move[]): Promise<void> {
+  const unmoved = moves.map(({ from }) => ({ from, to: from.replicas }));
+  const restingIn = (view: ClusterView): number => finished(view, moves).length + finished(view, unmoved).length;
+  return operator.insist(operator.context.cluster.system.recoveryMs, async () => {
+    const views = await operator.views();
+    if (views.length === 0) return "no broker answered";
+    return views.every((view) => restingIn(view) >= moves.length) ? undefined : "partitions were still moving";
+  });
+}
+
 export function partitionCount(count: number): string {
   return count === 1 ? "1 partition" : `${count} partitions`;
 }

@@ -4,6 +4,7 @@ import type { FaultAction } from "../../src/harness/plan.js";
 import {
   askToElect,
   askToMove,
+  awaitRest,
   brokersOf,
   finished,
   type Move,
@@ -133,6 +134,7 @@ function rearranging({ name, description, obstacle, plan, elects, proof }: Rearr
         heal: () =>
           healIfAble(context, "put the replicas back", async () => {
             if (moves.length === 0) return;
+            await context.underLoad(() => awaitRest(operator, moves));
             await context.underLoad(() => moveAll(operator, undone(moves)));
             await askToElect(operator, await operator.awaitCatchUp(), moves);
           }),
