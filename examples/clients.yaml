@@ -40,3 +40,19 @@ cases:
   - name: sends in flight with kafkajs
     run: *kept
     expect: duplicate
+
+  - name: franz-go 1217
+    run: &timed-out
+      system: builtin
+      client: franz-go
+      client-version: 1.20.6
+      client-set: { retries: 0 }
+      transactions: false
+      consume: assign
+      keep-producer: true
+      nemesis: error:Produce/REQUEST_TIMED_OUT
+      time-limit: 10
+      rate: 40
+    expect: lost-write
+  - name: franz-go 1217, mended
+    run: { <<: *timed-out, client-version: 1.20.7 }
