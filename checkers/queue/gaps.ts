@@ -8,6 +8,9 @@ import { type QueueFacts, recordsReadBy } from "./facts.js";
 import { type MarkedRead, markedReads, seekingAssigns, unmarkedReads } from "./final-reads.js";
 import { counted, Words } from "./words.js";
 
+export const NOTHING_DELIVERED =
+  "No record was delivered, so there is nothing to judge. Look at the errors in the history to see why clients could not send or poll.";
+
 /** What a history fails to show, and so which claims about a record's absence it can support. */
 export class Gaps {
   readonly markedReads: readonly MarkedRead[];
@@ -147,7 +150,7 @@ export class Gaps {
 
   private nothingDelivered(): string | undefined {
     if (this.isAnythingDelivered) return undefined;
-    return "No record was delivered, so there is nothing to judge. Look at the errors in the history to see why clients could not send or poll.";
+    return NOTHING_DELIVERED;
   }
 
   private unfinishedReads(): string | undefined {

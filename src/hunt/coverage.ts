@@ -1,3 +1,4 @@
+import { NOTHING_DELIVERED } from "../../checkers/queue/gaps.js";
 import type { Result } from "../../checkers/result.js";
 import { type Count, faultCount, type HuntRecord } from "../../reports/hunt/record.js";
 import { counted } from "../../reports/words.js";
@@ -10,9 +11,10 @@ export type TrialOutcome = keyof HuntRecord["trials"];
 const MOST_BEHAVIOURS = 10_000;
 
 /** Another trial can make up for too little work or a fault that missed. None can for a check that was left in doubt. */
-export function outcomeOf({ valid, reasons, evidence: { calls, faults } }: Result): TrialOutcome {
+export function outcomeOf({ valid, reasons, stats, evidence: { calls, faults } }: Result): TrialOutcome {
   if (valid !== "unknown") return valid ? "valid" : "invalid";
   const shortfalls = [...calls, ...faults].flatMap(({ gaps }) => gaps);
+  if (stats.records?.acknowledged === 0) shortfalls.push(NOTHING_DELIVERED);
   return reasons.every((reason) => shortfalls.includes(reason)) ? "thin" : "undecided";
 }
 
