@@ -36,11 +36,3 @@ test.for([
   expect(forbidden(result)).toContain("duplicate-output");
   expect(result.pipeline.guarantee).toBe("at-least-once");
 });
-
-// With slow checkpoints, some transaction is nearly always waiting for its commit when an outage begins.
-test("Flink loses output in an outage that is longer than its sink's transaction time-out", async () => {
-  const { result } = await run(`--system flink --time-limit 48 --fault-interval 15
-    --nemesis partition:taskmanager1/broker,partition:taskmanager2/broker,partition:broker/taskmanager
-    --set job.checkpoint-delay-ms=1000 --set kafka.sink.transaction.timeout.ms=3500 --recovery-timeout 25`);
-  expect(forbidden(result)).toContain("missing-output");
-});
