@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { converse, TRANSCRIPT } from "../../conversation/conversation.js";
+import { scratch } from "../../support/cli.js";
 import { needTools } from "../../support/tools.js";
 import { expectValid, forbidden, KAFKA_17754, runJson } from "./runs.js";
 import { PASSWORD, startSingleNode, USERNAME } from "./single-node.js";
@@ -10,7 +11,7 @@ let starting;
 let kafka;
 
 beforeEach(async (context) => {
-  needTools(context, "java", "javac", "mvn", "go", "openssl");
+  needTools(context, "java", "javac", "mvn", "go", "python3", "openssl");
   starting ??= startSingleNode();
   kafka = await starting;
 });
@@ -47,11 +48,12 @@ test.for([
   ["java", "PLAIN"],
   ["java", "SCRAM-SHA-512"],
   ["franz-go", "SCRAM-SHA-256"],
+  ["librdkafka", "SCRAM-SHA-512"],
 ])("%s logs in with %s over TLS, and no secret is stored", async ([client, mechanism]) => {
   expectCleanRun(await run("sasl", ["--client", client, ...login(mechanism), ...BRIEF]));
 });
 
-test.for(["kafkajs", "java", "franz-go"])("%s shows a certificate of its own", async (client) => {
+test.for(["kafkajs", "java", "franz-go", "librdkafka"])("%s shows a certificate of its own", async (client) => {
   const tls = ["--tls-ca", kafka.cert, "--tls-cert", kafka.cert, "--tls-key", kafka.key];
   expectCleanRun(await run("mutual", ["--client", client, ...tls, ...BRIEF]));
 });
@@ -82,6 +84,30 @@ test.for(["java", "kafkajs", "franz-go"])(
 test("a late EndTxn does harm once kafkajs re-sends it as Java does", async () => {
   const { result } = await run("kafka", ["--bug", "resend-end-txn", ...HOLD_END_TXN]);
   expect(forbidden(result)).toEqual(expect.arrayContaining(KAFKA_17754));
+});
+
+test("a late EndTxn does harm with librdkafka, though Kafka has version 2", async () => {
+  // It takes half a second to send an EndTxn again, so one long fault does more than many short ones.
+  const script = join(scratch(), "hold.yaml");
+  writeFileSync(script, "version: 1\nsteps: [{ inject: wire:hold/EndTxn, for: 12 }]");
+  const flags =
+    "--client librdkafka --consume assign --abort-chance 0.5 --recovery-timeout 5 --transaction-timeout 10".split(" ");
+  const { result } = await run("kafka", [...flags, "--script", script]);
+  expect(forbidden(result).filter((name) => KAFKA_17754.includes(name))).not.toEqual([]);
+});
+
+test.for([
+  ["java", "lz4"],
+  ["franz-go", "zstd"],
+  ["librdkafka", "snappy"],
+])("%s is valid under KIP-848, with whole records in %s", async ([client, codec]) => {
+  const settings = ["group.protocol=consumer", `compression.type=${codec}`].flatMap((pair) => ["--client-set", pair]);
+  const traffic = "--record-bytes 100000 --in-flight 5 --keep-producer --consume subscribe --rate 40 --time-limit 5";
+  // The fault brings the proxy, which tells what was spoken. A closed connection can hang librdkafka's sendOffsets.
+  const patience = "--nemesis wire:delay/Produce --request-timeout 10 --transaction-timeout 30";
+  const outcome = await run("kafka", ["--client", client, ...settings, ...`${traffic} ${patience}`.split(" ")]);
+  expectValid(outcome);
+  expect(JSON.stringify(outcome.result)).toContain("ConsumerGroupHeartbeat");
 });
 
 test("the stock filter of kafkajs lets aborted records through, with no fault", async () => {
