@@ -11,7 +11,7 @@ import { Random } from "../env/random.js";
 import type { Fault, FaultTable } from "../harness/fault.js";
 import { leaveOut } from "../harness/leave-out.js";
 import { type FaultRequest, generated } from "../harness/plan.js";
-import type { Test } from "../harness/run.js";
+import type { Test } from "../harness/test.js";
 import type { Workload } from "../harness/workload.js";
 import type { Hosts } from "../hosts/hosts.js";
 import type { ClientPart, OpenLogClient } from "../parts/client.js";

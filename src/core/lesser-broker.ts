@@ -8,7 +8,7 @@ import { messageOf, UserError } from "../env/errors.js";
 import { ignore } from "../env/wait.js";
 import type { EntryPoint } from "../harness/cluster.js";
 import { probeTopic } from "../harness/recovery.js";
-import type { Test } from "../harness/run.js";
+import type { Test } from "../harness/test.js";
 import { warmUpTopic } from "../harness/warm-up.js";
 import { IDEMPOTENCE } from "../history/event.js";
 import type { Values } from "../parts/option.js";

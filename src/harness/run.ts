@@ -1,77 +1,28 @@
-import type { ClientSettings, Features, OpenClient, Partition } from "../clients/client.js";
 import type { Env } from "../env/env.js";
 import { scope } from "../env/scope.js";
 import { deferred, ignore } from "../env/wait.js";
-import {
-  END_OF_RUN,
-  type Header,
-  HISTORY_FORMAT,
-  HISTORY_VERSION,
-  NEMESIS,
-  NODE_HALT,
-  SPOKEN,
-} from "../history/event.js";
+import { END_OF_RUN, NEMESIS, NODE_HALT, SPOKEN } from "../history/event.js";
 import { HistoryWriter } from "../history/writer.js";
-import type { Hosts } from "../hosts/hosts.js";
-import { type System, standingNodes } from "../systems/system.js";
+import { standingNodes } from "../systems/system.js";
 import type { TamperTrace } from "../wire/trace.js";
 import { runChecklist } from "./checklist.js";
-import type { EntryPoint } from "./cluster.js";
 import { Cluster } from "./cluster.js";
 import { Episodes } from "./episode.js";
 import { expire } from "./expiry.js";
-import type { FaultTable, Written } from "./fault.js";
+import type { Written } from "./fault.js";
 import { leaveOut } from "./leave-out.js";
 import { runNemesis } from "./nemesis.js";
 import { Overtime } from "./overtime.js";
 import { paceByRecovery } from "./pace.js";
-import { type FaultRequest, isAimed, nameOfRequest, type PlannedFault, type Schedule } from "./plan.js";
-import { checkRecovery } from "./recovery.js";
+import { type FaultRequest, isAimed, type Schedule } from "./plan.js";
 import { relayRemarks } from "./remarks.js";
-import type { ReadyScript } from "./script.js";
-import { toleranceOf } from "./tolerance.js";
+import { type Acknowledged, contextOf, watched } from "./run-context.js";
+import { headerOf, needsDisks, recoveriesMs, type Test } from "./test.js";
 import { warmUp } from "./warm-up.js";
 import { Wiring } from "./wiring.js";
 import { runWorker } from "./workers.js";
-import type { RunContext, Workload } from "./workload.js";
 
 export const HISTORY_FILE = "history.jsonl";
-
-export interface Test {
-  readonly system: System;
-  readonly hosts: Hosts;
-  readonly workloadName: string;
-  readonly workload: Workload;
-  /** What the workload uses, and what the client could. */
-  readonly features: Features;
-  readonly clientFeatures: Features;
-  readonly openClient: OpenClient;
-  readonly settings: ClientSettings;
-  readonly concurrency: number;
-  readonly schedule: Schedule;
-  readonly faultTable: FaultTable;
-  readonly asked: readonly FaultRequest[];
-  readonly faults: readonly PlannedFault[];
-  /** With this, the faults come one by one as output flows, and not by the clock. */
-  readonly checklist?: "once" | "repeated";
-  /** With this, they come as its steps say. */
-  readonly script?: ReadyScript;
-  /** The default faults that this system or these hosts cannot take, each with the reason. */
-  readonly leftOut?: Header["leftOut"];
-  /** Whether the user named no faults, so that one which turns out impossible is left out and not refused. */
-  readonly hasDefaultFaults?: boolean;
-  /** Whether the history needs a last event, to tell it from one that was cut off. */
-  readonly marksEnd?: boolean;
-  readonly prefix: string;
-  readonly model: string;
-  readonly maxOutage?: number;
-  /** Whether the system or the client is slow over its first requests. */
-  readonly startsCold?: boolean;
-  /** Whether the user asked for transaction version 2, or the broker offers it anyway. */
-  readonly transactionVersion2?: "asked" | "offered";
-  /** Gives the test that these brokers can take, once they are up. */
-  fitToBroker?(env: Env, brokers: readonly EntryPoint[], test: Test): Promise<Test>;
-}
 
 export type Phase = "starting" | "running" | "recovering" | "stopping";
 
@@ -228,93 +179,4 @@ export async function runTest(parent: Env, planned: Test, observer: RunObserver 
     const abandoning = Object.values(test.faultTable).map((fault) => fault.abandon?.(cluster));
     await Promise.all(abandoning).finally(() => cluster.stop());
   }
-}
-
-/** A power or disk fault waits for the nodes of the one before, so each may add a recovery. */
-function recoveriesMs({ faultTable, asked, system }: Test): number {
-  const waiting = asked.filter(({ fault, target }) => faultTable[fault].needsDisks?.(system, target));
-  return waiting.length * system.recoveryMs;
-}
-
-/** The table also holds the faults that others use, whose targets are not known here. */
-function needsDisks({ faultTable, asked, system }: Test): boolean {
-  return Object.entries(faultTable).some(([name, fault]) => {
-    const targets = asked.filter((request) => request.fault === name).map(({ target }) => target);
-    return (targets.length > 0 ? targets : [undefined]).some((target) => fault.needsDisks?.(system, target));
-  });
-}
-
-function headerOf(test: Test): Header {
-  const { workloadName, workload, asked, leftOut, script, model, maxOutage } = test;
-  return {
-    format: HISTORY_FORMAT,
-    version: HISTORY_VERSION,
-    workload: workloadName,
-    faults: [...new Set(asked.map(({ fault }) => fault))].sort(),
-    asked: [...new Set(asked.map(nameOfRequest))].sort(),
-    leftOut,
-    script: script?.steps,
-    tolerance: asked.length > 0 ? toleranceOf(test.system, test.faultTable, test.settings) : undefined,
-    maxOutage,
-    options: { model, ...workload.options },
-  };
-}
-
-type Acknowledged = (partition: Partition) => void;
-
-function watched(open: OpenClient, written: Written, listeners: readonly Acknowledged[]): OpenClient {
-  return (env, options) => {
-    const client = open(env, options);
-    function noting<Values, Result>(send: (partition: Partition, values: Values) => Promise<Result>): typeof send {
-      return (partition, values) => {
-        written.lastPartition = partition;
-        written.lastTransactionalId = options.transactionalId ?? written.lastTransactionalId;
-        const sending = send(partition, values);
-        for (const listener of listeners) sending.then(() => listener(partition), ignore);
-        return sending;
-      };
-    }
-    client.send = noting(client.send.bind(client));
-    const sendRecords = client.sendRecords?.bind(client);
-    if (sendRecords)
-      client.sendRecords = (records, gapMs) => noting(() => sendRecords(records, gapMs))(records[0], null);
-    if (client.app) client.app.sendWhole = noting(client.app.sendWhole);
-    return client;
-  };
-}
-
-function contextOf(
-  env: Env,
-  test: Test,
-  cluster: Cluster,
-  entryPoints: EntryPoint[],
-  history: HistoryWriter,
-): RunContext {
-  const { prefix, settings, faults, faultTable, system } = test;
-  const skewMs = faults.reduce((most, { fault, action }) => Math.max(most, faultTable[fault].skewMs?.(action) ?? 0), 0);
-  let processes = 0;
-  const run: RunContext = {
-    env,
-    history,
-    prefix,
-    settings,
-    features: test.features,
-    clientFeatures: test.clientFeatures,
-    checkRecovery: () => checkRecovery(run),
-    entryPoints,
-    patienceMs: system.recoveryMs + settings.transactionTimeoutMs + skewMs,
-    startLateNodes: (only) => cluster.startLateNodes(only),
-    lateNodes: () => (system.lateNodes ?? []).map(({ name }) => ({ name, exits: cluster.exitsOf(name) })),
-    blame: (node, what) => cluster.blame(node, what),
-    newProcess: () => processes++,
-    openClient: (process, overrides) =>
-      test.openClient(env, {
-        ...settings,
-        clientId: `process-${process}`,
-        groupId: `${prefix}-group`,
-        bootstrap: entryPoints.map(({ address }) => address),
-        ...overrides,
-      }),
-  };
-  return run;
 }

@@ -1,7 +1,8 @@
 import { assemble } from "../core/assemble.js";
 import type { TestSpec } from "../core/spec.js";
 import { type Physics, World } from "../env/sim/world.js";
-import { HISTORY_FILE, runTest, type Test } from "../harness/run.js";
+import { HISTORY_FILE, runTest } from "../harness/run.js";
+import type { Test } from "../harness/test.js";
 import { CLIENTS } from "../hosts/hosts.js";
 import { type BuiltinMain, SimHosts } from "../hosts/sim.js";
 import { idleContext } from "../parts/part.js";

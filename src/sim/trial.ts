@@ -4,7 +4,7 @@ import { BUGS } from "../bugs/catalogue.js";
 import { judgesFor } from "../core/judges.js";
 import type { World } from "../env/sim/world.js";
 import { type PlannedOperation, recorded, replayed } from "../harness/plan.js";
-import type { Test } from "../harness/run.js";
+import type { Test } from "../harness/test.js";
 import type { Plan, Scenario } from "./scenario.js";
 import { type Simulation, simulate } from "./simulate.js";
 

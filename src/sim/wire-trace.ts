@@ -2,7 +2,7 @@ import type { Address } from "../env/env.js";
 import type { Watcher } from "../env/sim/network.js";
 import type { World } from "../env/sim/world.js";
 import type { Fault } from "../harness/fault.js";
-import type { Test } from "../harness/run.js";
+import type { Test } from "../harness/test.js";
 import { CLIENTS } from "../hosts/hosts.js";
 import { KAFKA_PORT } from "../systems/system.js";
 import { API_NAMES, type ApiName } from "../wire/apis.js";
