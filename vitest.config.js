@@ -16,7 +16,8 @@ export default defineConfig({
           include: ["test/**/*.test.js"],
           exclude: ["test/systems/**"],
           testTimeout: 120_000,
-          maxWorkers: "100%",
+          // Many tests wait on real processes, which leaves room for more files than cores.
+          maxWorkers: "150%",
         },
       },
       {
