@@ -2,6 +2,7 @@ import type { ApiName } from "../src/wire/apis.js";
 import { CODE } from "../src/wire/error-codes.js";
 import type { SeenRequest, Treatment } from "../src/wire/proxy.js";
 import { requestAs } from "../src/wire/readable.js";
+import { inspectBatch } from "../src/wire/record-batch.js";
 
 /** An error that a healthy cluster gives while a leader or a coordinator moves, or a replica lags. */
 export interface BrokerError {
@@ -10,7 +11,9 @@ export interface BrokerError {
   /** Whether the broker has done what was asked all the same. */
   readonly isApplied: boolean;
   /** Which requests can get it, if not all. */
-  readonly only?: "acks=all" | "members";
+  readonly only?: "acks=all" | "members" | "batches";
+  /** A limit that an operator has lowered refuses the retries too. Many clients give up at once, so it must be named. */
+  readonly isLimit?: boolean;
 }
 
 const COORDINATOR_MOVES = ["COORDINATOR_LOAD_IN_PROGRESS", "NOT_COORDINATOR", "COORDINATOR_NOT_AVAILABLE"] as const;
@@ -29,6 +32,7 @@ export const BROKER_ERRORS: readonly BrokerError[] = [
   { api: "Produce", code: "NOT_ENOUGH_REPLICAS", isApplied: false, only: "acks=all" },
   { api: "Produce", code: "NOT_ENOUGH_REPLICAS_AFTER_APPEND", isApplied: true, only: "acks=all" },
   { api: "Produce", code: "REQUEST_TIMED_OUT", isApplied: true, only: "acks=all" },
+  { api: "Produce", code: "MESSAGE_TOO_LARGE", isApplied: false, only: "batches", isLimit: true },
   // A read changes nothing, and only the broker knows which partitions a fetch session covers.
   { api: "Fetch", code: "NOT_LEADER_OR_FOLLOWER", isApplied: true },
   ...TO_COORDINATOR.flatMap((api) => COORDINATOR_MOVES.map((code) => ({ api, code, isApplied: false }))),
@@ -45,7 +49,17 @@ export const FAILING_APIS = [...new Set(BROKER_ERRORS.map(({ api }) => api))];
 export function canGet({ api, only }: BrokerError, request: SeenRequest): boolean {
   if (!request.expectsReply || requestAs(api, request) === undefined) return false;
   if (only === "acks=all") return requestAs("Produce", request)?.acks === -1;
+  if (only === "batches") return holdsOnlyBatches(request);
   return only !== "members" || (requestAs("OffsetCommit", request)?.generationId ?? -1) >= 0;
+}
+
+/** Whether each partition gets several records, so that a producer could send them in smaller parts. */
+function holdsOnlyBatches(request: SeenRequest): boolean {
+  const partitions = requestAs("Produce", request)?.topics.flatMap((topic) => topic.partitions) ?? [];
+  return partitions.every(({ records }) => {
+    const header = inspectBatch(records);
+    return typeof header !== "number" && header.count > 1;
+  });
 }
 
 export function answerWith({ code, isApplied }: BrokerError, done: () => void): Treatment {

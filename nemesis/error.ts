@@ -17,7 +17,10 @@ const RARE_APIS = ["InitProducerId"];
 /** Reads a target such as `Produce`, `REQUEST_TIMED_OUT` or `Produce/REQUEST_TIMED_OUT`. */
 function errorsOf(target: string | undefined): BrokerError[] {
   const words = target?.split("/") ?? [];
-  const fitting = BROKER_ERRORS.filter(({ api, code }) => words.every((word) => word === api || word === code));
+  const fitting = BROKER_ERRORS.filter(
+    ({ api, code, isLimit }) =>
+      words.every((word) => word === api || word === code) && (!isLimit || words.includes(code)),
+  );
   const usual = fitting.filter(({ api }) => !RARE_APIS.includes(api));
   if (fitting.length > 0) return usual.length > 0 ? usual : fitting;
   const api = FAILING_APIS.find((name) => words.includes(name));
@@ -32,7 +35,7 @@ function describe(error: BrokerError): string {
   return `answer ${error.api} with ${error.code}${momentOfError(error) === "after" ? " after applying it" : ""}`;
 }
 
-/** Answers requests with an error that is worth a retry, and lets each retry through. */
+/** Answers requests with an error that is worth a retry, and lets each retry through unless a limit is in its way. */
 export const error: Fault<ErrorAction> = {
   lane: "wire",
   needs: "wireProxy",
@@ -63,7 +66,7 @@ export const error: Fault<ErrorAction> = {
           if (!proxy.traffic.carriesWork(request)) return undefined;
           chosen = error;
           return answerWith(error, () => {
-            retrying.add(sender);
+            if (!error.isLimit) retrying.add(sender);
             hit.add(sender);
             scene ??= sceneOf(proxy, request, momentOfError(error));
           });

@@ -47,6 +47,17 @@ test.each([
   expect("duplicate-output" in result.anomalies).toBe(isApplied);
 });
 
+test("a size limit refuses writes only where it is named", async () => {
+  const refusals = async (nemesis) => {
+    const spec = specOf({ seed: 1, timeLimit: 8, faultInterval: 0.3, rate: 60, concurrency: 3, nemesis });
+    const events = (await simulate(spec)).history.trimEnd().split("\n").map(JSON.parse);
+    return proofsOf(events, "error").join();
+  };
+  expect(await refusals("error:Produce")).toMatch(/^(?!.*MESSAGE_TOO_LARGE).*Produce/);
+  const { events } = await simulated({ seed: 1, rate: 40, batch: 20, nemesis: "error:MESSAGE_TOO_LARGE" });
+  expect(proofsOf(events, "error")).toEqual([expect.stringContaining("MESSAGE_TOO_LARGE")]);
+});
+
 test.each(["error", "outage"])("%s hits the queue's clients, and a correct broker stays valid", async (nemesis) => {
   const spec = specOf({ seed: 1, timeLimit: 4, faultInterval: 0.5, rate: 30, concurrency: 3, nemesis });
   const events = (await simulate(spec)).history.trimEnd().split("\n").map(JSON.parse);
