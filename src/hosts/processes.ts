@@ -36,6 +36,8 @@ function fromPs(pid: number): [string, string] {
 
 /** Each node leads a process group, so the signal also reaches what a start script has started. */
 export function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  // To kill(2), group 0 is our own and group 1 is every process.
+  if (!(pid > 1)) throw new Error(`${pid} is not the id of a node's process group`);
   try {
     process.kill(-pid, signal);
   } catch (error) {
