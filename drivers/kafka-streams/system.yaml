@@ -10,7 +10,7 @@ pipeline:
 settings:
   versions.streams: 4.4.0
   commit.interval.ms: 1000
-  # Without the cache, the aggregate gives an output for every input.
+  # So that every update reaches RocksDB and the changelog. A hunt also turns the cache on.
   statestore.cache.max.bytes: 0
   # The default in exactly-once mode only. The input has aborted transactions.
   consumer.isolation.level: read_committed

@@ -4,7 +4,7 @@ import { isReal } from "../core/presets.js";
 import type { Registry } from "../core/registry.js";
 import { resolve } from "../core/resolve.js";
 import type { Random } from "../env/random.js";
-import { merged, type Values } from "../parts/option.js";
+import { isPairs, merged, type Values } from "../parts/option.js";
 import type { PartWithDefaults } from "../parts/part.js";
 import { drawVariations } from "../parts/variations.js";
 import { SIMULATION_DEFAULTS, ticketsFor } from "../sim/scenario.js";
@@ -45,9 +45,10 @@ export function drawShape(
   const variations = parts.flatMap((part) => [part?.variations, isSimulated ? part?.simulatedVariations : undefined]);
   const drawn = varies ? drawVariations(Object.assign({}, ...variations), random) : {};
   const options = registry.options();
-  // One key of a flag that the user gave can make another unsafe, so none of its keys is drawn.
+  // One key of a flag that the user gave can make another unsafe, so none of its keys is drawn. A release cannot.
   const isFree = (name: string): boolean =>
-    fixed[name] === undefined && parts.every((part) => part?.defaults?.[name] === undefined);
+    (fixed[name] === undefined || picksOnlyReleases(fixed[name])) &&
+    parts.every((part) => part?.defaults?.[name] === undefined);
   // A default that is left unsaid can still give way to a broker or a driver that has less.
   const departures = Object.entries(drawn).filter(
     ([name, value]) => isFree(name) && (isSimulated || typeof value !== "boolean" || value !== options[name].default),
@@ -64,4 +65,8 @@ export function drawShape(
   const span = random.pick(isSimulated ? affordable : isOthers ? REAL_SPANS : BUILTIN_SPANS);
   const faultInterval = Number(fixed.faultInterval ?? span.faultInterval);
   return { timeLimit: Math.max(span.timeLimit, faultInterval), faultInterval, ...shape };
+}
+
+function picksOnlyReleases(value: unknown): boolean {
+  return isPairs(value) && Object.keys(value).every((key) => key.startsWith("versions."));
 }

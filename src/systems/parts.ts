@@ -103,6 +103,14 @@ export const SYSTEM_PARTS = [
     name: "kafka-streams",
     defaults: PROCESSOR_DEFAULTS,
     folder: driverFolder("kafka-streams"),
+    variations: {
+      set: {
+        "num.standby.replicas": ["0", "1"],
+        "statestore.cache.max.bytes": ["0", "10485760"],
+        "commit.interval.ms": ["100", "1000", "4000"],
+        "rocksdb.config.setter": ["weirtest.SmallBuffers"],
+      },
+    },
     define: async (_, context) => onJava("kafka-streams", await shipped("kafka-streams"), context),
   }),
   defineSystem({

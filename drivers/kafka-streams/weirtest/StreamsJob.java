@@ -4,6 +4,7 @@ import com.google.gson.Gson;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.Properties;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
@@ -11,10 +12,15 @@ import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.kstream.KStream;
+import org.apache.kafka.streams.processor.api.ContextualFixedKeyProcessor;
+import org.apache.kafka.streams.processor.api.FixedKeyRecord;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.Stores;
 
-/** The pass-through and keyed jobs of docs/pipeline.md, in the plain DSL of Kafka Streams. */
+/** The pass-through and keyed jobs of docs/pipeline.md, in Kafka Streams. */
 public final class StreamsJob {
   private static final Gson JSON = new Gson();
+  private static final String STORE = "totals";
 
   record Input(long id, String key, long amount, boolean flush) {}
 
@@ -46,20 +52,31 @@ public final class StreamsJob {
         .<String, String>stream(input)
         .filter((key, value) -> !parse(value).flush())
         .selectKey((key, value) -> parse(value).key());
-    (job.equals("keyed") ? totals(inputs) : inputs).to(output);
+    (job.equals("keyed") ? totals(builder, inputs) : inputs).to(output);
     return builder.build();
   }
 
-  /** The new key makes this go through a repartition topic, into RocksDB with a changelog. */
-  private static KStream<String, String> totals(KStream<String, String> inputs) {
-    return inputs
-        .groupByKey()
-        .aggregate(() -> "{}", (key, value, state) -> {
-          Input input = parse(value);
-          Total total = JSON.fromJson(state, Total.class);
-          return JSON.toJson(new Total(input.id(), key, total.count() + 1, total.sum() + input.amount()));
-        })
-        .toStream();
+  /**
+   * The new key makes this go through a repartition topic, into RocksDB with a changelog. The DSL's aggregate would give
+   * one output for several inputs once the cache is on.
+   */
+  private static KStream<String, String> totals(StreamsBuilder builder, KStream<String, String> inputs) {
+    builder.addStateStore(
+        Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore(STORE), Serdes.String(), Serdes.String())
+            .withCachingEnabled());
+    return inputs.repartition().processValues(Totals::new, STORE);
+  }
+
+  private static final class Totals extends ContextualFixedKeyProcessor<String, String, String> {
+    @Override
+    public void process(FixedKeyRecord<String, String> record) {
+      KeyValueStore<String, String> store = context().getStateStore(STORE);
+      Input input = parse(record.value());
+      Total before = JSON.fromJson(Objects.requireNonNullElse(store.get(record.key()), "{}"), Total.class);
+      String after = JSON.toJson(new Total(input.id(), record.key(), before.count() + 1, before.sum() + input.amount()));
+      store.put(record.key(), after);
+      context().forward(record.withValue(after));
+    }
   }
 
   private static Input parse(String value) {
