@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** Tests import the built code, and Node loads it as it would for a user. */
@@ -17,7 +18,7 @@ export default defineConfig({
           exclude: ["test/systems/**"],
           testTimeout: 120_000,
           // Many tests wait on real processes, which leaves room for more files than cores.
-          maxWorkers: "150%",
+          maxWorkers: availableParallelism() + 1,
         },
       },
       {
