@@ -14,10 +14,14 @@ export interface Trial extends Simulation {
   readonly plan: Plan;
 }
 
-/** Simulates a scenario and checks its history. `watch` may look on, and must change nothing. */
+/**
+ * Simulates a scenario and checks its history. `watch` may look on, and must change nothing. `store` may save the history
+ * and give its path, since a file is checked in far less memory than its events as objects.
+ */
 export async function runTrial(
   { spec, physics, plan }: Scenario,
   watch = (test: Test, _world: World): Test => test,
+  store?: (history: string) => string,
 ): Promise<Trial> {
   const operations: PlannedOperation[] = [];
   // A plan's faults are those that were asked for, whatever the spec says. A script decides its own.
@@ -29,14 +33,15 @@ export async function runTrial(
     const schedule = recorded(plan ? replayed(plan.operations) : test.schedule, operations);
     return watch({ ...test, schedule, ...(faults && { asked: faults, faults }) }, world);
   });
-  const events = simulation.history.trimEnd().split("\n");
-  const analysis = await analyse(
-    events.map((line) => JSON.parse(line)),
-    await judgesFor(spec.plugins),
-    spec,
-  );
+  const source = store?.(simulation.history) ?? eventsIn(simulation.history);
+  const analysis = await analyse(source, await judgesFor(spec.plugins), spec);
   analysis.close();
   return { ...simulation, result: analysis.result, plan: { operations, faults: simulation.test.faults } };
+}
+
+function eventsIn(history: string): unknown[] {
+  const lines = history.trimEnd().split("\n");
+  return lines.map((line) => JSON.parse(line));
 }
 
 export function forbiddenIn({ anomalies }: Result): string[] {

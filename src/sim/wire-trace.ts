@@ -10,16 +10,28 @@ import { describeReply, describeRequest } from "../wire/describe.js";
 import { FrameSplitter } from "../wire/frames.js";
 import { correlationIdOf, decodeRequestHeader } from "../wire/messages.js";
 import type { Treatment } from "../wire/proxy.js";
-import { type Exchange, FAULT_NAMES, formatWire } from "../wire/trace.js";
+import { type Exchange, FAULT_NAMES } from "../wire/trace.js";
 
 const MAX_FRAME_BYTES = 128 << 20;
+/** Nothing becomes of a request that is older than the longest fault by this much, so it can be written and forgotten. */
+const SETTLING_MS = 30_000;
+const BATCH = 2000;
 
 /** Notes each Kafka request of a simulation's clients: when it left, when a broker read it, and what came back. */
 export class WireTrace {
-  private readonly exchanges: Exchange[] = [];
+  /** Those not yet written, each with its key in `underWay`. */
+  private readonly recent: { readonly exchange: Exchange; readonly bytes: string }[] = [];
   /** By their bytes, which are all that ties a request before the proxy to the same one behind it. */
   private readonly underWay = new Map<string, Exchange[]>();
+  private readonly lastNode = new Map<string, string>();
   private nowNs = (): number => 0;
+  private settlingNs = Number.POSITIVE_INFINITY;
+
+  /** `write` takes lines of wire.jsonl. A script's faults may last any time, so its requests all wait for the end. */
+  constructor(
+    private readonly write: (lines: string) => void,
+    private readonly isScripted: boolean,
+  ) {}
 
   readonly watch = (test: Test, world: World): Test => {
     const { system, hosts, faults, faultTable } = test;
@@ -28,6 +40,8 @@ export class WireTrace {
       brokers.includes(host) && hosts.listenAddress(host, KAFKA_PORT).port === port;
     const isProxied = !system.application && faults.some(({ fault }) => faultTable[fault].needs === "wireProxy");
     this.nowNs = () => Math.round(world.scheduler.nowMs * 1e6);
+    const longestMs = faults.reduce((most, { durationMs }) => Math.max(most, durationMs), 0);
+    if (!this.isScripted) this.settlingNs = (longestMs + SETTLING_MS) * 1e6;
     world.network.watch = (from, to) => {
       if (from !== CLIENTS) return undefined;
       if (to.host === CLIENTS) return this.watcher(true, undefined);
@@ -45,15 +59,29 @@ export class WireTrace {
     return { ...test, faultTable: { ...faultTable, wire } };
   };
 
-  /** The text of wire.jsonl. */
-  format(): string {
-    const lastNode = new Map<string, string>();
-    const lines = this.exchanges.map((exchange) => {
+  finish(): void {
+    this.writeOldest(this.recent.length);
+  }
+
+  private note(exchange: Exchange, frame: Buffer): void {
+    const bytes = frame.toString("latin1");
+    this.underWay.set(bytes, [...(this.underWay.get(bytes) ?? []), exchange]);
+    const { recent } = this;
+    recent.push({ exchange, bytes });
+    if (recent.length > BATCH && exchange.sent - recent[BATCH].exchange.sent > this.settlingNs) this.writeOldest(BATCH);
+  }
+
+  private writeOldest(count: number): void {
+    const { lastNode, underWay } = this;
+    const lines = this.recent.splice(0, count).map(({ exchange, bytes }) => {
+      const others = underWay.get(bytes)?.filter((copy) => copy !== exchange) ?? [];
+      if (others.length > 0) underWay.set(bytes, others);
+      else underWay.delete(bytes);
       // A request that the proxy stopped reached no node, so it is drawn towards its client's last one.
       lastNode.set(exchange.client, exchange.node || (lastNode.get(exchange.client) ?? "proxy"));
-      return { ...exchange, node: lastNode.get(exchange.client) as string };
+      return `${JSON.stringify({ ...exchange, node: lastNode.get(exchange.client) })}\n`;
     });
-    return formatWire(lines);
+    this.write(lines.join(""));
   }
 
   private watcher(startsAtClient: boolean, broker: string | undefined): Watcher {
@@ -80,8 +108,7 @@ export class WireTrace {
           arrived: null,
           answered: null,
         };
-        this.exchanges.push(exchange);
-        this.underWay.set(frame.toString("latin1"), [...this.copiesOf(frame), exchange]);
+        this.note(exchange, frame);
         asked.set(correlationId, { exchange, version });
       }),
       arrived: eachFrame(broker !== undefined, (frame) => {
@@ -92,6 +119,7 @@ export class WireTrace {
       answered: eachFrame(startsAtClient, (frame) => {
         const found = asked.get(correlationIdOf(frame));
         if (!found) return;
+        asked.delete(correlationIdOf(frame));
         found.exchange.reply = describeReply(found.exchange.api, found.version, frame);
         found.exchange.answered = this.nowNs();
       }),
