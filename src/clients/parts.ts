@@ -19,23 +19,30 @@ const options = {
   },
 } as const;
 
+/** As applications use a producer. kafkajs is known to lose writes that way, so it would hide all else. */
+const variations = { keepProducer: [true, false], inFlight: [1, 1, 5] };
+
 export const CLIENT_PARTS = [
   defineClient({
     name: "kafkajs",
     features,
     simulable: true,
+    // Only in simulation, since weirtest's own view of a real cluster would be as impatient.
+    simulatedVariations: { clientSet: { "retry.retries": ["1", "8"] } },
     create: async () => (await import("./kafkajs/index.js")).openKafkajs,
   }),
   defineClient({
     name: "java",
     features,
     options,
+    variations,
     create: async ({ clientVersion }, context) => driverClients(await javaDriver(clientVersion, context.say), context),
   }),
   defineClient({
     name: "franz-go",
     features,
     options,
+    variations: { ...variations, clientSet: { retries: ["0", "1000"] } },
     create: async ({ clientVersion }, context) =>
       driverClients(await franzGoDriver(context.say, clientVersion), context),
   }),
@@ -43,6 +50,7 @@ export const CLIENT_PARTS = [
     name: "librdkafka",
     features,
     options,
+    variations,
     create: async ({ clientVersion }, context) =>
       driverClients(await librdkafkaDriver(context.say, clientVersion), context),
   }),

@@ -49,9 +49,15 @@ export function drawShape(
   const isFree = (name: string): boolean =>
     (fixed[name] === undefined || picksOnlyReleases(fixed[name])) &&
     parts.every((part) => part?.defaults?.[name] === undefined);
+  const takes = (workload: PartWithDefaults | undefined, name: string): boolean => name in (workload?.options ?? {});
+  const isOfOtherWorkloads = (name: string): boolean =>
+    !takes(parts.at(-1), name) && [...registry.workloads.values()].some((workload) => takes(workload, name));
   // A default that is left unsaid can still give way to a broker or a driver that has less.
   const departures = Object.entries(drawn).filter(
-    ([name, value]) => isFree(name) && (isSimulated || typeof value !== "boolean" || value !== options[name].default),
+    ([name, value]) =>
+      isFree(name) &&
+      !isOfOtherWorkloads(name) &&
+      (isSimulated || typeof value !== "boolean" || value !== options[name].default),
   );
   const base = isSimulated && isFree("rate") ? { rate: SIMULATION_DEFAULTS.rate } : {};
   const shape = merged<Values>(base, Object.fromEntries(departures), choice, fixed);
