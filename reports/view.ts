@@ -1,3 +1,4 @@
+import type { Analysis } from "../checkers/analyse.js";
 import type { AnomalyDefinitions } from "../checkers/anomaly.js";
 import type { CheckerPart } from "../checkers/checker.js";
 import type { Result } from "../checkers/result.js";
@@ -14,7 +15,7 @@ export interface View {
   /** @internal For the terminal, after the count of operations. */
   figures?(result: Result): readonly string[];
   /** @internal Loaded only to draw, since it may bring in d3. */
-  page?(): Promise<PageView>;
+  page?(analysis: Analysis): Promise<PageView>;
 }
 
 /** How one workload's histories are checked and shown. */

@@ -1,33 +1,46 @@
+import type { Analysis } from "../../checkers/analyse.js";
 import { episodesOf } from "../../checkers/pipeline/app/episodes.js";
 import { lanesOf, parseShape } from "../../checkers/pipeline/app/shape.js";
+import type { RecordFact } from "../../checkers/result.js";
 import type { Datum } from "../../src/history/datum.js";
 import type { PageView } from "../page-view.js";
+import { pipelineNotation } from "../pipeline/notation.js";
 import { PIPELINE_PAGE } from "../pipeline/page.js";
-import { recordPath } from "../pipeline/record-path.js";
+import { pipelineSubject, recordPath } from "../pipeline/record-path.js";
 import { checklistSection } from "./checklist.js";
 import { momentsSection } from "./moments.js";
 
-export const APP_PAGE: PageView = {
-  ...PIPELINE_PAGE,
-  tested: (broker, { options }) => `${options.app} and ${broker}`,
-  sectionsAfterVerdict(story) {
-    const episodes = episodesOf(story.analysis.timeline);
-    return [
-      ["moments", "Why", momentsSection(story, episodes)],
-      ["checklist", "Faults", checklistSection(story, episodes)],
-    ];
-  },
-  picture({ analysis: { archive } }, name, { example }) {
-    const shape = parseShape(archive.header?.options.app as Datum | undefined);
-    const lanes = { input: lanesOf(shape.inputs), output: lanesOf(shape.outputs) };
-    const namePartition = (role: "input" | "output", partition: number) => {
-      const { at } = lanes[role][partition];
-      return at && `${at.topic}/${at.partition}`;
-    };
-    const lane = lanes.input[Number(example.records?.find(({ role }) => role === "input")?.key)];
-    return recordPath(name, "your application", example, namePartition, lane && shape.inputs[lane.end].name);
-  },
-  // An application tells of no checkpoints.
-  sectionsAfterTimeline: undefined,
-  tracks: undefined,
-};
+export function appPage({ archive }: Analysis): PageView {
+  const shape = parseShape(archive.header?.options.app as Datum | undefined);
+  const lanes = { input: lanesOf(shape.inputs), output: lanesOf(shape.outputs) };
+
+  function namePartition(role: "input" | "output", partition: number): string | undefined {
+    const { at } = lanes[role][partition];
+    return at && `${at.topic}/${at.partition}`;
+  }
+
+  function nameInput(records: readonly RecordFact[] = []): string | undefined {
+    const lane = lanes.input[Number(records.find(({ role }) => role === "input")?.key)];
+    return lane && shape.inputs[lane.end].name;
+  }
+
+  return {
+    ...PIPELINE_PAGE,
+    tested: (broker, { options }) => `${options.app} and ${broker}`,
+    sectionsAfterVerdict(story) {
+      const episodes = episodesOf(story.analysis.timeline);
+      return [
+        ["moments", "Why", momentsSection(story, episodes)],
+        ["checklist", "Faults", checklistSection(story, episodes)],
+      ];
+    },
+    picture: (_, name, { example }) =>
+      recordPath(name, "your application", example, namePartition, nameInput(example.records)),
+    subjectOf: (claim) => pipelineSubject(claim, nameInput(claim.records)),
+    // One send may hold inputs of several kinds.
+    notation: pipelineNotation(shape.inputs.length === 1 ? shape.inputs[0].name : "input"),
+    // An application tells of no checkpoints.
+    sectionsAfterTimeline: undefined,
+    tracks: undefined,
+  };
+}

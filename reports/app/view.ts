@@ -23,7 +23,7 @@ export const APP_VIEW: View = {
     ]);
     return untold > 0 ? [...paragraphs, [`The report tells of ${counted(untold, "more case")}.`]] : paragraphs;
   },
-  page: async () => (await import("./page.js")).APP_PAGE,
+  page: async (analysis) => (await import("./page.js")).appPage(analysis),
 };
 
 function guaranteeSentence({ pipeline }: Result): string {

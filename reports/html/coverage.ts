@@ -1,5 +1,6 @@
 /** What a verdict is worth: the guarantees that held, and what the run did not try. */
 
+import { guaranteesHeld, type Held } from "../held.js";
 import { type Content, html } from "../markup.js";
 import type { Story } from "../story/story.js";
 import { capitalised, counted, lowered, someOf } from "../words.js";
@@ -8,24 +9,22 @@ import { bullets } from "./document.js";
 const FAULT_KINDS_NAMED = 8;
 
 export function coverage(story: Story): Content {
-  const { valid } = story.analysis.result;
+  const { result, definitions, allows } = story.analysis;
+  const { valid } = result;
   const untried = notTried(story);
   if (valid === false) {
     return html`<details><summary>What was not tried (${untried.length})</summary>${bullets(untried)}</details>`;
   }
   return html`<div class="coverage">${
-    valid === true && html`<div id="held"><h2 class="minor">What held</h2><ul class="held">${held(story)}</ul></div>`
+    valid === true && whatHeld(guaranteesHeld(result, definitions, allows))
   }<div id="not-tried"><h2 class="minor">What was not tried</h2>${bullets([...untried, ...notPromised(story)])}</div></div>`;
 }
 
-/** Only what a check could have found, and would have failed the run for, is said to have held. */
-function held({ analysis }: Story): Content {
-  return analysis.result.evidence.checks.map(({ anomalies, judged, unit }) => {
-    const forbidden = anomalies.filter((name) => !analysis.allows(name));
-    const guarantees = new Set(forbidden.flatMap((name) => analysis.definitions[name]?.guarantee ?? []));
-    if (judged === 0 || guarantees.size === 0) return false;
-    return html`<li>${[...guarantees].join(" ")} <span class="muted">(${counted(judged, unit)})</span></li>`;
-  });
+export function whatHeld(held: readonly Held[]): Content {
+  const items = held.map(
+    ({ guarantee, judged, unit }) => html`<li>${guarantee} <span class="muted">(${counted(judged, unit)})</span></li>`,
+  );
+  return html`<div id="held"><h2 class="minor">What held</h2><ul class="held">${items}</ul></div>`;
 }
 
 function notTried({ analysis: { result }, axis, faults }: Story): string[] {

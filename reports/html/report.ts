@@ -19,7 +19,7 @@ import { verdictSection, verdictSentence, verdictWord } from "./verdict.js";
 export async function reportOf(analysis: Analysis, judges: Judges, file?: string): Promise<string> {
   const judge = judgeOf(analysis.result, judges);
   const view = await judge.view?.();
-  const story = storyOf(analysis, (await view?.page?.()) ?? {});
+  const story = storyOf(analysis, (await view?.page?.(analysis)) ?? {});
   const timeline = timelineOf(story);
   const sections: Section[] = [
     ["verdict", "Verdict", verdictSection(story, view?.verdict?.(analysis.result), judge.pluginFile)],

@@ -1,6 +1,7 @@
 /** What hunt.json holds, and all that a hunt's summaries are made from. */
 
 import type { Verdict } from "../../checkers/result.js";
+import type { Held } from "../held.js";
 import { counted, duration, listed, number, plainName } from "../words.js";
 
 export const HUNT_FORMAT = "weirtest-hunt";
@@ -53,6 +54,8 @@ export interface HuntRecord {
   readonly faults: readonly Count[];
   readonly calls: readonly Count[];
   readonly checks: readonly { readonly name: string; readonly judged: number; readonly unit: string }[];
+  /** Over the trials that were valid by themselves. */
+  readonly held?: readonly Held[];
   readonly leftOut: Readonly<Record<string, string>>;
   readonly findings: readonly Finding[];
 }

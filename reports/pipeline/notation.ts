@@ -4,16 +4,19 @@ import { type Fields, isFields, isList } from "../../src/history/datum.js";
 import { textOf } from "../story/faults.js";
 import { type Item, type Notation, polled, quoted } from "../story/operations.js";
 
-export const PIPELINE_NOTATION: Notation = { steps: stepsOf, items: itemsOf };
+/** `noun` is what an input is called. */
+export function pipelineNotation(noun: string): Notation {
+  return { steps: (event, cited) => stepsOf(event, cited, noun), items: itemsOf };
+}
 
-function stepsOf({ f, value }: Fields, cited: readonly RecordFact[] | undefined): string[] | undefined {
+function stepsOf({ f, value }: Fields, cited: readonly RecordFact[] | undefined, noun: string): string[] | undefined {
   if (f === "send" && isList(value)) {
     const ids = cited?.map((record) => isFields(record.value) && record.value.id);
     const inputs = value.filter(isList).map(([id, key, amount]) => ({
       isCited: ids?.includes(id as number),
-      text: `send input ${textOf(id)} to key ${textOf(key)}, amount ${textOf(amount)}`,
+      text: `send ${noun} ${textOf(id)} to key ${textOf(key)}, amount ${textOf(amount)}`,
     }));
-    return citedAmong(inputs, "input", value.includes(GAP));
+    return citedAmong(inputs, noun, value.includes(GAP));
   }
   if ((f !== "read-input" && f !== "read-output") || !isFields(value)) return undefined;
   const role = f === "read-input" ? "input" : "output";

@@ -5,8 +5,10 @@ import type { Story } from "../story/story.js";
 import type { Track } from "../timeline/data.js";
 import { counted, duration } from "../words.js";
 import { checkpointsSection } from "./checkpoints.js";
-import { PIPELINE_NOTATION } from "./notation.js";
+import { pipelineNotation } from "./notation.js";
 import { pipelineSubject, recordPath } from "./record-path.js";
+
+const NOTATION = pipelineNotation("input");
 
 export const PIPELINE_PAGE: PageView = {
   tested: engineAndBroker,
@@ -16,9 +18,9 @@ export const PIPELINE_PAGE: PageView = {
     result.pipeline && recordPath(name, result.pipeline.job, example),
   spread: (keyCount) => `on ${counted(keyCount, "key")}`,
   subjectOf: pipelineSubject,
-  showsLife: (event) => event.f === "read-output" && PIPELINE_NOTATION.items(event).length > 0,
+  showsLife: (event) => event.f === "read-output" && NOTATION.items(event).length > 0,
   tracks: (story) => [checkpointTrack(story)],
-  notation: PIPELINE_NOTATION,
+  notation: NOTATION,
 };
 
 function engineAndBroker(broker: string, { options: { system = "builtin", bootstrap, pipeline } }: RunConfig): string {

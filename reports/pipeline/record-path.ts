@@ -85,7 +85,7 @@ function contentOf(output: RecordFact, cited: string | undefined, noun: string):
     : `${noun} ${ids}`;
 }
 
-export function pipelineSubject({ records = [] }: Claim): string | undefined {
+export function pipelineSubject({ records = [] }: Claim, noun = "input"): string | undefined {
   const { id, key } = fieldsOf(records.find(({ role }) => role === "input"));
-  return id && `input ${id} of key ${key}`;
+  return id && `${noun} ${id} of key ${key}`;
 }

@@ -1,5 +1,6 @@
 import { NOTHING_DELIVERED } from "../../checkers/queue/gaps.js";
 import type { Result } from "../../checkers/result.js";
+import type { Held } from "../../reports/held.js";
 import { type Count, faultCount, type HuntRecord } from "../../reports/hunt/record.js";
 import { counted } from "../../reports/words.js";
 import { type FaultRequest, nameOfRequest } from "../harness/plan.js";
@@ -26,6 +27,7 @@ export class Coverage {
   private readonly faults = new Map<string, Count>();
   private readonly calls = new Map<string, Count>();
   private readonly checks = new Map<string, HuntRecord["checks"][number]>();
+  private readonly held = new Map<string, Held>();
   private readonly behaviours = new Set<string>();
   /** For each kind of call: undefined once it has worked often enough in some trial, and until then why not. */
   private readonly callGaps = new Map<string, string | undefined>();
@@ -54,6 +56,11 @@ export class Coverage {
       if (this.behaviours.size < MOST_BEHAVIOURS) this.behaviours.add(text.replace(/weirtest-\w+|\d+/g, "#"));
   }
 
+  addHeld(held: readonly Held[]): void {
+    for (const { guarantee, judged, unit } of held)
+      this.held.set(guarantee, { guarantee, judged: judged + (this.held.get(guarantee)?.judged ?? 0), unit });
+  }
+
   totals() {
     const byName = <Row extends { name: string }>(rows: Map<string, Row>) =>
       [...rows.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -65,6 +72,7 @@ export class Coverage {
       faults: byName(this.faults),
       calls: byName(this.calls),
       checks: [...this.checks.values()],
+      held: [...this.held.values()],
     };
   }
 

@@ -2,7 +2,10 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { AnomalyDefinitions } from "../../checkers/anomaly.js";
+import { policyOf } from "../../checkers/models.js";
 import type { Result } from "../../checkers/result.js";
+import { guaranteesHeld } from "../../reports/held.js";
 import { huntPage } from "../../reports/hunt/page.js";
 import {
   type Finding,
@@ -16,7 +19,7 @@ import {
 import { forbiddenIn } from "../../reports/junit.js";
 import { judgeOf } from "../../reports/view.js";
 import { counted } from "../../reports/words.js";
-import { type Judges, judgesFor } from "../core/judges.js";
+import { judgesFor } from "../core/judges.js";
 import { relinkReport } from "../core/relink.js";
 import { REPLAY_FILE } from "../core/run-replay.js";
 import { save } from "../core/save.js";
@@ -118,7 +121,10 @@ export class Hunt {
     this.simulatedMs += tried.simulatedMs;
     this.coverage.add(number, result);
     for (const [fault, reason] of Object.entries(result.evidence.leftOut)) this.search.giveUp(fault, reason);
-    if (result.valid === false) await this.note(number, tried, await judgesFor(drawn.spec.plugins));
+    const { anomalies } = judgeOf(result, await judgesFor(drawn.spec.plugins)).checker;
+    if (result.valid === true)
+      this.coverage.addHeld(guaranteesHeld(result, anomalies, policyOf(result.model, drawn.spec, anomalies).allows));
+    if (result.valid === false) await this.note(number, tried, anomalies);
     else if (outcomeOf(result) === "undecided" && !this.hasKeptDoubt) {
       this.hasKeptDoubt = true;
       await tried.keep(join(this.setting.outDir, `trial-${number}`));
@@ -127,7 +133,7 @@ export class Hunt {
   }
 
   /** Only the first trial of each kind is kept, which bounds the disk. */
-  private async note(number: number, { result, keep }: Tried, judges: Judges): Promise<void> {
+  private async note(number: number, { result, keep }: Tried, definitions: AnomalyDefinitions): Promise<void> {
     const { outDir, keepsGoing, say } = this.setting;
     const [[anomaly, { examples }]] = forbiddenIn(result);
     const known = this.findings.get(anomaly);
@@ -135,10 +141,9 @@ export class Hunt {
     if (known || (this.findings.size > 0 && !keepsGoing)) return;
     const folder = `trial-${number}`;
     const first = { trials: 1, firstTrial: number, afterSeconds: this.seconds(), folder };
-    const { title } = judgeOf(result, judges).checker.anomalies[anomaly];
     this.findings.set(anomaly, {
       anomaly,
-      title,
+      title: definitions[anomaly].title,
       sentence: examples[0].sentence,
       ...first,
       ...circumstancesOf(result),

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { huntPage } from "../../dist/reports/hunt/page.js";
@@ -37,7 +37,7 @@ test("a suite's case can be a hunt, which passes with what it covered", async ()
   expect(code).toBe(0);
   const [{ command, report }] = jsonIn(folder, "out", "suite.json").cases;
   expect(command).toMatch(/^weirtest hunt --budget 0.1 /);
-  expect(existsSync(join(folder, "out", report))).toBe(true);
+  expect(readFileSync(join(folder, "out", report), "utf8")).toMatch(/What held.*acknowledged/);
 });
 
 test("version 1 of hunt.json is told whole, with its text as text", () => {
