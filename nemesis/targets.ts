@@ -31,7 +31,7 @@ export function nodesOf(
   throw new UserError(`no role or node is named "${target}"; a fault can aim at ${[...known].join(", ")}`);
 }
 
-/** Whether a target leaves nothing to chance: it is a list, or a script has named a node. */
+/** @internal Whether a target leaves nothing to chance: it is a list, or a script has named a node. */
 export function takesAll({ nodes, target = "", isExact }: Aim): boolean {
   if (target.includes("/")) return false;
   return target.includes("+") || (isExact === true && nodes.some(({ name }) => name === target));

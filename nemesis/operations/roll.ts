@@ -60,7 +60,7 @@ export async function awaitReplicas(context: FaultContext): Promise<void> {
   if (context.cluster.system.hasReplicas) await new Operator(context).awaitCatchUp();
 }
 
-/** Gives a clause on how the node ended. */
+/** @internal Gives a clause on how the node ended. */
 export async function stopCleanly(
   { env, cluster }: FaultContext,
   node: string,
@@ -72,7 +72,7 @@ export async function stopCleanly(
     : `${node} still ran ${graceMs / 1000} s after SIGTERM, and got SIGKILL`;
 }
 
-/** Resolves once the node is ready. `lack` may name something more to wait for. */
+/** @internal Resolves once the node is ready. `lack` may name something more to wait for. */
 export async function startCleanly(
   { env, cluster }: FaultContext,
   node: string,

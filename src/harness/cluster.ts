@@ -55,7 +55,7 @@ export interface ClusterEvents {
   onFailure(error: Error): void;
 }
 
-/** @internal Why a node's exit is no crash. */
+/** Why a node's exit is no crash. */
 export interface Excuse {
   readonly description: string;
   /** Whether the fault will start it again. */

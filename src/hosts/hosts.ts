@@ -89,7 +89,7 @@ export interface HostsRequest {
   readonly narrowLink?: boolean;
   readonly clientCuts?: boolean;
   readonly clockSkew: boolean;
-  /** @internal Each node's folder is to be on a disk image of its own. */
+  /** Each node's folder is to be on a disk image of its own. */
   readonly ownDisks?: boolean;
   /** Called when a node ends without having been killed. */
   onExit(node: string, status: string): void;

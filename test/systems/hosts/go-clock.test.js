@@ -72,7 +72,7 @@ test("the scripts of docker and ssh hosts read no clock for a Go program", async
     ask(scripts.WRITE, "launch", "600", `${scripts.NOTE_PID}\nexec env ${skew.join(" ")} sh -c '${command}'\n`);
     ask(scripts.START);
     onTestFinished(() => void ask(scripts.KILL));
-    await vi.waitFor(() => expect(ask(scripts.LOG_TAIL)).toContain("up"), 30_000);
+    await vi.waitFor(() => expect(ask(scripts.LOG_TAIL, "1000")).toContain("up"), 30_000);
     return () => ask(scripts.READ_CLOCK, ...skew).trim();
   }
   const [go, shell] = [await reading(goProgram(context)), await reading("")];
