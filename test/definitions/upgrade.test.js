@@ -79,3 +79,8 @@ test("Kafka upgrades only to a newer release, and keeps a transaction version th
   for (const upgradeTo of ["3.9.1", "3.8.2"]) expect(() => upgradeOf({ upgradeTo })).toThrow("is no upgrade");
   expect(() => upgradeOf({ upgradeTo: "latest" })).toThrow("takes a release such as");
 });
+
+test("a spare broker, which does not run at first, is in no group of nodes that may be lost", async () => {
+  const { system } = await assembled({ system: "kafka", nemesis: "leave" });
+  expect(system.redundancy).toMatchObject([{ nodes: ["broker1", "broker2", "broker3"], mayLose: 1 }]);
+});

@@ -17,7 +17,8 @@ export function redundancyOf(
   replication?: Replication,
 ): Redundancy[] {
   const servers = nodes.filter(({ ports }) => replication && ports.includes(replication.protocol));
-  return Object.entries(roles).map(([role, { tolerates }]) => {
+  const running = Object.entries(roles).filter(([role]) => nodes.some((node) => node.role === role));
+  return running.map(([role, { tolerates }]) => {
     const own = nodes.filter((node) => node.role === role);
     const names = own.map(({ name }) => name);
     if (!replication) return { nodes: names, mayLose: tolerates ?? 0 };
