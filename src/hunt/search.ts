@@ -36,7 +36,9 @@ const MOST_DRAWS = 64;
 /** That of a fault which the user or the workload brings, and whose part gives none. */
 const USUAL_WEIGHT = 2;
 /** A real trial is dear, so it tries more at once. */
-const FAULT_COUNTS = { simulated: [1, 1, 2, 2, 2, 3], real: [2, 3, 3, 4] };
+const FAULT_COUNTS = { simulated: [1, 1, 2, 2, 2, 3], real: [2, 2, 3] };
+/** It gets these as well. They cost no restart, and a few trials would otherwise try few of their many targets. */
+const REAL_WIRE_FAULTS = 3;
 
 export class Search {
   /** The faults that this system or these hosts cannot take, each with the reason. */
@@ -105,10 +107,12 @@ export class Search {
     const isRepeatable = pool.every(
       ({ fault }) => registry.faults.get(fault)?.huntWeight ?? body.workload.faults?.[fault],
     );
+    const onWire = isSimulated ? [] : tickets.filter(({ fault }) => table[fault].lane === "wire");
+    const urns = [...new Array(count).fill(tickets), ...new Array(onWire.length && REAL_WIRE_FAULTS).fill(onWire)];
     const requests = !isRepeatable
       ? pool
-      : Array.from({ length: count }, (): FaultRequest => {
-          const request = random.pick(tickets);
+      : urns.map((urn: FaultRequest[]): FaultRequest => {
+          const request = random.pick(urn);
           const { fault } = request;
           const isOpen = request.target === undefined && !body.workload.faults?.[fault];
           const target = isOpen ? registry.faults.get(fault)?.huntTarget?.(random, { ...aim, system }) : undefined;
