@@ -2,9 +2,9 @@
 version: 1
 steps:
   - { wait: { output: true }, within: 180 }
-  - name: { all: streams }
-  - { inject: "kill:all", for: 5 }
-  - { wait: { log: "State transition from REBALANCING to RUNNING", on: all }, within: 120 }
+  - name: { every: streams }
+  - { inject: "kill:every", for: 5 }
+  - { wait: { log: "State transition from REBALANCING to RUNNING", on: every }, within: 120 }
   - sleep: 8
-  - { inject: "kill:all", for: 1 }
+  - { inject: "kill:every", for: 1 }
   - { wait: { output: true }, within: 180 }
