@@ -106,10 +106,11 @@ cases:
       model: at-least-once
       script: examples/scripts/batch-too-large.yaml
       recovery-timeout: 40
-      set: { versions.streams: 4.1.0 }
+      # So that the commit's flush sends one batch to each partition, and waits for no other behind it.
+      set: &lingering { versions.streams: 4.1.0, producer.linger.ms: 5000 }
     expect: missing-output
   - name: KAFKA-19479, control
-    run: { <<: *too-large, set: { versions.streams: 4.1.1 } }
+    run: { <<: *too-large, set: { <<: *lingering, versions.streams: 4.1.1 } }
   - name: KAFKA-19479, blind
     run:
       system: kafka-streams
@@ -163,6 +164,8 @@ cases:
       set: &impatient
         versions.flink: 1.20.0
         versions.connector: 3.2.0-1.19
+        # A send that fails during a checkpoint's flush is reported.
+        execution.checkpointing.interval: 15s
         kafka.sink.delivery.timeout.ms: 3000
         kafka.sink.request.timeout.ms: 2000
     expect: missing-output

@@ -18,7 +18,7 @@ export const TEXT = shape("a string", (value) => typeof value === "string");
 export const WORDS = shape("a string that is not empty", (value) => typeof value === "string" && value !== "");
 export const COUNT = shape("a whole number from 0", (value) => Number.isSafeInteger(value) && (value as number) >= 0);
 export const FUNCTION = shape("a function", (value) => typeof value === "function");
-export const LIST = shape("a list", Array.isArray);
+const LIST = shape("a list", Array.isArray);
 const OBJECT = shape("a plain object", (value) => Object.prototype.toString.call(value) === "[object Object]");
 
 export function oneOf(names: readonly string[]): Shape {

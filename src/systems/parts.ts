@@ -108,6 +108,7 @@ export const SYSTEM_PARTS = [
         "num.standby.replicas": ["0", "1"],
         "statestore.cache.max.bytes": ["0", "10485760"],
         "commit.interval.ms": ["100", "1000", "4000"],
+        "producer.linger.ms": ["0", "100", "5000"],
         "rocksdb.config.setter": ["weirtest.SmallBuffers"],
       },
     },
@@ -117,6 +118,16 @@ export const SYSTEM_PARTS = [
     name: "flink",
     defaults: PROCESSOR_DEFAULTS,
     folder: driverFolder("flink"),
+    variations: {
+      job: ["pass-through", "keyed", "window"],
+      set: {
+        "execution.checkpointing.interval": ["300ms", "1s", "10s"],
+        "execution.checkpointing.unaligned.enabled": ["false", "true"],
+        "job.record-delay-ms": ["0", "5"],
+        "kafka.sink.request.timeout.ms": ["2000"],
+        "kafka.sink.delivery.timeout.ms": ["3000", "120000"],
+      },
+    },
     options: {
       flinkHome: { kind: "text", placeholder: "dir", help: "an unpacked Flink release to run instead of Maven's jars" },
     },

@@ -25,7 +25,7 @@ const byPartition = byTopic(struct({ index: int32, ...failure }));
 const quorumMembers = array(struct({ id: int32, logEndOffset: int64 }));
 
 /** What an operator asks of Kafka, and the built-in broker does not serve. Each has one version here, a flexible one. */
-export const OPERATOR_APIS = {
+const OPERATOR_APIS = {
   ElectLeaders: {
     key: 43,
     version: 2,
