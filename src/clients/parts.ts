@@ -28,7 +28,7 @@ export const CLIENT_PARTS = [
     features,
     simulable: true,
     // Only in simulation, since weirtest's own view of a real cluster would be as impatient.
-    simulatedVariations: { clientSet: { "retry.retries": ["1", "8"] } },
+    simulatedVariations: { clientSet: { "retry.retries": ["1", "1", "8"] } },
     create: async () => (await import("./kafkajs/index.js")).openKafkajs,
   }),
   defineClient({

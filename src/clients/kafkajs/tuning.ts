@@ -16,12 +16,13 @@ const KEYS = [CODEC_KEY, ...CLUSTER_SETTINGS, ...RETRY_SETTINGS.map((name) => `r
 /** kafkajs ships no other. */
 const CODECS = ["none", "gzip"];
 
-export function objectionTo({ set = {} }: ClientSettings): string | undefined {
+export function objectionTo({ set = {}, idempotence }: ClientSettings): string | undefined {
   for (const [key, value] of Object.entries(set)) {
     if (!KEYS.includes(key)) return `there is no setting ${key}; it has ${KEYS.join(", ")}`;
     if (key === CODEC_KEY && !CODECS.includes(value)) return `${key} must be ${CODECS.join(" or ")}`;
     if (key !== CODEC_KEY && !/^\d+(\.\d+)?$/.test(value)) return `${key} must be a number`;
   }
+  if (idempotence && Number(set["retry.retries"]) < 1) return "an idempotent producer needs retry.retries of 1 or more";
   return undefined;
 }
 
