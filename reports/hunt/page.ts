@@ -8,7 +8,11 @@ export function huntPage(record: HuntRecord): string {
   const { valid, reasons, command, findings, faults, calls, checks, held = [], leftOut } = record;
   const [tone, word]: [Tone, string] =
     valid === "unknown" ? ["doubt", "Unknown"] : valid ? ["good", "Valid"] : ["bad", "Invalid"];
-  const counts = ({ name, tried, worked }: Count): Content[] => [name, number(tried), number(worked)];
+  const counts = ({ name, tried, worked }: Count): Content[] => [
+    html`<code>${name}</code>`,
+    number(tried),
+    number(worked),
+  ];
   const checkRows = checks.map(({ name, judged, unit }) => [name, judged === 0 ? "nothing" : counted(judged, unit)]);
   const body = [
     html`<section class="verdict ${tone}"><p class="status">${badge(tone, word)}</p>

@@ -46,7 +46,7 @@ function recordsTile(records: RecordCounts | undefined): Content {
   const arrivals =
     undelivered > 0
       ? `of the ${number(acknowledged)} acknowledged, ${number(undelivered)} never arrived`
-      : `all ${number(acknowledged)} acknowledged ones arrived`;
+      : `every acknowledged one arrived (${number(acknowledged)})`;
   const others = delivered - (acknowledged - undelivered);
   const remarks = [
     acknowledged > 0 ? arrivals : "no record was acknowledged",

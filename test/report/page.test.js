@@ -37,7 +37,7 @@ test("a pass says what it is worth", async () => {
   expect(verdict).toMatch(/Valid Nothing happened that the kafka model forbids/);
   expect(verdict).toMatch(/Faults that took effect 0 .* succeeded 100% .* Final reads finished 1 of 1/);
   expect(verdict).toMatch(
-    /all 6 acknowledged ones arrived.* What held A committed record is delivered .*\(6 acknowledged records\)/,
+    /every acknowledged one arrived \(6\).* What held A committed record is delivered .*\(6 acknowledged records\)/,
   );
   expect(verdict).toMatch(/What was not tried Any fault: none took effect.*Aborted reads: no send failed or aborted/);
   expect(verdict).not.toMatch(/failed or was aborted is never read|fall in one order/);

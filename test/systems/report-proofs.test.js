@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { huntPage } from "../../dist/reports/hunt/page.js";
 import { History, range, saveHostileRun, withLosses } from "../report/histories.js";
 import { cycleRun, orderingRun, pipelineRun, saveStall } from "../report/workloads.js";
 import { ROOT, scratch } from "../support/cli.js";
 import { layoutFlaws } from "./report-flaws.js";
-import { DEADLINE, open, textOf, viewWhen } from "./report-pages.js";
+import { DEADLINE, open, openHtml, textOf, viewWhen } from "./report-pages.js";
 
 const LATE_END = join(ROOT, "test/report/frozen");
 const SHAPE = { size: 40, place: 20, other: 30 };
@@ -103,4 +104,12 @@ test.each([
     await expect.poll(() => page.evaluate(fitsChart), DEADLINE).toBe(true);
     expect.soft(await page.evaluate(layoutFlaws), `${width} px`).toEqual([]);
   }
+});
+
+test("a hunt's counts stay in view beside a long fault on a narrow page", async () => {
+  const record = JSON.parse(readFileSync(new URL("../hunt/frozen/hunt-1.json", import.meta.url), "utf8"));
+  const faults = [{ name: "kill:taskmanager@after:TxnOffsetCommit", tried: 1000, worked: 999 }];
+  const page = await openHtml(huntPage({ ...record, faults }), { viewport: { width: 390, height: 800 } });
+  const { x, width } = await page.getByRole("cell", { name: "999", exact: true }).boundingBox();
+  expect(x + width).toBeLessThan(390);
 });
