@@ -38,8 +38,15 @@ export function exchangeOf(
   const { axis, analysis } = story;
   const { timeline } = analysis;
   const inMs = (ns: number | null) => (ns === null ? null : ns / NS_PER_MS);
+  const heirs = story.config?.options.keepProducer ? heirsOf(story) : undefined;
+  function senderOf(client: string, sentMs: number): string {
+    let sender = client;
+    for (let heir = heirs?.get(sender); heir && heir.fromMs <= sentMs; heir = heirs?.get(sender)) sender = heir.client;
+    return sender;
+  }
   const all = wire.map((each) => ({
     ...each,
+    client: senderOf(each.client, each.sent / NS_PER_MS),
     sent: each.sent / NS_PER_MS,
     arrived: inMs(each.arrived),
     answered: inMs(each.answered),
@@ -89,4 +96,18 @@ export function exchangeOf(
       role: example.operations[cited.indexOf(op)]?.role,
     })),
   };
+}
+
+/** A producer that is kept goes on under its first client id, for the process that replaces its own. */
+function heirsOf({ axis, analysis: { archive, timeline } }: Story): Map<string, { client: string; fromMs: number }> {
+  const heirs = new Map<string, { client: string; fromMs: number }>();
+  const seen = new Set<unknown>();
+  timeline.ops.process.forEach((index, op) => {
+    const process = timeline.processes[index];
+    if (seen.has(process)) return;
+    const { replaces } = archive.event(timeline.ops.invocation[op]);
+    if (seen.has(replaces)) heirs.set(`process-${replaces}`, { client: `process-${process}`, fromMs: axis.start(op) });
+    seen.add(process);
+  });
+  return heirs;
 }

@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratch, weirtest } from "../support/cli.js";
+import { ROOT, scratch, weirtest } from "../support/cli.js";
 import { cutOff, oneLoss } from "./histories.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
@@ -40,4 +40,19 @@ test("report refuses to write over its history, and names a file that is missing
   const missing = await weirtest(["report", "absent.jsonl"], { cwd: folder });
   expect(missing).toMatchObject({ code: 3, stderr: expect.stringContaining("cannot read absent.jsonl") });
   expect(existsSync(join(folder, "report.html"))).toBe(false);
+});
+
+test("a kept producer's late request is put down to the process that took it over", async () => {
+  const [frozen, out] = [join(ROOT, "test/report/frozen"), scratch()];
+  const [header, ...events] = read(frozen, "history.jsonl").trimEnd().split("\n").map(JSON.parse);
+  const ended = ["invoke", "info"].map((type, time) => ({ time, type, process: 99, f: "poll", value: [["poll"]] }));
+  events.find(({ process }) => process === 0).replaces = 99;
+  const lines = [header, ...[...ended, ...events].map((event, index) => ({ ...event, index }))];
+  const config = JSON.parse(read(frozen, "config.json"));
+  config.options.keepProducer = true;
+  writeFileSync(join(out, "history.jsonl"), lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  writeFileSync(join(out, "config.json"), JSON.stringify(config));
+  writeFileSync(join(out, "wire.jsonl"), read(frozen, "wire.jsonl").replaceAll('"process-0"', '"process-99"'));
+  expect((await weirtest(["report", out])).code).toBe(0);
+  expect(read(out, "report.html")).toContain("The <b>EndTxn</b> (commit, epoch 0) of the operation on");
 });
