@@ -126,6 +126,7 @@ func (o options) common() ([]kgo.Opt, error) {
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(firstBackoff<<min(tries, 8), lastBackoff) }),
 		kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.DisableClientMetrics(),
+		retryEarlyClose(),
 		kgo.WithLogger(kgo.BasicLogger(os.Stderr, kgo.LogLevelWarn, func() string {
 			return time.Now().Format(time.RFC3339Nano) + " " + o.ClientID + " "
 		})),

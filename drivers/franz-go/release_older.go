@@ -15,3 +15,6 @@ const hasTransactions = false
 func serverSideBalancer() kgo.Opt {
 	return kgo.WithContext(context.WithValue(context.Background(), "opt_in_kafka_next_gen_balancer_beta", true))
 }
+
+// 1.20 has no such option, so this one changes nothing.
+func retryEarlyClose() kgo.Opt { return kgo.DisableClientMetrics() }
