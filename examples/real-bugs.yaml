@@ -16,7 +16,7 @@ cases:
     expect: *lost
 
   - name: NATS 7564, aimed
-    run: &cuts { system: nats, nats-version: 2.12.1, nemesis: "power:all", fault-interval: 5, time-limit: 60 }
+    run: &cuts { system: nats, nats-version: 2.12.1, script: examples/scripts/power-cut.yaml }
     expect: *lost
   - name: NATS 7564, control
     run: { <<: *cuts, set: { jetstream.sync_interval: always } }
