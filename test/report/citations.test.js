@@ -50,11 +50,11 @@ test.each(Object.keys(RUNS))(
   "an abridged operation keeps the records that its sentence names: %s",
   async (workload) => {
     const judges = new Map([...(await judgesFor([])), ["bank", { checker: defineChecker(bank) }]]);
-    const view = (await (await judges.get(workload).view?.())?.page()) ?? {};
     let keptInAbridged = 0;
     const property = fc.asyncProperty(shapes, async (shape) => {
       const events = RUNS[workload](shape);
       const analysis = await analyse(events, judges);
+      const view = (await (await judges.get(workload).view?.())?.page(analysis)) ?? {};
       for (const findings of analysis.findings.values()) {
         for (const index of new Set([0, findings.count - 1])) {
           const { example, quotes } = proofOf(analysis, view, findings, index);
