@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BIN, ROOT, scratch, start, weirtest } from "../support/cli.js";
+import { BIN, ROOT, scratch, start, weirtest } from "../../support/cli.js";
 
 const runWith = (command, out) => ["run", "--client-command", command, "--nemesis", "none", "--out", out];
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { BIN, ROOT, scratch, start, weirtest } from "../support/cli.js";
+import { BIN, ROOT, scratch, start, weirtest } from "../../support/cli.js";
 
 const PIPELINE = ["run", "--workload", "pipeline", "--job", "pass-through", "--no-transactions", "--rate", "10"];
 

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { realEnv } from "../../dist/src/env/real/index.js";
-import { Cluster } from "../../dist/src/harness/cluster.js";
-import { LocalHosts } from "../../dist/src/hosts/local.js";
-import { builtinSystem } from "../../dist/src/systems/builtin.js";
-import { BIN, ROOT, scratch, start, weirtest } from "../support/cli.js";
+import { realEnv } from "../../../dist/src/env/real/index.js";
+import { Cluster } from "../../../dist/src/harness/cluster.js";
+import { LocalHosts } from "../../../dist/src/hosts/local.js";
+import { builtinSystem } from "../../../dist/src/systems/builtin.js";
+import { BIN, ROOT, scratch, start, weirtest } from "../../support/cli.js";
 
 const SYSTEM = join(ROOT, "test/own-system/broker.mjs");
 const DRIVER = `'${process.execPath}' '${join(ROOT, "test/own-system/driver.mjs")}'`;

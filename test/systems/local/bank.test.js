@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { check, run } from "../../dist/src/index.js";
-import { ROOT, scratch, weirtest } from "../support/cli.js";
+import { check, run } from "../../../dist/src/index.js";
+import { ROOT, scratch, weirtest } from "../../support/cli.js";
 
 const FILE = join(ROOT, "examples/plugins/bank.mjs");
 const PLUGIN = ["--plugin", FILE];

@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseYaml } from "../../dist/src/systems/file/yaml.js";
-import { kafkaDefinition } from "../../dist/src/systems/kafka.js";
-import { standingNodes } from "../../dist/src/systems/system.js";
-import { ROOT, scratch, weirtest } from "../support/cli.js";
-import { assembled } from "../support/spec.js";
+import { parseYaml } from "../../../dist/src/systems/file/yaml.js";
+import { kafkaDefinition } from "../../../dist/src/systems/kafka.js";
+import { standingNodes } from "../../../dist/src/systems/system.js";
+import { ROOT, scratch, weirtest } from "../../support/cli.js";
+import { assembled } from "../../support/spec.js";
 
 const FROZEN = join(ROOT, "test/definitions/frozen/upgrade-v1.yaml");
 
